@@ -1,0 +1,29 @@
+"""The base of every error that Sortroom explains to the person who caused it."""
+
+
+class SortroomError(Exception):
+    """The message names the cause and the remedy, and never quotes a letter or a secret."""
+
+
+class NotFound(SortroomError):
+    """Nothing has this id."""
+
+
+class Conflict(SortroomError):
+    """The request is well formed, but the thing is in no state for it."""
+
+
+class BadInput(SortroomError):
+    """What was sent cannot be used as it is."""
+
+
+class TooLarge(BadInput):
+    """What was sent is past a stated limit."""
+
+
+class Unauthorized(SortroomError):
+    """The credential is missing or wrong."""
+
+
+class Unavailable(SortroomError):
+    """Something that Sortroom needs is not set up or not reachable. Try again later."""

@@ -1,0 +1,98 @@
+"""What goes into a reading and what comes out. The API and `sortroom read --json` show these as they are."""
+
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, PlainSerializer
+
+Money = Annotated[
+    Decimal,
+    Field(max_digits=14, decimal_places=2),
+    PlainSerializer(lambda amount: f"{amount:.2f}", return_type=str, when_used="json"),
+]
+
+
+class Kind(StrEnum):
+    CLAIM_STATEMENT = "claim_statement"
+    NO_CLAIM = "no_claim"
+    SETTLEMENT_ACCEPTED = "settlement_accepted"
+    SETTLEMENT_DECLINED = "settlement_declined"
+    COUNTER_OFFER = "counter_offer"
+    QUESTION = "question"
+    HANDED_OVER = "handed_over"
+    BOUNCE = "bounce"
+    AUTO_REPLY = "auto_reply"
+    UNRELATED = "unrelated"
+
+
+class Decision(StrEnum):
+    BOOK = "book"
+    REVIEW = "review"
+    IGNORE = "ignore"
+
+
+class Inquiry(BaseModel, frozen=True):
+    """One letter from the office to one creditor about one client's debt."""
+
+    id: str
+    client_name: str
+    client_reference: str = ""
+    creditor_name: str = ""
+    creditor_email: str = ""
+    creditor_reference: str = ""
+    amount: Money | None = None
+    currency: str = ""
+    letter: Literal["claim_request", "settlement_offer"] = "claim_request"
+    sent_at: date | None = None
+    message_id: str = ""
+
+
+class Evidence(BaseModel):
+    """The words that a field was read from. `source` is "body", "subject" or an attachment's name."""
+
+    field: str
+    source: str
+    page: int | None = None
+    quote: str
+
+
+class Claim(BaseModel):
+    inquiry_id: str | None = None
+    total: Money | None = None
+    currency: str | None = None
+    principal: Money | None = None
+    interest: Money | None = None
+    costs: Money | None = None
+    payments: Money | None = None
+    iban: str | None = None
+    as_of: date | None = None
+    evidence: list[Evidence] = []
+
+
+class Candidate(BaseModel):
+    """An inquiry that the mail may answer, with what speaks for it."""
+
+    inquiry_id: str
+    score: float
+    signals: list[str]
+
+
+class Attachment(BaseModel):
+    name: str
+
+
+class Reading(BaseModel):
+    """One mail as Sortroom understood it. Under `review`, `kind` and `claims` are the best proposal."""
+
+    file: str = ""
+    subject: str = ""
+    sender: str = ""
+    body: str = ""
+    attachments: list[Attachment] = []
+    kind: Kind
+    decision: Decision
+    reasons: list[str] = []
+    claims: list[Claim] = []
+    candidates: list[Candidate] = []
