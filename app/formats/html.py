@@ -1,0 +1,103 @@
+"""HTML as a reader sees it: lines and table cells, with quoted history marked by ">" as in plain text."""
+
+import re
+from dataclasses import replace
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from app.formats import limits, text
+from app.formats.model import Cell, Document, Line, Page, Unread
+
+_START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|html|head|body|meta|div|p|table)\b", re.I)
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.I)
+_UNSEEN = {"head", "script", "style", "title", "template", "del", "s", "strike", "-comment"}
+_PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "table", "ul", "ol", "dl", "blockquote", "hr", "li"}
+_BLOCKS = {"div", "tr", "td", "dt", "section", "article", "header", "footer", "center", "caption", "address"}
+_QUOTE_CLASSES = {"gmail_quote", "yahoo_quoted", "protonmail_quote"}
+
+
+def recognises(data: bytes) -> bool:
+    return bool(_START.match(data[:1000].removeprefix(b"\xef\xbb\xbf")))
+
+
+def read(data: bytes, name: str, charset: str | None = None) -> Document:
+    markup = text.decode(data, charset)
+    if len(markup) > limits.HTML_CHARACTERS or markup.count("<") > limits.HTML_TAGS:
+        return Document(name, unread=Unread.TOO_LARGE)
+    writer = _Writer()
+    try:
+        if body := LexborHTMLParser(markup).body:
+            writer.visit(body)
+    except RecursionError:
+        return Document(name, unread=Unread.TOO_LARGE)
+    writer.end_line()
+    return Document(name, (Page(tuple(writer.lines)),))
+
+
+def _is_quote(node: LexborNode) -> bool:
+    classes = (node.attributes.get("class") or "").split()
+    return node.tag == "blockquote" or not _QUOTE_CLASSES.isdisjoint(classes)
+
+
+def _is_data_row(row: LexborNode) -> bool:
+    """Tables also lay out whole pages. A row of data has several short cells and no table inside."""
+    cells = [cell for cell in row.iter() if cell.tag in ("td", "th")]
+    return len(cells) > 1 and not row.css_first("table") and all(len(c.text(strip=True)) < 200 for c in cells)
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.lines: list[Line] = []
+        self._words: list[str] = []
+
+    def visit(self, node: LexborNode) -> None:
+        if node.tag == "-text":
+            self._words.append(re.sub(r"[ \t\r\n]+", " ", node.text_content or ""))
+        elif node.tag in _UNSEEN or _HIDDEN.search(node.attributes.get("style") or ""):
+            return
+        elif node.tag == "br":
+            self.end_line(even_if_empty=True)
+        elif node.tag == "pre":
+            self.end_line()
+            self.lines += text.to_lines(node.text())
+        elif node.tag == "tr" and _is_data_row(node):
+            self._row(node)
+        elif node.tag in _PARAGRAPHS or node.tag in _BLOCKS:
+            self._block(node)
+        else:
+            self._children(node)
+
+    def end_line(self, even_if_empty: bool = False) -> None:
+        words, self._words = text.clean("".join(self._words)).strip(), []
+        if words or even_if_empty:
+            self.lines.append(text.to_line(words))
+
+    def _children(self, node: LexborNode) -> None:
+        for child in node.iter(include_text=True):
+            self.visit(child)
+
+    def _block(self, node: LexborNode) -> None:
+        self.end_line()
+        first = len(self.lines)
+        self._children(node)
+        self.end_line()
+        if _is_quote(node):
+            self.lines[first:] = [
+                replace(line, cells=(Cell(">"), *line.cells)) for line in self.lines[first:]
+            ]
+        if node.tag in _PARAGRAPHS and self.lines and self.lines[-1].cells:
+            self.lines.append(Line())
+
+    def _row(self, row: LexborNode) -> None:
+        self.end_line()
+        cells, column = [], 0
+        for node in row.iter():
+            span = node.attributes.get("colspan") or ""
+            width = int(span) if span.isdecimal() and len(span) < 4 else 1
+            inner = _Writer()
+            inner.visit(node)
+            inner.end_line()
+            if words := " ".join(word for line in inner.lines for word in line.text.split()):
+                cells.append(Cell(words, column, column + width))
+            column += width
+        self.lines.append(Line(tuple(cells)))

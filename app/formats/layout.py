@@ -1,0 +1,72 @@
+"""Words with places, in whatever order they were drawn, to lines and cells as a person reads them."""
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import NamedTuple
+
+from app.formats.model import Box, Cell, Line
+
+# All in heights of the text at hand.
+_SAME_LINE = 0.45
+_WORD_GAP = 0.3
+_CELL_GAP = 0.9
+_PARAGRAPH_GAP = 0.8
+
+
+class Word(NamedTuple):
+    text: str
+    box: Box
+
+
+def lines(words: Iterable[Word]) -> tuple[Line, ...]:
+    rows: list[list[Word]] = []
+    for word in sorted(words, key=lambda word: _middle(word.box)):
+        if rows and _level(rows[-1][0].box, word.box):
+            rows[-1].append(word)
+        else:
+            rows.append([word])
+    result: list[Line] = []
+    for above, row in zip([None, *rows], rows, strict=False):
+        if above and row[0].box.top - above[0].box.bottom > _PARAGRAPH_GAP * _height(row[0].box):
+            result.append(Line())
+        result.append(_line(row))
+    return tuple(result)
+
+
+def touches(word: Box, letter: Box) -> bool:
+    return _level(word, letter) and word.left - 1 <= letter.left <= word.right + _WORD_GAP * _height(word)
+
+
+def union(a: Box, b: Box) -> Box:
+    return Box(min(a.left, b.left), min(a.top, b.top), max(a.right, b.right), max(a.bottom, b.bottom))
+
+
+def _line(row: list[Word]) -> Line:
+    groups: list[list[Word]] = []
+    for word in sorted(row, key=lambda word: word.box.left):
+        last = groups[-1][-1] if groups else None
+        is_leader = len(word.text) > 3 and not word.text.strip("._")
+        if is_leader or (last and last.text == word.text and abs(last.box.left - word.box.left) < 1):
+            continue  # Some programs make bold type by printing a word twice.
+        if last and word.box.left - last.box.right < _CELL_GAP * _height(word.box):
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    return Line(tuple(map(_cell, groups)))
+
+
+def _cell(words: list[Word]) -> Cell:
+    box = reduce(union, (word.box for word in words))
+    return Cell(" ".join(word.text for word in words), box.left, box.right, box)
+
+
+def _level(a: Box, b: Box) -> bool:
+    return abs(_middle(a) - _middle(b)) <= _SAME_LINE * min(_height(a), _height(b))
+
+
+def _middle(box: Box) -> float:
+    return (box.top + box.bottom) / 2
+
+
+def _height(box: Box) -> float:
+    return max(box.bottom - box.top, 4)

@@ -1,0 +1,86 @@
+"""What a file holds, as plain data: text in pages, lines and cells, whatever format it came in."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Unread(StrEnum):
+    """Why a document, or a part of it, gave no text."""
+
+    UNSUPPORTED = "unsupported"
+    SCANNED = "scanned"
+    PASSWORD = "password"
+    DAMAGED = "damaged"
+    TOO_LARGE = "too_large"
+
+
+class Box(NamedTuple):
+    """A place on a page, in points from its top left corner."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """Words that stand together. `left` and `right` tell columns apart, in any unit that the page keeps to."""
+
+    text: str
+    left: float = 0
+    right: float = 0
+    box: Box | None = None
+    confidence: float | None = None  # From 0 to 1 where the text came from OCR.
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One line of a page. A line without cells is the gap between paragraphs."""
+
+    cells: tuple[Cell, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return "  ".join(cell.text for cell in self.cells)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    lines: tuple[Line, ...]
+    number: int | None = None
+    width: float | None = None
+    height: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A body or an attachment. It may have both pages and `unread`, where only some of it gave text."""
+
+    name: str
+    pages: tuple[Page, ...] = ()
+    unread: Unread | None = None
+    decorative: bool = False  # A logo, a business card or a signature: it cannot hold a statement.
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for page in self.pages for line in page.lines)
+
+
+@dataclass(frozen=True, slots=True)
+class Mail:
+    """A received mail. A bare letter is a mail without headers."""
+
+    subject: str = ""
+    sender: str = ""  # The address alone, in lower case.
+    sender_name: str = ""
+    message_id: str = ""  # With its angle brackets, as are the thread ids.
+    date: datetime | None = None
+    thread_ids: tuple[str, ...] = ()
+    headers: dict[str, str] = field(default_factory=dict)  # Those that mark a machine's mail, in lower case.
+    report: str = ""  # "delivery-status" or "disposition-notification", where the mail is such a report.
+    body: Document = Document("body")  # The sender's own words.
+    quoted: str = ""  # The history below or between them.
+    attachments: tuple[Document, ...] = ()

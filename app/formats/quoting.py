@@ -1,0 +1,70 @@
+"""Tell the sender's own words from the history that their mail program quoted.
+
+Our own letter states the debtor's estimate. Left in, it would pass for a figure the creditor had confirmed.
+"""
+
+import re
+from collections.abc import Sequence
+
+from app.formats.model import Line
+
+_WROTE = r"wrote|writes|schrieb|geschrieben|a écrit|escribió|ha scritto|schreef|skrev|napisał|escreveu|написал|пишет"
+_ATTRIBUTION = re.compile(rf"(?=.*[\d@]).*\b(?:{_WROTE})\b.{{0,160}}:$|(?:zitat von|quoting) .*@.*:$", re.I)
+_ATTRIBUTION_START = re.compile(r"(?:on|am|le|el|il|op|den)\s.*\d", re.I)
+_DATED_ADDRESS = re.compile(r"\d.{5,50}\d:\d\d.*<\S+@\S+>:$")
+_DIVIDER = re.compile(
+    r"[-_=* ]{2,}(?:original[- ]?(?:message|nachricht|mail)|ursprüngliche (?:nachricht|mitteilung)|reply message"
+    r"|message d'origine|oprindelig meddelelse|.*(?:reply above this line|oberhalb dieser zeile))",
+    re.I,
+)
+_FORWARD = re.compile(r"forwarded message|weitergeleitete\w* (?:nachricht|e-mail)", re.I)
+_FROM = re.compile(r"\*?(?:from|von|de|fra|van|da|från)\s?:", re.I)
+_SENT = re.compile(r"\*?(?:sent|gesendet|envoyé|sendt|verzonden|date|datum|dato)\s?:", re.I)
+_TO = re.compile(r"\*?(?:to|an|à|til|aan|subject|betreff|objet|emne)\s?:", re.I)
+_RULE = re.compile(r"[-_=\s]*$")
+_LONGEST_MARKER = 300
+
+
+def split(lines: Sequence[Line]) -> tuple[list[Line], str]:
+    """Return the sender's own lines, and the quoted history as text."""
+    texts = [" ".join(line.text.split())[:_LONGEST_MARKER] for line in lines]
+    quoted = {number for number, text in enumerate(texts) if text.startswith(">")}
+    for number, text in enumerate(texts):
+        if number in quoted or not text:
+            continue
+        if length := _attribution(texts, number):
+            following = next((n for n in range(number + length, len(texts)) if texts[n]), None)
+            if following in quoted:  # Marked line by line, so answers may stand between and below.
+                quoted.update(range(number, number + length))
+                continue
+        elif not _DIVIDER.match(text) and not _starts_header_block(texts, number):
+            continue
+        quoted.update(range(number, len(texts)))
+        break
+    own = [Line() if number in quoted else line for number, line in enumerate(lines)]
+    while own and _RULE.match(own[-1].text):
+        own.pop()
+    return own, "\n".join(lines[number].text.lstrip("> ") for number in sorted(quoted))
+
+
+def _attribution(texts: Sequence[str], number: int) -> int:
+    """How many lines an "On Monday, someone wrote:" takes from here, if it is one."""
+    text = texts[number]
+    if text.endswith(":") and (_ATTRIBUTION.match(text) or _DATED_ADDRESS.match(text)):
+        return 1
+    if _ATTRIBUTION_START.match(text) and not text.endswith("."):
+        for length in (2, 3):
+            wrapped = texts[number : number + length]
+            if all(wrapped) and _ATTRIBUTION.match(" ".join(wrapped)):
+                return length
+    return 0
+
+
+def _starts_header_block(texts: Sequence[str], number: int) -> bool:
+    if not _FROM.match(texts[number]):
+        return False
+    # What is forwarded on purpose is what the sender wants read.
+    if any(_FORWARD.search(text) for text in texts[max(number - 3, 0) : number]):
+        return False
+    block = texts[number + 1 : number + 8]
+    return any(map(_SENT.match, block)) and any(map(_TO.match, block))

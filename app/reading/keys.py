@@ -1,0 +1,157 @@
+"""Keys under which an inquiry is filed and a mail looks it up. Sharing one makes the inquiry a candidate.
+
+No key is a surname or a creditor alone, as those would fetch thousands of rows. The web process imports this.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+
+from app.formats.model import Mail
+from app.reading.model import Inquiry
+from app.reading.words import fold
+
+_PIECE = re.compile(r"[a-z]+|[0-9]+")
+_PIECES_IN_A_ROW = re.compile(r"[a-z0-9]+(?:(?: ?[-/._] ?| {1,2}|\n)[a-z0-9]+)*")
+_MASKED = re.compile(
+    r"(?:[*x•#.]{2}[- ]?|\bend(?:ing|s|et|end|ziffern|nummer|ung)(?: in| with| auf| mit)?:? )(\d[\d -]{2,10})"
+)
+_NAME_WORD = re.compile(r"[a-z]{2,}")
+_SOUNDS_ALIKE = re.compile(r"(?<=[aou])e|(?<=[^cs])h|(.)(?=\1)")
+_NOT_A_NAME = {
+    "dr",
+    "prof",
+    "mr",
+    "mrs",
+    "ms",
+    "miss",
+    "herr",
+    "frau",
+    "von",
+    "van",
+    "de",
+    "der",
+    "geb",
+    "nee",
+}
+_MAIL_PROVIDERS = re.compile(
+    r"(?:gmail|googlemail|outlook|hotmail|live|msn|yahoo|ymail|aol|icloud|me|gmx|web|t-online|freenet|posteo|arcor"
+    r"|mailbox|proton|protonmail|bluewin|hispeed|sunrise|aon|a1|chello|btinternet|sky|virginmedia|talktalk|eircom"
+    r"|comcast|att|verizon|e?mail|post|\w*(?:free|web)mail\w*)\.(?:co\.)?\w+$"
+)
+_MOST_PIECES, _SHORTEST, _LONGEST, _TELLING_DIGITS = 9, 4, 40, 6
+_LONGEST_KEY = 200
+_SEARCHED_CHARACTERS = 60_000
+TAIL = 4
+
+
+def inquiry_keys(inquiry: Inquiry) -> set[str]:
+    names, party = name_words(inquiry.client_name), organisation(inquiry.creditor_email)
+    references = reference_forms(inquiry.creditor_reference) | reference_forms(inquiry.client_reference)
+    keys = {f"ref:{reference}" for reference in references}
+    keys |= {_name_key(*pair) for pair in combinations(names, 2)}
+    if inquiry.message_id:
+        keys.add(f"thread:{thread_id(inquiry.message_id)}")
+    if party:
+        keys |= {f"at:{party}:{word}" for word in (*names, tail(inquiry.creditor_reference)) if word}
+    return {key[:_LONGEST_KEY] for key in keys}
+
+
+def mail_keys(mail: Mail) -> set[str]:
+    text = fold(f"{own_text(mail)}\n\n{mail.quoted[:_SEARCHED_CHARACTERS]}")
+    names, party = name_words(text), organisation(mail.sender)
+    keys = {f"thread:{thread_id(one)}" for one in mail.thread_ids}
+    keys |= {f"ref:{reference}" for reference in references_in(text)}
+    keys |= {_name_key(*pair) for pair in neighbours(names)}
+    if party:
+        keys |= {f"at:{party}:{word}" for word in (*names, *masked_tails(text))}
+    return {key[:_LONGEST_KEY] for key in keys}
+
+
+def own_text(mail: Mail) -> str:
+    """All that the sender wrote or attached."""
+    attached = (f"{document.name}\n\n{document.text}" for document in mail.attachments)
+    return "\n\n".join((mail.subject, mail.body.text, *attached))[:_SEARCHED_CHARACTERS]
+
+
+def thread_id(message_id: str) -> str:
+    return message_id.strip("<> ").lower()
+
+
+def organisation(address: str) -> str:
+    """The domain, without subdomains. At a mail provider, whose domain is shared, the whole address."""
+    address = address.strip().lower()
+    domain = address.rpartition("@")[2]
+    if _MAIL_PROVIDERS.match(domain):
+        return address
+    labels = domain.split(".")
+    has_long_suffix = len(labels) > 2 and labels[-2] in (
+        "co",
+        "com",
+        "org",
+        "gov",
+        "gv",
+        "or",
+        "ac",
+        "nhs",
+        "net",
+    )
+    return ".".join(labels[-3 if has_long_suffix else -2 :])
+
+
+def compact(reference: str) -> str:
+    return "".join(_PIECE.findall(fold(reference)))
+
+
+def reference_forms(reference: str) -> set[str]:
+    """A reference without its spacing and, where they are telling alone, its digits without a prefix."""
+    whole = compact(reference)
+    digits = whole.lstrip("abcdefghijklmnopqrstuvwxyz").lstrip("0")
+    forms = {whole, digits} if len(digits) > _TELLING_DIGITS else {whole}
+    return {form for form in forms if len(form) >= _SHORTEST and not form.isalpha()}
+
+
+def references_in(folded: str) -> set[str]:
+    """Every run of letters and digits that could be a reference, however it is spaced."""
+    found = set()
+    for row in _PIECES_IN_A_ROW.findall(folded):
+        pieces = _PIECE.findall(row)
+        numbers = [index for index, piece in enumerate(pieces) if piece.isdigit()]
+        for start in {start for index in numbers for start in range(max(index - 3, 0), index + 1)}:
+            run, words = "", 0
+            for piece in pieces[start : start + _MOST_PIECES]:
+                run += piece
+                words += len(piece) > 4 and piece.isalpha()
+                if len(run) > _LONGEST or words > 1:
+                    break
+                if len(run) >= _SHORTEST and not run.isalpha():
+                    found.add(run)
+    return found | {run.lstrip("0") for run in found if len(run.lstrip("0")) > _TELLING_DIGITS}
+
+
+def tail(reference: str) -> str:
+    return compact(reference)[-TAIL:]
+
+
+def masked_tails(folded: str) -> set[str]:
+    """The last digits of numbers given as "****1234" or "ending 1234"."""
+    return {tail(digits) for digits in _MASKED.findall(folded)}
+
+
+def name_words(text: str) -> list[str]:
+    """Words reduced to what survives transliteration: Müller, Mueller and Muller are one."""
+    words = _NAME_WORD.findall(fold(text).replace("'", ""))
+    spelt_alike = (
+        " ".join(word for word in words if word not in _NOT_A_NAME).replace("y", "i").replace("ph", "f")
+    )
+    return _SOUNDS_ALIKE.sub("", spelt_alike).split()
+
+
+def neighbours(words: list[str]) -> Iterator[tuple[str, str]]:
+    """Pairs that could be a first and a last name, with or without a middle name between them."""
+    yield from zip(words, words[1:], strict=False)  # noqa: RUF007
+    yield from zip(words, words[2:], strict=False)
+
+
+def _name_key(one: str, other: str) -> str:
+    return f"name:{min(one, other)} {max(one, other)}"
