@@ -7,23 +7,21 @@ import fcntl
 import hashlib
 import os
 import shutil
-import signal
 import stat
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-import psutil
-
 from app.errors import Conflict, Unavailable
 from app.local import programs
 from app.local.accounts import server_account, server_can_reach
 from app.local.daemon import Daemon
+from app.local.pid_file import PidFile
 
 POSTGRESQL = programs.Program(
     title="PostgreSQL",
@@ -57,6 +55,7 @@ class Postgres:
         self._durable = durable
         self._account = server_account()
         self._cluster = self.data_dir / "cluster"
+        self._pid_file = PidFile(self._cluster)
         self._log = self.data_dir / "server.log"
         # A socket's path must stay under about 100 bytes, which rules out the data folder and
         # TMPDIR. The name follows from the folder, so that the URL holds over a restart.
@@ -82,7 +81,7 @@ class Postgres:
             postgres = programs.locate(self._program())
             if not self._cluster.exists():
                 self._create_cluster(postgres.with_name("initdb"))
-            self._clear_leftovers()
+            self._pid_file.clear_leftovers(self._socket_dir)
             self._account.take(self._cluster)
             stack.enter_context(self._private_socket_dir())
             stack.callback(self._serve(postgres).stop)
@@ -103,7 +102,8 @@ class Postgres:
             lock = (self.data_dir / "lock").open("w")
         except OSError as error:
             raise Unavailable(
-                f"Cannot keep data in {self.data_dir}: {error.strerror}. Choose a folder that you can write to."
+                f"Cannot keep data in {self.data_dir}: {error.strerror}. "
+                "Choose a folder that you can write to."
             ) from error
         with lock:
             try:
@@ -187,38 +187,7 @@ class Postgres:
 
     def _is_ready(self) -> bool:
         # The pid file of a killed server says "ready" too, but its socket was removed.
-        return (self._socket_dir / ".s.PGSQL.5432").exists() and self._pid_file()[7:8] == ["ready"]
-
-    def _pid_file(self) -> list[str]:
-        """The server's own account of itself: its pid on line 1, start time on 3 and state on 8."""
-        try:
-            return [line.strip() for line in (self._cluster / "postmaster.pid").read_text().splitlines()]
-        except FileNotFoundError:
-            return []
-
-    def _clear_leftovers(self) -> None:
-        """We hold the lock, so a server that still runs here has lost its owner."""
-        lines = self._pid_file()
-        if len(lines) < 3:
-            (self._cluster / "postmaster.pid").unlink(missing_ok=True)
-            return
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(abs(int(lines[0])))
-            if process.name() == "postgres" and str(self._socket_dir) in " ".join(_command_line(process)):
-                process.send_signal(signal.SIGINT)
-                self._wait_for_end(process)
-            elif process.name() != "postgres" or process.status() == psutil.STATUS_ZOMBIE:
-                # The pid has gone to another program, which PostgreSQL would take for a live server.
-                (self._cluster / "postmaster.pid").unlink(missing_ok=True)
-
-    def _wait_for_end(self, process: psutil.Process) -> None:
-        deadline = time.monotonic() + _LEFTOVER_SECONDS
-        while process.status() != psutil.STATUS_ZOMBIE:
-            if time.monotonic() > deadline:
-                raise Conflict(
-                    f"An earlier PostgreSQL still runs in {self.data_dir}. End process {process.pid}."
-                )
-            time.sleep(0.02)
+        return (self._socket_dir / ".s.PGSQL.5432").exists() and self._pid_file.says_ready()
 
     @contextmanager
     def _private_socket_dir(self) -> Iterator[None]:
@@ -236,10 +205,3 @@ class Postgres:
             yield
         finally:
             shutil.rmtree(self._socket_dir, ignore_errors=True)
-
-
-def _command_line(process: psutil.Process) -> list[str]:
-    try:
-        return process.cmdline()
-    except (psutil.ZombieProcess, psutil.AccessDenied):
-        return []
