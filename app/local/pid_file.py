@@ -10,6 +10,7 @@ import psutil
 from app.errors import Conflict
 
 _PATIENCE_SECONDS = 60
+_NO_PROCESS = 2**31 - 1
 
 
 class PidFile:
@@ -28,23 +29,31 @@ class PidFile:
         if not lines:
             self._path.unlink(missing_ok=True)
             return
-        with suppress(psutil.NoSuchProcess, psutil.AccessDenied, ValueError):
-            process = psutil.Process(abs(int(lines[0])))
-            if process.status() == psutil.STATUS_ZOMBIE or process.name() not in ("postgres", "postmaster"):
-                # After a reboot the pid may be another program's, which PostgreSQL would take for a server.
-                self._path.unlink(missing_ok=True)
-            elif any(str(socket_dir) in argument for argument in process.cmdline()):
-                self._end(process)
+        with suppress(psutil.AccessDenied, ValueError):
+            if self._see_off(abs(int(lines[0])), socket_dir) and self._path.exists():
+                # PostgreSQL takes a zombie, or any program that has the pid now, for a live server. The
+                # other lines stay: they tell it whether children of the old server still hold its memory.
+                self._path.write_text("\n".join([str(_NO_PROCESS), *lines[1:], ""]))
 
-    def _end(self, server: psutil.Process) -> None:
-        server.send_signal(signal.SIGINT)
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while server.status() != psutil.STATUS_ZOMBIE:
-            if time.monotonic() > deadline:
-                raise Conflict(
-                    f"An earlier PostgreSQL still runs in {self._path.parent}. End process {server.pid}."
-                )
-            time.sleep(0.02)
+    def _see_off(self, pid: int, socket_dir: Path) -> bool:
+        """Whether no server has this pid, once ours has been told to stop."""
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(pid)
+            if process.name() not in ("postgres", "postmaster"):
+                return True
+            command = " ".join(process.cmdline())  # empty for a process that is dying
+            if str(socket_dir) in command:
+                process.send_signal(signal.SIGINT)
+            elif command:
+                return False
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while process.status() != psutil.STATUS_ZOMBIE:
+                if time.monotonic() > deadline:
+                    raise Conflict(
+                        f"An earlier PostgreSQL still runs in {self._path.parent}. End process {pid}."
+                    )
+                time.sleep(0.02)
+        return True
 
     def _lines(self) -> list[str]:
         try:

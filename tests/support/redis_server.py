@@ -12,7 +12,7 @@ REDIS = programs.Program(
     package="valkey-server",
     version="9",
     download_mb=10,
-    majors=range(6, 1000),
+    majors=range(7, 1000),
 )
 
 
