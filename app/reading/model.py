@@ -94,5 +94,6 @@ class Reading(BaseModel):
     kind: Kind
     decision: Decision
     reasons: list[str] = []
+    doubts: list[str] = []  # The code of each reason, from `doubts.Doubt`.
     claims: list[Claim] = []
     candidates: list[Candidate] = []

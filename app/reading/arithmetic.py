@@ -1,0 +1,94 @@
+"""Check a total against the parts, payments and other items that a letter lists."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from app.reading.figures import Figure
+from app.reading.labels import DEBT, PARTS
+from app.reading.senses import Grammar, Role
+
+ITEMS = (*PARTS, Role.ITEM, Role.PAYMENT, Role.ARREARS, Role.UNKNOWN)
+_MOST_OPTIONAL = 8  # With more to choose from, some choice would add up by chance.
+
+
+def adds_up(total: Figure, figures: Sequence[Figure]) -> bool:
+    """Whether some fair reading of the figures, none of the named parts left out, comes to the total."""
+    others = [figure for figure in figures if figure.value and figure is not total]
+    rows = [figure for figure in others if total.table is not None and figure.table == total.table]
+    above = [row for row in rows if figures.index(row) < figures.index(total)]
+    tabled = [figure for figure in others if figure.table is not None]
+    return any(
+        _reaches(total, items)
+        for group in (above, rows, tabled, others, _distinct(others))
+        for items in _readings(group)
+    )
+
+
+def has_breakdown(total: Figure, figures: Sequence[Figure]) -> bool:
+    """Whether the letter claims to list all that the total is made of."""
+    items = [figure for figure in figures if figure.value and figure.role in ITEMS]
+    roles = {figure.role for figure in items}
+    if Role.PRINCIPAL in roles and roles & {Role.INTEREST, Role.COSTS}:
+        return True
+    rows = [item for item in items if total.table is not None and item.table == total.table]
+    above = [row for row in rows if figures.index(row) < figures.index(total)]
+    return len(above) > 1 and not {row.role for row in above} <= {Role.PAYMENT, Role.ARREARS, Role.UNKNOWN}
+
+
+def leads_to(earlier: Figure, later: Figure, figures: Sequence[Figure]) -> bool:
+    """Whether one balance becomes the other by the entries between them, or by the payments named."""
+    between = figures[figures.index(earlier) + 1 : figures.index(later)]
+    entries = [figure for figure in between if figure.role in ITEMS]
+    payments = _distinct([figure for figure in figures if figure.role is Role.PAYMENT])
+    groups = [*_readings(entries), payments, *([payment] for payment in payments)]
+    return any(group and earlier.value + _sum(group) == later.value for group in groups)
+
+
+def _readings(figures: Sequence[Figure]) -> Iterator[list[Figure]]:
+    """The figures as they stand, and without those that others already contain."""
+    yield list(figures)
+    summed = {figure.role for figure in figures if figure.is_sum}
+    yield [figure for figure in figures if figure.is_sum or figure.role not in summed]
+    yield [figure for figure in figures if not figure.is_sum]
+    yield [figure for figure in figures if not figure.follows(Grammar.INCLUDED)]
+    yield [figure for index, figure in enumerate(figures) if not _sums_neighbours(figures, index)]
+    starts = [index for index, figure in enumerate(figures) if figure.role is Role.SUBTOTAL]
+    if starts:
+        yield list(figures[starts[-1] :])
+
+
+def _sums_neighbours(figures: Sequence[Figure], index: int) -> bool:
+    runs = (
+        run
+        for n in range(2, 9)
+        for run in (figures[max(index - n, 0) : index], figures[index + 1 : index + 1 + n])
+    )
+    return any(len(run) > 1 and _sum(run) == figures[index].signed for run in runs)
+
+
+def _reaches(total: Figure, figures: Sequence[Figure]) -> bool:
+    required = [figure for figure in figures if _must_count(figure, total)]
+    usable = (*ITEMS, *DEBT, Role.PAST, Role.SUBTOTAL, Role.OFFER, Role.INSTALMENT)
+    optional = [f for f in figures if f not in required and f.role in usable and f.value != total.value]
+    if (items := [figure for figure in figures if figure.role in ITEMS]) and _sum(items) == total.value:
+        return True
+    if len(optional) > _MOST_OPTIONAL:
+        return False
+    sums = {_sum(required)}
+    for figure in optional:
+        steps = (figure.value, -figure.value) if figure.role is Role.UNKNOWN else (figure.signed,)
+        sums |= {so_far + step for so_far in sums for step in steps}
+    return bool(total.value) and total.value in sums
+
+
+def _must_count(figure: Figure, total: Figure) -> bool:
+    in_same_table = figure.table is not None and figure.table == total.table
+    return figure.role in PARTS or (in_same_table and figure.role in (Role.PAYMENT, Role.ITEM))
+
+
+def _distinct(figures: Sequence[Figure]) -> list[Figure]:
+    return list({(figure.role, figure.value): figure for figure in figures}.values())
+
+
+def _sum(figures: Sequence[Figure]) -> Decimal:
+    return sum((figure.signed for figure in figures), Decimal(0))

@@ -1,0 +1,90 @@
+"""Fill in a claim from its section, each field with the words it came from."""
+
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+
+from app.reading import ibans
+from app.reading.doubts import Doubt
+from app.reading.figures import Figure, stated_date
+from app.reading.kinds import Verdict
+from app.reading.model import Claim, Kind
+from app.reading.passages import Passage
+from app.reading.sections import Section
+from app.reading.senses import Role
+from app.reading.tokens import DOLLAR, currencies_in
+
+_FIELDS = {
+    "principal": Role.PRINCIPAL,
+    "interest": Role.INTEREST,
+    "costs": Role.COSTS,
+    "payments": Role.PAYMENT,
+}
+_DOLLARS = ("USD", "CAD", "AUD", "NZD")
+
+
+def build(
+    section: Section, verdict: Verdict, total: Figure | None, whole_mail: Sequence[Passage], sent: date | None
+) -> tuple[Claim, list[Doubt]]:
+    inquiry = section.inquiry
+    claim = Claim(inquiry_id=inquiry.id if inquiry else None)
+    expected = inquiry.currency.upper() if inquiry else ""
+    doubts = []
+    if verdict.passage:
+        claim.evidence.append(verdict.passage.evidence("kind"))
+    if verdict.kind is Kind.NO_CLAIM and verdict.passage:
+        _set(claim, "total", Decimal("0.00"), verdict.passage)
+        claim.currency = expected or (_currency(total, whole_mail, expected) if total else None)
+    elif verdict.kind is Kind.CLAIM_STATEMENT and total:
+        _set(claim, "total", total.value, total.passage)
+        claim.currency = _currency(total, whole_mail, expected)
+        if claim.currency is None or expected not in ("", claim.currency):
+            doubts.append(Doubt.UNCLEAR_CURRENCY)
+        _add_parts(claim, total, section.figures)
+        _add_date(claim, total, section.passages, sent)
+        accounts = ibans.find(section.passages) or ibans.find(whole_mail)
+        if not all(account.is_valid for account in accounts):
+            doubts.append(Doubt.BAD_IBAN)
+        elif len(accounts) == 1:
+            _set(claim, "iban", accounts[0].iban, accounts[0].passage)
+    return claim, doubts
+
+
+def _set(claim: Claim, name: str, value: object, passage: Passage) -> None:
+    setattr(claim, name, value)
+    claim.evidence.append(passage.evidence(name))
+
+
+def _currency(total: Figure, passages: Sequence[Passage], expected: str) -> str | None:
+    named = {total.currency} if total.currency else currencies_in(" ".join(one.text for one in passages))
+    named = {(expected if expected in _DOLLARS else "USD") if one == DOLLAR else one for one in named}
+    if not named:
+        return expected or None
+    return named.pop() if len(named) == 1 else None
+
+
+def _add_parts(claim: Claim, total: Figure, figures: Sequence[Figure]) -> None:
+    """A part is given only where the letter states it as one value, in a document that has this total."""
+    outdated = {one.passage.source for one in figures if one.role is Role.TOTAL}
+    outdated -= {one.passage.source for one in figures if one.value == total.value}
+    for name, role in _FIELDS.items():
+        stated = [one for one in figures if one.role is role and one.passage.source not in outdated]
+        stated = [one for one in stated if one.is_sum] or stated
+        rows = [one.passage.source for one in stated if one.table is not None]
+        if len({one.value for one in stated}) == 1 and len(rows) == len(set(rows)):
+            _set(claim, name, stated[0].value, stated[0].passage)
+
+
+def _add_date(claim: Claim, total: Figure, passages: Sequence[Passage], sent: date | None) -> None:
+    """The total's own date, or else the only one that its document gives for a balance."""
+    dated = {total.as_of: total.passage} if total.as_of else {}
+    for passage in () if dated else passages:
+        is_heading = passage.source == total.passage.source and not any(
+            token.amount for token in passage.tokens
+        )
+        if is_heading and (day := stated_date(passage)):
+            dated[day] = passage
+    if len(dated) == 1:
+        day, passage = dated.popitem()
+        if sent is None or day <= sent:  # A day in the future would outrank every later booking.
+            _set(claim, "as_of", day, passage)

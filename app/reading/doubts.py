@@ -1,0 +1,42 @@
+"""Why a mail goes to a person. The name of each doubt is its code, and the value its sentence."""
+
+from enum import Enum
+
+
+class Doubt(Enum):
+    UNREADABLE = "Sortroom could not read this mail."
+    UNSUPPORTED = "An attachment is in a format that Sortroom cannot read."
+    SCANNED = "An attachment is a scan without text."
+    PASSWORD = "An attachment needs a password."
+    DAMAGED = "The mail or an attachment is damaged."
+    TOO_LARGE = "The mail or an attachment is too large to read."
+    UNKNOWN_LANGUAGE = "The mail is not in German or English."
+    INSTRUCTION = "The text tells a machine what to record."
+
+    BOUNCE = "The office's mail was not delivered."
+    QUESTION = "The creditor needs something first, or cannot find the account."
+    HANDED_OVER = "The claim was sold or passed on."
+    COUNTER_OFFER = "The creditor proposes other terms."
+    UNCLEAR_ANSWER = "The answer to the offer is not a plain yes or no."
+    NO_OFFER_MADE = "The mail answers an offer, but the inquiry made none."
+    UNCLEAR_KIND = "It is not clear what the mail says."
+    OWED_AND_NOT = "The mail says both that something is owed and that nothing is."
+
+    NO_INQUIRY = "No inquiry fits this mail."
+    WEAK_MATCH = "Too little ties this mail to an inquiry."
+    SEVERAL_INQUIRIES = "Two or more inquiries fit about equally."
+    EVIDENCE_DISAGREES = "The thread, references and names point to different inquiries."
+    OTHER_ACCOUNT = "The mail names another account than the inquiry does."
+    OTHER_PERSON = "The mail names another person than the inquiry does."
+
+    NO_TOTAL = "The mail states no total."
+    SEVERAL_TOTALS = "The mail gives different totals."
+    PARTS_DO_NOT_ADD_UP = "The stated parts do not add up to the total."
+    TOTAL_INCOMPLETE = "More may be owed than the amount that looks like the total."
+    CREDIT_BALANCE = "The balance may be in the client's favour."
+    UNCLEAR_CURRENCY = "The currency is missing, or is not that of the inquiry."
+    BAD_IBAN = "The IBAN fails its check digits."
+
+    @property
+    def code(self) -> str:
+        return self.name.lower()

@@ -1,0 +1,182 @@
+"""What the words around an amount say that it is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from app.reading.passages import Passage
+from app.reading.senses import Grammar, Role
+from app.reading.tokens import AMOUNT
+from app.reading.vocabulary import Hit
+
+PARTS = (Role.PRINCIPAL, Role.INTEREST, Role.COSTS)
+DEBT = (Role.TOTAL, Role.BALANCE)
+_PARTICULAR = (
+    *PARTS,
+    Role.ITEM,
+    Role.PAYMENT,
+    Role.ARREARS,
+    Role.INSTALMENT,
+    Role.OFFER,
+    Role.ASIDE,
+    Role.SUBTOTAL,
+)
+_NOUNS = (*DEBT, *_PARTICULAR)
+_NOT_NOW = (Role.QUOTED, Role.PAST, Role.FUTURE)
+
+
+@dataclass(frozen=True)
+class Label:
+    noun: Role
+    is_sum: bool = False
+    caveat: Role | None = None  # Quoted, past or future: it is not what is owed today.
+
+    @property
+    def role(self) -> Role:
+        return self.caveat or self.noun
+
+
+def of_amounts(passage: Passage) -> Iterator[tuple[int, Label]]:
+    """Each amount's position and label. A label reaches back to the amount before, or to that one's label."""
+    positions = [index for index, word in enumerate(passage.words) if word == AMOUNT]
+    start, previous = 0, None
+    for position, limit in zip(positions, [*positions[1:], len(passage.words)], strict=False):
+        label, end = _label(passage, start, position, limit, previous)
+        yield position, label
+        # In "interest on 500: 20" the first amount only interrupts the label of the second.
+        start, previous = start if label.noun is Role.ASIDE and _is_base(passage, position) else end, label
+
+
+def of_heading(passage: Passage, start: int, end: int) -> Label:
+    hits = _free_hits(passage, start, end)
+    caveat = next((role for role in _NOT_NOW if passage.says(role, start, end)), None)
+    return Label(_noun(hits, first_wins=True), any(hit.sense is Role.SUM for hit in hits), caveat)
+
+
+def _label(
+    passage: Passage, start: int, position: int, limit: int, previous: Label | None
+) -> tuple[Label, int]:
+    clause_start, clause_end = passage.clause(position)
+    stop = len(passage.words) if passage.is_row and limit == len(passage.words) else min(limit, clause_end)
+    before = [
+        hit
+        for hit in _free_hits(passage, start, position)
+        if hit.end <= position + 1 or hit.sense is Role.INSTALMENT
+    ]
+    before = [hit for hit in before if not (hit.has_gap and hit.sense is Role.ASIDE and hit.end <= position)]
+    near = [hit for hit in before if hit.start >= clause_start]
+    after = _free_hits(passage, position + 1, stop)
+    noun, end = _noun(before if passage.is_row else near, passage.is_row), position + 1
+    trailing = _trailing(passage, position, stop)
+
+    if _is_base(passage, position):
+        noun = Role.ASIDE
+    elif trailing and trailing.sense is Role.RECURRING:
+        noun, end = Role.ASIDE if noun is Role.INTEREST else Role.INSTALMENT, trailing.end
+    elif trailing and isinstance(trailing.sense, Role) and _yields(passage, noun, near, trailing):
+        noun, end = trailing.sense, trailing.end
+    elif noun is Role.UNKNOWN:
+        noun = _noun(after, first_wins=True) if limit > stop or stop == len(passage.words) else noun
+        end = stop if noun is not Role.UNKNOWN else end
+        if noun is Role.UNKNOWN:
+            noun = _noun(before, first_wins=False)
+    elif noun is Role.ITEM and not passage.is_row and any(hit.sense is Role.OPEN for hit in near + after):
+        noun = Role.OPEN
+    if noun is Role.UNKNOWN and previous and _carries_on(passage, start, position, previous):
+        noun = previous.noun
+
+    caveat = _caveat(passage, start if passage.is_row else max(start, clause_start), position, stop, limit)
+    if caveat is Role.PAST and noun in (*PARTS, Role.PAYMENT):
+        caveat = None
+    is_sum = any(hit.sense is Role.SUM for hit in before)
+    return Label(Role.BALANCE if noun is Role.OPEN else noun, is_sum, caveat), end
+
+
+def _noun(hits: Sequence[Hit], first_wins: bool) -> Role:
+    """A row is named by its first noun, and an amount in a sentence by the nearest one."""
+    senses = {hit.sense for hit in hits}
+    nouns = [hit for hit in hits if hit.sense in _NOUNS]
+    parts = senses.intersection(PARTS)
+    if not nouns:
+        fallbacks = ((Role.SUM, Role.TOTAL), (Role.OPEN, Role.OPEN), (Role.DEMAND, Role.DEMAND))
+        return next((role for sense, role in fallbacks if sense in senses), Role.UNKNOWN)
+    if len(parts) > 1 and senses.isdisjoint(DEBT):
+        return Role.TOTAL if Role.PRINCIPAL in parts and Role.SUM in senses else Role.ITEM
+    chosen = nouns[0] if first_wins else nouns[-1]
+    # "Arrears balance", "outstanding balance interest", "invoice fee": the more particular half names it.
+    for other in nouns:
+        touches = other.start <= chosen.end and chosen.start <= other.end
+        if touches and chosen.sense in (*DEBT, Role.ITEM) and other.sense not in (*DEBT, Role.ITEM):
+            chosen = other
+    if chosen.sense is Role.ITEM and first_wins:
+        chosen = next((hit for hit in nouns if hit.sense is not Role.ITEM), chosen)
+    if chosen.sense in (Role.BALANCE, Role.ITEM) and Role.SUM in senses:
+        return Role.TOTAL if chosen.sense is Role.BALANCE else Role.BALANCE
+    return Role(chosen.sense)
+
+
+def _free_hits(passage: Passage, start: int, end: int) -> list[Hit]:
+    """The phrases that may name an amount: not "interest" in "the total including interest and costs"."""
+    free: list[Hit] = []
+    governed_to, has_subject = -1, False
+    hits = passage.within(start, end)
+    for hit in hits:
+        if hit.sense is Grammar.GOVERNING:
+            governed_to = hit.end
+        elif hit.sense in (Grammar.FILLER, Grammar.CONJUNCTION) and hit.start == governed_to:
+            governed_to = hit.end
+        elif isinstance(hit.sense, Role):
+            # "After a payment of 50" governs the noun too, but there the amount is that noun's own.
+            owns_amount = passage.words[hit.end : end] in ([], ["of"], ["von"], ["in", "hoehe", "von"], ["("])
+            is_governed = hit.start <= governed_to and hit.sense in _NOUNS and hit.sense not in DEBT
+            if is_governed and not (owns_amount and not (passage.is_row and has_subject)):
+                governed_to = hit.end + (passage.words[hit.end : hit.end + 1] == [","])
+                if has_subject or not passage.is_row:
+                    continue
+            free.append(hit)
+            has_subject = has_subject or hit.sense in (*_NOUNS, Role.SUM, Role.OPEN)
+    return free
+
+
+def _trailing(passage: Passage, position: int, stop: int) -> Hit | None:
+    """The noun right after an amount, as in "20 in interest" or "50 a month"."""
+    reach = position + 1 + (passage.words[position + 1 : position + 2] == ["("])
+    for hit in passage.within(position + 1, stop):
+        if hit.start > reach:
+            break
+        if hit.sense in (Grammar.LINK, Grammar.FILLER):
+            reach = max(reach, hit.end)
+        elif hit.sense in (*PARTS, Role.ARREARS, Role.RECURRING) and passage.words[hit.end : hit.end + 1] != [
+            ":"
+        ]:
+            return hit
+    return None
+
+
+def _yields(passage: Passage, noun: Role, near: Sequence[Hit], trailing: Hit) -> bool:
+    """Whether the noun after an amount names it, and not the one before or the next amount."""
+    if noun in (*PARTS, Role.PAYMENT, Role.OFFER, Role.ASIDE):
+        return False
+    names_next = AMOUNT in passage.words[trailing.end : trailing.end + 1]
+    return not near or not names_next
+
+
+def _is_base(passage: Passage, position: int) -> bool:
+    """Whether interest is reckoned on this amount."""
+    is_on = passage.words[position - 1 : position] in (["on"], ["aus"], ["auf"])
+    return is_on and passage.says(Role.INTEREST, 0, position) and AMOUNT in passage.words[position + 1 :]
+
+
+def _carries_on(passage: Passage, start: int, position: int, previous: Label) -> bool:
+    """In "the balance is not 500 but 400", the second amount takes the name of the first."""
+    turns = passage.says(Grammar.CONTRAST, start, position) or passage.says(Grammar.ONWARD, start, position)
+    return previous.caveat is not None and turns
+
+
+def _caveat(passage: Passage, start: int, position: int, stop: int, limit: int) -> Role | None:
+    roles = {hit.sense for hit in passage.within(start, position)}
+    # What follows may belong to the next amount: "400 and not 500".
+    if limit > stop or stop == len(passage.words):
+        roles |= {hit.sense for hit in passage.within(position + 1, stop)} & {Role.QUOTED}
+    if not passage.is_row and passage.says(Grammar.CONDITION, 0, stop):
+        roles.add(Role.FUTURE)
+    return next((role for role in _NOT_NOW if role in roles), None)

@@ -1,0 +1,167 @@
+"""Cut a document into passages: sentences of prose, rejoined where they were wrapped, and rows of tables."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from app.formats.model import Cell, Document, Line
+from app.reading import vocabulary
+from app.reading.model import Evidence
+from app.reading.senses import Grammar, Sense
+from app.reading.tokens import AMOUNT, Token, tokenise
+from app.reading.vocabulary import Hit
+
+_SENTENCE_END = re.compile(r"(?<=[.!?]) +(?=[\"„“(]?[A-ZÄÖÜ£$€])")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[a-z]|\d{1,2}|mrs?|ms|dr|prof|hr|fr|sfr|nr|no|az|ref|acct|inkl|incl|excl|einschl|zzgl|abzgl|ca|bzw|ggf"
+    r"|gem|lt|mtl|vgl|evtl|abs|co|st|str|approx|geb|verz|unverz|gesetzl|urspr|ihv)|(?<!\d)\d\d\.\d\d)\.$",
+    re.I,
+)
+_LIST_ITEM = re.compile(r"[-*•·–+] |\d{1,2}[.)] +[A-ZÄÖÜ]|[A-ZÄÖÜ][^:.,]{1,35}: ")
+_SHORTEST_WRAPPED_LINE = 48
+_LONGEST_LABEL = 14  # In words.
+_LONGEST_PASSAGE = 1200
+_LONGEST_QUOTE = 400
+
+
+@dataclass(eq=False)
+class Passage:
+    source: str
+    page: int | None
+    text: str
+    tokens: list[Token]
+    is_row: bool = False
+    cells: list[Cell] = field(default_factory=list)  # In a row of several cells, that of each token.
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [token.word for token in self.tokens]
+
+    @cached_property
+    def hits(self) -> list[Hit]:
+        return vocabulary.find(self.words)
+
+    @cached_property
+    def senses(self) -> set[Sense]:
+        return {hit.sense for hit in self.hits}
+
+    def within(self, start: int, end: int) -> list[Hit]:
+        return [hit for hit in self.hits if start <= hit.start < end]
+
+    def says(self, sense: Sense, start: int, end: int) -> bool:
+        return sense in self.senses and any(hit.sense is sense for hit in self.within(start, end))
+
+    def clause(self, position: int) -> tuple[int, int]:
+        """From and up to where the clause around a word runs."""
+        turns = {hit.start for hit in self.hits if hit.sense is Grammar.CONTRAST}
+        breaks = sorted(turns | {index for index, word in enumerate(self.words) if word in (",", ";")})
+        start = max((index for index in breaks if index <= position), default=0)
+        return start, min((index for index in breaks if index > position), default=len(self.words))
+
+    def evidence(self, name: str) -> Evidence:
+        return Evidence(field=name, source=self.source, page=self.page, quote=self.text[:_LONGEST_QUOTE])
+
+
+def of_text(source: str, text: str) -> Passage:
+    return Passage(source, None, text, tokenise(text[:_LONGEST_PASSAGE]))
+
+
+def of_document(document: Document) -> list[Passage]:
+    month_first = "$" in document.text or "USD" in document.text
+    cutters = (_Cutter(document.name, page.number, month_first).cut(page.lines) for page in document.pages)
+    return [passage for cutter in cutters for passage in cutter]
+
+
+@dataclass
+class _Cutter:
+    source: str
+    page: int | None
+    month_first: bool
+
+    def cut(self, lines: Sequence[Line]) -> Iterator[Passage]:
+        prose: list[str] = []
+        for line in _with_values_beside_labels(lines):
+            text = " ".join(cell.text for cell in line.cells)
+            continues = bool(prose) and bool(text) and _runs_on(prose[-1], text)
+            row = self._row(line, text, continues)
+            if row or not continues:
+                yield from self._sentences(" ".join(prose))
+                prose = []
+            if row:
+                yield row
+            elif text:
+                prose.append(text)
+        yield from self._sentences(" ".join(prose))
+
+    def _row(self, line: Line, text: str, continues: bool) -> Passage | None:
+        cells = _with_currencies_attached(line.cells)
+        is_spaced_prose = any(cell.text.endswith((".", "?", "!")) and len(cell.text) > 40 for cell in cells)
+        if len(text) > _LONGEST_PASSAGE:
+            return None
+        if len(cells) > 1 and not is_spaced_prose:
+            placed = [(token, cell) for cell in cells for token in tokenise(cell.text, self.month_first)]
+            tokens, places = [token for token, _ in placed], [cell for _, cell in placed]
+            return Passage(self.source, self.page, text, tokens, is_row=True, cells=places)
+        if continues or text.endswith((".", ",")) or not any(map(str.isdigit, text)):
+            return None
+        row = Passage(self.source, self.page, text, tokenise(text, self.month_first), is_row=True)
+        is_short = 0 < len(row.words) <= _LONGEST_LABEL and row.words[-1] == AMOUNT
+        is_labelled = ":" in row.words or len(text) < _SHORTEST_WRAPPED_LINE or _LIST_ITEM.match(text)
+        return row if is_short and is_labelled and len(_split(text)) == 1 else None
+
+    def _sentences(self, text: str) -> Iterator[Passage]:
+        for sentence in _split(text):
+            for piece in re.findall(rf".{{1,{_LONGEST_PASSAGE}}}(?: |$)", sentence):
+                yield Passage(self.source, self.page, piece, tokenise(piece, self.month_first))
+
+
+def _split(text: str) -> list[str]:
+    sentences: list[str] = []
+    for piece in _SENTENCE_END.split(text):
+        if (
+            sentences
+            and _ABBREVIATION.search(sentences[-1][-12:])
+            and not re.search(r"[.,]\d\d\.$", sentences[-1][-4:])
+        ):
+            sentences[-1] += f" {piece}"
+        else:
+            sentences.append(piece)
+    return sentences
+
+
+def _runs_on(above: str, line: str) -> bool:
+    if _LIST_ITEM.match(line) or above.endswith(":"):
+        return False
+    return len(above) >= _SHORTEST_WRAPPED_LINE or (line[0].islower() and not above.endswith(","))
+
+
+def _with_currencies_attached(cells: Sequence[Cell]) -> list[Cell]:
+    """Tables often give the currency a column of its own, before or after the number."""
+    joined: list[Cell] = []
+    for cell in cells:
+        if joined and min(len(cell.text), len(joined[-1].text)) <= 4:
+            both = f"{joined[-1].text} {cell.text}"
+            if [token.word for token in tokenise(both)] == [AMOUNT]:
+                joined[-1] = Cell(both, joined[-1].left, cell.right)
+                continue
+        joined.append(cell)
+    return joined
+
+
+def _with_values_beside_labels(lines: Sequence[Line]) -> list[Line]:
+    """An amount that stands alone on its line belongs to the words above it."""
+    result: list[Line] = []
+    for line in lines:
+        is_value = len(line.cells) == 1 and len(line.text) < 20 and _words(line) == [AMOUNT]
+        above = next((index for index in (-1, -2) if len(result) >= -index and result[index].cells), None)
+        if is_value and above and len(result[above].cells) == 1 and _words(result[above])[-1:] != [AMOUNT]:
+            label = result[above].cells[0]
+            result[above:] = [Line((Cell(f"{label.text} {line.text}", label.left, label.right),))]
+        else:
+            result.append(line)
+    return result
+
+
+def _words(line: Line) -> list[str]:
+    return [token.word for token in tokenise(line.text)]

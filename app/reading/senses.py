@@ -1,0 +1,80 @@
+"""What a phrase can mean. Each member is a key of the language files, in the table named for its class."""
+
+from enum import Enum, auto
+
+
+class Grammar(Enum):
+    COMMON = auto()  # Shows that the text is in a language we know.
+    NEGATION = auto()
+    CONDITION = auto()
+    PROSPECT = auto()  # "will be": it has not happened yet.
+    CONTRAST = auto()
+    CONJUNCTION = auto()
+    GOVERNING = auto()  # "interest *on* the principal": the noun after it is not what the amount is.
+    FILLER = auto()  # May stand between a governing word and its noun.
+    LINK = auto()  # "20 *in* interest"
+    ONWARD = auto()  # "from 500 *to* 400"
+    INCLUDED = auto()
+    ADDED = auto()
+    AS_OF = auto()
+    NOW = auto()
+    CORRECTION = auto()
+    LOAN = auto()  # Where arrears are only a part of the debt.
+    REFERENCE = auto()
+    CLIENT = auto()
+    TITLE = auto()
+    STALE_ACCOUNT = auto()
+
+
+class Role(Enum):
+    """What an amount is."""
+
+    TOTAL = auto()
+    BALANCE = auto()  # Named as the debt, though not as the whole of it.
+    OPEN = auto()  # "is outstanding": a balance, unless a noun says otherwise.
+    DEMAND = auto()
+    SUM = auto()  # "in all": a total, unless a noun says of what.
+    SUBTOTAL = auto()
+    PRINCIPAL = auto()
+    INTEREST = auto()
+    COSTS = auto()
+    ITEM = auto()  # Anything else that adds to the debt.
+    PAYMENT = auto()
+    ARREARS = auto()
+    INSTALMENT = auto()
+    RECURRING = auto()
+    OFFER = auto()
+    ASIDE = auto()  # A limit, a daily rate, the firm's share capital.
+    QUOTED = auto()  # Our own figure, or one that is denied.
+    PAST = auto()
+    FUTURE = auto()  # Also what is estimated or hangs on a condition.
+    UNKNOWN = auto()
+
+
+class Cue(Enum):
+    """What speaks for a kind of mail."""
+
+    NOTHING_OWED = auto()
+    SETTLED = auto()
+    PARTLY = auto()
+    ACCEPTED = auto()
+    DECLINED = auto()
+    COUNTER = auto()
+    PROVISO = auto()
+    TERMS = auto()
+    UNDECIDED = auto()
+    CANNOT_FIND = auto()
+    REQUEST = auto()
+    HANDED_OVER = auto()
+    TAKEN_OVER = auto()
+    BOUNCE = auto()
+    AWAY = auto()
+    ACKNOWLEDGED = auto()
+    SUBSTANCE = auto()  # More than an acknowledgement would say.
+    UNRELATED = auto()
+    CASE = auto()  # Only a letter about someone's debt says this.
+    INSTRUCTION = auto()
+    HARMLESS = auto()  # Means nothing, and hides the shorter phrases inside it.
+
+
+Sense = Grammar | Role | Cue

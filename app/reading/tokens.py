@@ -1,0 +1,124 @@
+"""Text as a row of words, in which each amount is "#" and each date "@", with their values alongside.
+
+A number is an amount only with a currency or two decimals, so references and phone numbers never are.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+from app.reading.vocabulary import months
+from app.reading.words import fold
+
+AMOUNT, DATE = "#", "@"
+DOLLAR = "$"  # Of whichever country: the inquiry tells.
+
+_CURRENCIES = {
+    "EUR": ("€", "eur", "euro", "euros"),
+    "GBP": ("£", "gbp", "pounds"),
+    "CHF": ("chf", "sfr.", "sfr", "fr.", "franken"),
+    "USD": ("us$", "usd"),
+    DOLLAR: ("$", "dollars"),
+} | {code: (code.lower(),) for code in ("CAD", "AUD", "NZD", "PLN", "CZK", "SEK", "NOK", "DKK", "HUF", "JPY")}
+_CODES = {spelling: code for code, spellings in _CURRENCIES.items() for spelling in spellings}
+_CURRENCY = "(?:{})".format(
+    "|".join(
+        rf"(?<![a-z]){re.escape(one)}(?![a-z])" if one[0].isalpha() else re.escape(one)
+        for one in sorted(_CODES, key=len, reverse=True)
+    )
+)
+_ANY_CURRENCY = re.compile(_CURRENCY)
+_WHOLE = r"[1-9]\d{0,2}(?:(?:[.,']\d{3}){1,3}|(?: \d{3}){1,2}(?=[.,]\d\d))|\d{1,9}"
+_NOT_MONEY = (
+    r"(?![.,/:']?\d| ?(?:%|prozent|percent|per cent|uhr\b|[ap]m\b|kwh|m[23]\b|qm\b|mio|million|ct\b))"
+)
+_MONEY = rf"""
+    (?P<minus>(?<![\w.,])-(?=\S)|\./\.\ ?)?
+    (?:(?P<before>{_CURRENCY})\ ?(?P<inner_minus>-)?|(?<![\w.,/'])(?<!\w-))
+    (?P<whole>{_WHOLE.replace(" ", "[ ]")})
+    (?:[.,](?P<cents>\d\d|--?|(?(before)\d|\d(?=\ ?{_CURRENCY}))))?
+    {_NOT_MONEY.replace(" ", "[ ]")}
+    (?P<trailing_minus>-(?!\w))?
+    (?(before)|(?:\ ?(?P<after>{_CURRENCY})|(?(cents)(?![a-z])|(?!))))
+    (?P<credit>\ ?cr\b)?
+"""
+_CONTRACTIONS = {"can't": "cannot", "won't": "will not", "n't": " not", "'ve": " have", "'ll": " will", "'re": " are", "i'm": "i am", "'d ": " would "}  # fmt: skip
+_CONTRACTION = re.compile("|".join(_CONTRACTIONS))
+
+
+class Amount(NamedTuple):
+    value: Decimal  # Never negative.
+    currency: str | None
+    negative: bool
+
+
+class Token(NamedTuple):
+    word: str
+    amount: Amount | None = None
+    day: date | None = None
+
+
+def tokenise(text: str, month_first: bool = False) -> list[Token]:
+    spelt_out = _CONTRACTION.sub(lambda short: _CONTRACTIONS[short[0]], fold(text))
+    return list(_tokens(spelt_out, month_first))
+
+
+def currencies_in(text: str) -> set[str]:
+    return {_CODES[spelling] for spelling in _ANY_CURRENCY.findall(fold(text)) if spelling != "fr."}
+
+
+def _tokens(text: str, month_first: bool) -> Iterator[Token]:
+    for match in _pattern().finditer(text):
+        if match["word"]:
+            yield Token(match["word"])
+        elif match["date"]:
+            yield Token(DATE, day=_day(match["date"], month_first))
+        elif match["whole"]:
+            yield Token(AMOUNT, amount=_amount(match))
+
+
+def _amount(match: re.Match[str]) -> Amount:
+    cents = (match["cents"] or "").strip("-").ljust(2, "0")
+    value = Decimal(re.sub(r"\D", "", match["whole"]) + "." + cents)
+    negative = any(match.group("minus", "inner_minus", "trailing_minus", "credit"))
+    return Amount(value, _CODES.get(match["before"] or match["after"]), negative)
+
+
+def _day(text: str, month_first: bool) -> date | None:
+    numbers = [int(number) for number in re.findall(r"\d+", text)]
+    named = [months()[word] for word in re.findall("[a-z]+", text) if word in months()]
+    if len(numbers) + len(named) != 3:
+        return None
+    if named:
+        (day, year), month = numbers, named[0]
+    elif numbers[0] > 31:
+        year, month, day = numbers
+    else:
+        day, month, year = numbers
+        if month > 12 or (month_first and "/" in text and day <= 12):
+            day, month = month, day
+    with suppress(ValueError):
+        return date(year if year > 99 else 2000 + year, month, day)
+    return None
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    month = rf"(?:{'|'.join(sorted(months(), key=len, reverse=True))})\b\.?"
+    day, year = r"[0-3]?\d(?:st|nd|rd|th)?", r"(?:19|20)\d\d"
+    dates = (
+        rf"[0-3]?\d[./][0-3]?\d[./](?:{year}|\d\d)",
+        rf"[0-3]?\d\. [01]?\d\. {year}",
+        rf"{year}-[01]\d-[0-3]\d",
+        rf"{day}[. -]+(?:of )?{month}(?:[, -]+{year})?",
+        rf"{month} {day},? {year}",
+    )
+    day_and_month = r"(?<=[a-z] )[0-3]\d\.(?:0[1-9]|1[0-2])\.(?= [a-z@])"
+    return re.compile(
+        rf"(?:https?://|www\.)\S+|(?P<date>\b(?:{'|'.join(dates)})(?![.,]?\d)|{day_and_month})|(?x:{_MONEY})"
+        r"|(?P<word>[^\W\d_]+(?:'s\b)?|\d+(?:[.,]\d+)*|[,;:()?%+])"
+    )

@@ -1,0 +1,144 @@
+"""Choose the one figure that is the whole balance now owed, or say why none can be trusted."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from app.reading import arithmetic
+from app.reading.doubts import Doubt
+from app.reading.figures import Figure
+from app.reading.labels import DEBT, PARTS
+from app.reading.passages import Passage
+from app.reading.senses import Grammar, Role
+
+_AHEAD = timedelta(days=3)  # A balance dated later than this after the mail is a forecast.
+_STALE = timedelta(days=21)  # A balance this old gives way to one that the body calls current.
+
+
+class Total(NamedTuple):
+    figure: Figure | None
+    doubt: Doubt | None = None
+
+
+def choose(figures: Sequence[Figure], passages: Sequence[Passage], sent: date | None) -> Total:
+    """Each document is heard by itself first. Then they must agree, or one must be plainly newer."""
+    sources = dict.fromkeys(figure.passage.source for figure in figures)
+    by_source = {
+        source: [figure for figure in figures if figure.passage.source == source] for source in sources
+    }
+    named = [total for own in by_source.values() if (total := _named_total(own, sent)).figure]
+    if not named:
+        return _implied_total(figures, passages)
+    if doubtful := next((total for total in named if total.doubt), None):
+        return doubtful
+    standing = _standing([total.figure for total in named if total.figure], figures, sent)
+    best = max(standing, key=lambda figure: (figure.role is Role.TOTAL, figure.table is not None))
+    if len({figure.value for figure in standing}) > 1:
+        return Total(best, Doubt.SEVERAL_TOTALS)
+    without_total = set(sources) - {total.figure.passage.source for total in named if total.figure}
+    loose = [figure for figure in figures if figure.passage.source in without_total]
+    if arithmetic.has_breakdown(best, [*loose, best]) and not arithmetic.adds_up(best, [*loose, best]):
+        return Total(best, Doubt.PARTS_DO_NOT_ADD_UP)
+    return Total(best)
+
+
+def _named_total(figures: Sequence[Figure], sent: date | None) -> Total:
+    debts = [figure for figure in figures if figure.role in DEBT]
+    if not debts:
+        return Total(None)
+    standing = _standing(debts, figures, sent)
+    totals = [figure for figure in standing if figure.role is Role.TOTAL] or standing
+    best = totals[-1]
+    if len({figure.value for figure in standing}) > 1:
+        # Only a total that the others add up to settles it: they are then its items.
+        proven = [total for total in totals if _contains_the_rest(total, standing, figures)]
+        if len({figure.value for figure in proven}) != 1:
+            return Total(best, Doubt.SEVERAL_TOTALS)
+        return Total(proven[-1])
+    best = next((figure for figure in reversed(standing) if figure.table is not None), best)
+    return Total(best, _fault(best, [figure for figure in debts if figure.value == best.value], figures))
+
+
+def _standing(debts: Sequence[Figure], figures: Sequence[Figure], sent: date | None) -> list[Figure]:
+    """The balances that no other has replaced."""
+    kept = [old for old in debts if not any(_replaces(new, old, figures, sent) for new in debts)]
+    return kept or list(debts)
+
+
+def _replaces(new: Figure, old: Figure, figures: Sequence[Figure], sent: date | None) -> bool:
+    if new.value == old.value:
+        return False
+    if new.as_of and old.as_of and new.as_of != old.as_of:
+        later = max(new.as_of, old.as_of)
+        is_forecast = sent is not None and later > sent + _AHEAD
+        return (new.as_of == later) != is_forecast
+    is_current = new.passage.source == "body" and new.follows(Grammar.NOW) and not new.as_of
+    if is_current and sent and old.as_of and old.as_of < sent - _STALE:
+        return True
+    return arithmetic.leads_to(old, new, figures)
+
+
+def _contains_the_rest(total: Figure, standing: Sequence[Figure], figures: Sequence[Figure]) -> bool:
+    rest = [figure for figure in standing if figure.value != total.value]
+    parts = [figure for figure in figures if figure.role in (*PARTS, Role.PAYMENT, Role.ITEM)]
+    each_once = list({figure.value: figure for figure in rest}.values())
+    return any(
+        sum(figure.signed for figure in (*debts, *extra)) == total.value
+        for debts in (rest, each_once)
+        for extra in ((), parts, [part for part in parts if part.column is None])
+    )
+
+
+def _fault(total: Figure, sightings: Sequence[Figure], figures: Sequence[Figure]) -> Doubt | None:
+    if total.value and all(sighting.negative for sighting in sightings):
+        return Doubt.CREDIT_BALANCE
+    if not total.value or any(arithmetic.adds_up(sighting, figures) for sighting in sightings):
+        return Doubt.TOTAL_INCOMPLETE if _is_added_to(total, figures) else None
+    if arithmetic.has_breakdown(total, figures):
+        return Doubt.PARTS_DO_NOT_ADD_UP
+    is_named_whole = any(sighting.role is Role.TOTAL for sighting in sightings)
+    if _is_added_to(total, figures) or (not is_named_whole and _may_be_a_part(total, figures)):
+        return Doubt.TOTAL_INCOMPLETE
+    return None
+
+
+def _is_added_to(total: Figure, figures: Sequence[Figure]) -> bool:
+    """Whether "plus costs of 50" follows the last mention of the total, and is no part of its breakdown."""
+    last = max(index for index, figure in enumerate(figures) if figure.value == total.value)
+    extras = [figure for figure in figures[last + 1 :] if figure.role in (*PARTS, Role.ITEM, Role.UNKNOWN)]
+    return bool(extras) and extras[0].follows(Grammar.ADDED) and not arithmetic.adds_up(total, figures)
+
+
+def _may_be_a_part(total: Figure, figures: Sequence[Figure]) -> bool:
+    passage = total.passage
+    added = next(
+        (hit for hit in passage.within(total.position, len(passage.words)) if hit.sense is Grammar.ADDED),
+        None,
+    )
+    if added and any(passage.says(part, added.end, len(passage.words)) for part in PARTS):
+        return True
+    others = [figure for figure in figures if figure.value and figure.value != total.value]
+    beside = any(
+        f.role in (Role.INTEREST, Role.COSTS) and Grammar.INCLUDED not in f.passage.senses for f in others
+    )
+    larger = any(
+        f.role in (Role.UNKNOWN, Role.ARREARS, Role.PRINCIPAL) and f.value > total.value for f in others
+    )
+    return beside or larger
+
+
+def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage]) -> Total:
+    """With no balance named, rent arrears or a plain demand are the debt, if nothing else could be."""
+    is_loan = any(passage.senses & {Grammar.LOAN} for passage in passages)
+    has_plan = any(figure.role in (Role.INSTALMENT, Role.OFFER) for figure in figures)
+    arrears = [figure for figure in figures if figure.role is Role.ARREARS and not is_loan]
+    demands = [figure for figure in figures if figure.role is Role.DEMAND and not has_plan]
+    stand_ins = [figure for figure in arrears if figure.is_sum] + demands or arrears
+    if not stand_ins:
+        return Total(None, Doubt.NO_TOTAL)
+    standing = _standing(stand_ins, figures, None)
+    best = standing[-1]
+    if len({figure.value for figure in standing}) > 1:
+        return Total(best, Doubt.SEVERAL_TOTALS)
+    own = [figure for figure in figures if figure is best or figure.value != best.value]
+    return Total(best, _fault(best, [best], own))

@@ -1,0 +1,137 @@
+"""Find the phrases of the language files in a row of words. docs/reading.md explains their notation.
+
+All phrases share one tree, so the time taken depends on the text and hardly on the size of the vocabulary.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from app.reading.senses import Cue, Grammar, Role, Sense
+from app.reading.words import fold
+
+_TABLES: dict[str, type[Sense]] = {"grammar": Grammar, "figure": Role, "kind": Cue}
+_INNERMOST_CHOICE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
+_GAP, _LONGEST_GAP = "...", 14
+
+
+class Hit(NamedTuple):
+    """A phrase that covers the words from `start` up to `end`."""
+
+    sense: Sense
+    start: int
+    end: int
+    letters: int  # How many the phrase spells out, wildcards aside.
+    has_gap: bool
+
+
+def find(words: Sequence[str]) -> list[Hit]:
+    """Every phrase in the words, in order, but for those that are part of a more particular one."""
+    root = _tree()
+    hits = {
+        hit
+        for start, word in enumerate(words)
+        for node in _after(root, word)
+        for hit in _walk(node, words, start, start + 1)
+    }
+    solid: dict[int, list[Hit]] = {}
+    for hit in hits:
+        for position in () if hit.has_gap else range(hit.start, hit.end):
+            solid.setdefault(position, []).append(hit)
+    kept = (hit for hit in hits if not any(_hides(other, hit) for other in solid.get(hit.start, ())))
+    return sorted(kept, key=lambda hit: (hit.start, hit.end, hit.letters, hit.sense.name))
+
+
+@cache
+def months() -> dict[str, int]:
+    calendars = (enumerate(language["months"], 1) for language in _languages())
+    return {
+        name: number for calendar in calendars for number, names in calendar for name in fold(names).split()
+    }
+
+
+def _hides(outer: Hit, inner: Hit) -> bool:
+    if type(outer.sense) is not type(inner.sense) or isinstance(inner.sense, Grammar):
+        return False
+    return outer.end >= inner.end and outer.letters > inner.letters
+
+
+@dataclass(eq=False, slots=True)
+class _Node:
+    letters: int = 0
+    has_gap: bool = False
+    senses: tuple[Sense, ...] = ()
+    children: dict[str, "_Node"] = field(default_factory=dict)
+    wildcards: tuple[str, ...] = ()
+
+    def child(self, word: str) -> "_Node":
+        if word not in self.children:
+            self.children[word] = _Node(self.letters + len(word.strip("*.")), self.has_gap or word == _GAP)
+            self.wildcards += (word,) if "*" in word else ()
+        return self.children[word]
+
+
+def _walk(node: _Node, words: Sequence[str], start: int, position: int) -> Iterator[Hit]:
+    for sense in node.senses:
+        yield Hit(sense, start, position, node.letters, node.has_gap)
+    if node.children and position < len(words):
+        for child in _after(node, words[position]):
+            yield from _walk(child, words, start, position + 1)
+        if gap := node.children.get(_GAP):
+            for resumed in range(position, min(position + _LONGEST_GAP + 1, len(words))):
+                for child in _after(gap, words[resumed]):
+                    yield from _walk(child, words, start, resumed + 1)
+
+
+@lru_cache(maxsize=20_000)
+def _after(node: _Node, word: str) -> tuple[_Node, ...]:
+    fitting = [word] if word in node.children else []
+    fitting += [wildcard for wildcard in node.wildcards if _fits(wildcard, word)]
+    return tuple(node.children[key] for key in fitting)
+
+
+def _fits(wildcard: str, word: str) -> bool:
+    if wildcard[0] != "*":
+        return word.startswith(wildcard[:-1])
+    return wildcard[1:-1] in word if wildcard[-1] == "*" else word.endswith(wildcard[1:])
+
+
+def _spellings(phrase: str) -> set[str]:
+    choice = _INNERMOST_CHOICE.search(phrase)
+    if choice is None:
+        return {phrase}
+    options = choice[1].split("|") if choice[1] else ["", *choice[2].split("|")]
+    before, after = phrase[: choice.start()], phrase[choice.end() :]
+    return {spelling for option in options for spelling in _spellings(before + option + after)}
+
+
+@cache
+def _languages() -> list[dict[str, Any]]:
+    folder = files("app.reading") / "languages"
+    return [
+        tomllib.loads(file.read_text("utf-8")) for file in folder.iterdir() if file.name.endswith(".toml")
+    ]
+
+
+@cache
+def _tree() -> _Node:
+    root = _Node()
+    for language in _languages():
+        for table, senses in _TABLES.items():
+            for name, phrases in language[table].items():
+                for phrase in phrases:
+                    _plant(root, phrase, senses[name.upper()])
+    return root
+
+
+def _plant(root: _Node, phrase: str, sense: Sense) -> None:
+    for spelling in _spellings(fold(phrase)):
+        node = root
+        for word in spelling.split():
+            node = node.child(word)
+        if sense not in node.senses:
+            node.senses += (sense,)
