@@ -1,0 +1,91 @@
+"""The web server and the worker in one process, sharing one broker and one shutdown."""
+
+import errno
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from app import db, logs
+from app.errors import Conflict, Unavailable
+from app.jobs import broker as brokers
+from app.jobs import service
+from app.jobs.shutdown import Shutdown
+from app.kinds import job_kinds
+from app.settings import Settings
+from app.web import create_app
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port before anything else starts, so that a taken one costs no wait. 0 is any free port."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Conflict(
+                f"Port {port} is in use. Stop what holds it, or choose another with --port."
+            ) from None
+        raise Unavailable(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Choose another --host or --port."
+        ) from None
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@contextmanager
+def serving(settings: Settings, listener: socket.socket) -> Iterator[Shutdown]:
+    """Migrated and answering inside the block. Leaving it drains the jobs and requests in hand."""
+    logs.configure(settings)
+    db.migrate(settings.require_database())
+    shutdown = Shutdown(settings.shutdown_timeout)
+    shutdown.install()
+    try:
+        broker = brokers.connect(settings)
+        service.start(settings, broker, shutdown, job_kinds(settings))
+        config = uvicorn.Config(
+            create_app(settings, broker=broker, shutdown=shutdown),
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=int(settings.shutdown_timeout),
+        )
+        with _WebServer(config).in_thread(listener, shutdown):
+            yield shutdown
+    finally:
+        shutdown.run()
+
+
+class _WebServer(uvicorn.Server):
+    """Away from the main thread uvicorn leaves the signals alone, so `Shutdown` has them to itself."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self._settled = threading.Event()
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._settled.set()
+
+    @contextmanager
+    def in_thread(self, listener: socket.socket, shutdown: Shutdown) -> Iterator[None]:
+        def serve() -> None:
+            try:
+                self.run([listener])
+            finally:
+                self._settled.set()
+                shutdown.request("the web server ended")
+
+        thread = threading.Thread(target=serve, name="web", daemon=True)
+        thread.start()
+        try:
+            self._settled.wait()
+            if not self.started:
+                raise Unavailable("The web server did not start. The log above says why.")
+            yield
+        finally:
+            self.should_exit = True
+            thread.join()

@@ -1,0 +1,48 @@
+"""`sortroom up`: all of Sortroom on one machine, with data that lasts."""
+
+import shlex
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from app import settings
+from app.errors import Unavailable
+from app.local import credentials, stack
+from app.local.postgres import Postgres
+
+
+def run(host: str, port: int, data_dir: Path) -> None:
+    """Serves until SIGINT or SIGTERM. What the user has set is used; the rest lives in `data_dir`."""
+    given = settings.load()
+    data_dir = data_dir.expanduser().resolve()
+    secrets_file = data_dir / "secrets.env"
+    unset = [name for name in credentials.fresh() if not getattr(given, name)]
+    provided: dict[str, Any] = {}
+
+    with ExitStack() as resources:
+        listener = resources.enter_context(stack.listen(host, port))
+        if unset or not given.database_url:
+            _make_private_folder(data_dir)
+        if not given.database_url:
+            provided["database_url"] = resources.enter_context(Postgres(data_dir / "postgres")).url
+        if unset:
+            provided |= credentials.kept(secrets_file, unset)
+        shutdown = resources.enter_context(stack.serving(settings.Settings(**provided), listener))
+
+        print(f"Sortroom is up at {stack.address(listener)}. Ctrl-C stops it.")
+        if unset:
+            print(f"  {' and '.join(map(str.upper, unset))}: in {secrets_file}")
+        if "database_url" in provided:
+            print(f"  Data: in {data_dir}")
+            print(f"  For other commands: export DATABASE_URL={shlex.quote(provided['database_url'])}")
+        print(flush=True)
+        shutdown.wait()
+
+
+def _make_private_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot keep data in {folder}: {error.strerror}. Choose another folder with --data-dir."
+        ) from error
