@@ -87,5 +87,6 @@ class _WebServer(uvicorn.Server):
                 raise Unavailable("The web server did not start. The log above says why.")
             yield
         finally:
+            shutdown.request("the command is ending")
             self.should_exit = True
             thread.join()
