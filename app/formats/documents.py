@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from app.formats import html, pdf, text
+from app.formats import delimited, html, pdf, text
 from app.formats.model import Document, Unread
 
 
@@ -12,7 +12,7 @@ class Format(Protocol):
     def read(self, data: bytes, name: str, charset: str | None = None) -> Document: ...
 
 
-FORMATS: tuple[Format, ...] = (pdf, html, text)  # The most particular first.
+FORMATS: tuple[Format, ...] = (pdf, html, delimited, text)  # The most particular first.
 
 
 def read(data: bytes, name: str, charset: str | None = None) -> Document:

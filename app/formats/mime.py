@@ -23,6 +23,7 @@ _MAIL_HEADER = re.compile(
     rb"^(from|to|subject|date|message-id|received|content-type|mime-version) *:", re.I | re.M
 )
 _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
+_NUMBER = re.compile(r"\d{2,}")
 _REPORTS = {"message/delivery-status", "message/global-delivery-status", "message/disposition-notification"}
 _DECORATION = re.compile(r"(?:text/(?:x-)?vcard|text/calendar|application/(?:x-)?(?:pkcs7|pgp)-signature)$")
 _LOGO_NAME = re.compile(r"logo|signat|banner|icon|badge|footer|facebook|linkedin|instagram|twitter", re.I)
@@ -119,21 +120,16 @@ class _Parts:
         self.attachments.append(Document(name, unread=Unread.UNSUPPORTED, decorative=bool(self.report)))
 
     def _alternatives(self, children: list[Message], depth: int) -> None:
-        """The last version is what a person sees, unless it is a stub beside a much fuller one."""
+        """The plainest version marks its quotations best, so it is read unless a richer one says more."""
         versions = []
         for child in children:
             version = _Parts(attachments=self.attachments, seen=self.seen)
             version.collect(child, depth + 1)
             self.seen = version.seen
             versions.append(version)
-        fullest = max(version.size for version in versions)
-        chosen = next(version for version in reversed(versions) if version.size * 3 >= fullest)
+        chosen = versions[-1] if _says_more(versions[-1].lines, versions[0].lines) else versions[0]
         self.lines += chosen.lines
         self.unread = self.unread or chosen.unread
-
-    @property
-    def size(self) -> int:
-        return sum(len(cell.text) for line in self.lines for cell in line.cells)
 
     def _leaf(self, part: Message) -> None:
         payload = part.get_payload(decode=True)
@@ -165,3 +161,12 @@ def _is_decoration(part: Message, name: str, size: int) -> bool:
     if _LOGO_NAME.search(name):
         return size < _NAMED_LOGO_BYTES
     return size < (_EMBEDDED_LOGO_BYTES if "content-id" in part else _LOGO_BYTES)
+
+
+def _says_more(rich: list[Line], plain: list[Line]) -> bool:
+    """Whether it has a table, other numbers or far more words."""
+    own = quoting.split(rich)[0]
+    has_table = any(len(line.cells) > 1 and _NUMBER.search(line.text) for line in own)
+    rich_text, plain_text = (" ".join(line.text for line in lines).strip() for lines in (own, plain))
+    has_other_numbers = not set(_NUMBER.findall(rich_text)) <= set(_NUMBER.findall(plain_text))
+    return has_table or has_other_numbers or len(rich_text) > 2 * len(plain_text)

@@ -27,7 +27,7 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """Words that stand together. `left` and `right` tell columns apart, in any unit that the page keeps to."""
+    """Words that stand together. `left` and `right` tell columns apart, in the page's own unit."""
 
     text: str
     left: float = 0

@@ -8,12 +8,14 @@ from collections.abc import Sequence
 
 from app.formats.model import Line
 
-_WROTE = r"wrote|writes|schrieb|geschrieben|a écrit|escribió|ha scritto|schreef|skrev|napisał|escreveu|написал|пишет"
+_WROTE = r"wrote|writes|schrieb|geschrieben|a écrit"
+_WROTE += r"|escribió|ha scritto|schreef|skrev|napisał|escreveu|написал|пишет"
 _ATTRIBUTION = re.compile(rf"(?=.*[\d@]).*\b(?:{_WROTE})\b.{{0,160}}:$|(?:zitat von|quoting) .*@.*:$", re.I)
 _ATTRIBUTION_START = re.compile(r"(?:on|am|le|el|il|op|den)\s.*\d", re.I)
 _DATED_ADDRESS = re.compile(r"\d.{5,50}\d:\d\d.*<\S+@\S+>:$")
 _DIVIDER = re.compile(
-    r"[-_=* ]{2,}(?:original[- ]?(?:message|nachricht|mail)|ursprüngliche (?:nachricht|mitteilung)|reply message"
+    r"[-_=* ]{2,}(?:original[- ]?(?:message|nachricht|mail)"
+    r"|ursprüngliche (?:nachricht|mitteilung)|reply message"
     r"|message d'origine|oprindelig meddelelse|.*(?:reply above this line|oberhalb dieser zeile))",
     re.I,
 )

@@ -7,12 +7,12 @@ from decimal import Decimal
 from app.reading import ibans
 from app.reading.doubts import Doubt
 from app.reading.figures import Figure, stated_date
-from app.reading.kinds import Verdict
 from app.reading.model import Claim, Kind
 from app.reading.passages import Passage
 from app.reading.sections import Section
 from app.reading.senses import Role
-from app.reading.tokens import DOLLAR, currencies_in
+from app.reading.tokens import AMOUNT, DOLLAR, currencies_in
+from app.reading.verdict import Verdict
 
 _FIELDS = {
     "principal": Role.PRINCIPAL,
@@ -42,6 +42,8 @@ def build(
             doubts.append(Doubt.UNCLEAR_CURRENCY)
         _add_parts(claim, total, section.figures)
         _add_date(claim, total, section.passages, sent)
+        _add_unnamed_principal(claim, total, section.figures)
+    if verdict.kind in (Kind.CLAIM_STATEMENT, Kind.SETTLEMENT_ACCEPTED):
         accounts = ibans.find(section.passages) or ibans.find(whole_mail)
         if not all(account.is_valid for account in accounts):
             doubts.append(Doubt.BAD_IBAN)
@@ -75,13 +77,20 @@ def _add_parts(claim: Claim, total: Figure, figures: Sequence[Figure]) -> None:
             _set(claim, name, stated[0].value, stated[0].passage)
 
 
+def _add_unnamed_principal(claim: Claim, total: Figure, figures: Sequence[Figure]) -> None:
+    """An invoice or a premium is the principal if it is all that remains beside interest and costs."""
+    extras = (claim.interest or 0) + (claim.costs or 0)
+    is_named = any(figure.role is Role.PRINCIPAL for figure in figures)
+    rest = next((figure for figure in figures if figure.value == total.value - extras), None)
+    if extras and rest and not is_named and rest.role not in (*_FIELDS.values(), Role.SUBTOTAL):
+        _set(claim, "principal", rest.value, rest.passage)
+
+
 def _add_date(claim: Claim, total: Figure, passages: Sequence[Passage], sent: date | None) -> None:
     """The total's own date, or else the only one that its document gives for a balance."""
     dated = {total.as_of: total.passage} if total.as_of else {}
     for passage in () if dated else passages:
-        is_heading = passage.source == total.passage.source and not any(
-            token.amount for token in passage.tokens
-        )
+        is_heading = passage.source == total.passage.source and AMOUNT not in passage.words
         if is_heading and (day := stated_date(passage)):
             dated[day] = passage
     if len(dated) == 1:

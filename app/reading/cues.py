@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from app.reading.labels import DEBT
 from app.reading.passages import Passage
-from app.reading.senses import Cue, Grammar
+from app.reading.senses import Cue, Grammar, Role
 from app.reading.vocabulary import Hit
 
-_NEGATED = {Cue.SETTLED, Cue.ACCEPTED, Cue.DECLINED, Cue.HANDED_OVER}
+_NEGATED = {Cue.OWING, Cue.SUBSTANCE, Cue.SETTLED, Cue.ACCEPTED, Cue.DECLINED, Cue.HANDED_OVER}
 _MUST_BE_FACT = {Cue.NOTHING_OWED, Cue.SETTLED, Cue.HANDED_OVER, Cue.CANNOT_FIND, Cue.REQUEST, Cue.DECLINED}
 _MUST_BE_DONE = {Cue.SETTLED, Cue.HANDED_OVER}
 
@@ -25,6 +26,10 @@ class Cues:
     def all(self, *cues: Cue) -> list[Passage]:
         return [passage for cue in cues for passage in self._found.get(cue, ())]
 
+    def in_letter(self, *cues: Cue) -> list[Passage]:
+        """Without the subject, which is mostly our own, sent back."""
+        return [passage for passage in self.all(*cues) if passage.source != "subject"]
+
     def first(self, *cues: Cue) -> Passage | None:
         return next(iter(self.all(*cues)), None)
 
@@ -35,19 +40,41 @@ def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
     start, _ = passage.clause(hit.start)
     is_supposed = passage.says(Grammar.CONDITION, 0, hit.end)
     if cue in (Cue.NOTHING_OWED, Cue.SETTLED):
-        is_supposed = Grammar.CONDITION in passage.senses or "?" in passage.words
+        # German may open a condition with its verb: "Ist die Forderung erledigt, ...".
+        is_inverted = passage.says(Grammar.INVERSION, 0, 1) and "," in passage.words
+        is_supposed = Grammar.CONDITION in passage.senses or "?" in passage.words or is_inverted
     if cue in _MUST_BE_FACT and is_supposed:
         return None
     if cue in _MUST_BE_DONE and passage.says(Grammar.PROSPECT, start, hit.end):
         return None
-    carries_its_own = not hit.has_gap and passage.says(Grammar.NEGATION, hit.start, hit.end)
-    if cue in _NEGATED and not carries_its_own and _is_negated(passage, hit, start):
+    if cue in _NEGATED and _is_negated(passage, hit, start):
         return Cue.DECLINED if cue is Cue.ACCEPTED and not is_supposed else None
+    if cue is Cue.ACCEPTED and _follows_a_no(passage, hit):
+        return None if Cue.DECLINED in passage.senses else Cue.UNDECIDED
+    if (
+        cue is Cue.SETTLED
+        and passage.senses & {Role.INTEREST, Role.COSTS}
+        and passage.senses.isdisjoint(DEBT)
+    ):
+        return Cue.PARTLY
     return cue
 
 
+def _follows_a_no(passage: Passage, hit: Hit) -> bool:
+    """Whether an earlier clause may negate it, as in "we do not think, on balance, that we can accept"."""
+    turn = max(
+        (other.start for other in passage.within(0, hit.start) if other.sense is Grammar.CONTRAST), default=0
+    )
+    return _is_negated(passage, hit, turn)
+
+
 def _is_negated(passage: Passage, hit: Hit, clause_start: int) -> bool:
-    # German puts the "not" of a finite verb last: "wir akzeptieren das nicht".
+    # The "no" that opens "no objection" belongs to that phrase and negates nothing.
+    spoken_for = {other.start for other in passage.hits if other.sense is hit.sense}
+    negations = {
+        other.start for other in passage.within(clause_start, hit.end) if other.sense is Grammar.NEGATION
+    }
+    # German puts the "not" of a finite verb late: "wir akzeptieren das Angebot leider nicht".
     _, clause_end = passage.clause(hit.end - 1)
-    last = passage.words[clause_end - 1]
-    return passage.says(Grammar.NEGATION, clause_start, hit.end) or last == "nicht"
+    is_negated_late = passage.says(Grammar.LATE_NEGATION, hit.end, clause_end)
+    return bool(negations - spoken_for) or is_negated_late

@@ -11,6 +11,7 @@ class Doubt(Enum):
     DAMAGED = "The mail or an attachment is damaged."
     TOO_LARGE = "The mail or an attachment is too large to read."
     UNKNOWN_LANGUAGE = "The mail is not in German or English."
+    PORTAL = "The answer is behind a link or a login."
     INSTRUCTION = "The text tells a machine what to record."
 
     BOUNCE = "The office's mail was not delivered."
@@ -30,6 +31,7 @@ class Doubt(Enum):
     OTHER_PERSON = "The mail names another person than the inquiry does."
 
     NO_TOTAL = "The mail states no total."
+    OUR_OWN_FIGURE = "The total may be the office's own figure, repeated."
     SEVERAL_TOTALS = "The mail gives different totals."
     PARTS_DO_NOT_ADD_UP = "The stated parts do not add up to the total."
     TOTAL_INCOMPLETE = "More may be owed than the amount that looks like the total."

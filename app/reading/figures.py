@@ -7,14 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
-from itertools import groupby
 
 from app.formats.model import Cell
 from app.reading import labels
 from app.reading.labels import DEBT, PARTS, Label
-from app.reading.passages import Passage
+from app.reading.passages import Passage, of_text
 from app.reading.senses import Grammar, Role
-from app.reading.tokens import AMOUNT, DATE
+from app.reading.tokens import AMOUNT
 
 _Columns = list[tuple[Cell, Label]]
 
@@ -45,7 +44,7 @@ def find(passages: Sequence[Passage]) -> list[Figure]:
     figures: list[Figure] = []
     columns: _Columns = []
     table, lines_of_prose = 0, 0
-    for passage in passages:
+    for above, passage in zip([None, *passages], passages, strict=False):
         if passage.is_row and AMOUNT in passage.words:
             lines_of_prose = 0
         elif heading := _columns(passage):
@@ -54,8 +53,11 @@ def find(passages: Sequence[Passage]) -> list[Figure]:
             lines_of_prose += 1
             if AMOUNT in passage.words or lines_of_prose > 1:  # One may be a label that was wrapped.
                 columns, table = [], table + 1
-        figures += _in_passage(passage, table if passage.is_row else None, columns)
-    return _with_running_balances(figures)
+        found = list(_in_passage(passage, table if passage.is_row else None, columns))
+        if above and found and found[0].role is Role.UNKNOWN and passage.says(Grammar.PRONOUN, 0, 1):
+            found[0].role = _topic(above)
+        figures += found
+    return figures
 
 
 def stated_date(passage: Passage, start: int = 0, end: int | None = None) -> date | None:
@@ -82,13 +84,10 @@ def _in_passage(passage: Passage, table: int | None, columns: _Columns) -> Itera
 
 def _columns(passage: Passage) -> _Columns:
     """The headings of a table, if this row has them."""
-    if not passage.cells or AMOUNT in passage.words or ":" in passage.words:
+    if not passage.cells or AMOUNT in passage.words or not {":", "%"}.isdisjoint(passage.words[:-1]):
         return []
-    columns, start = [], 0
-    for cell, tokens in groupby(passage.cells):
-        end = start + len(list(tokens))
-        columns.append((cell, labels.of_heading(passage, start, end)))
-        start = end
+    headings = {cell: of_text(passage.source, cell.text) for cell in dict.fromkeys(passage.cells)}
+    columns = [(cell, labels.of_heading(words, 0, len(words.words))) for cell, words in headings.items()]
     return columns if len(columns) > 1 and any(label.noun is not Role.UNKNOWN for _, label in columns) else []
 
 
@@ -105,6 +104,8 @@ def _under_heading(row: Label, heading: Label, only_amount: bool) -> Label:
     """Join what the row and the column say."""
     sums_up = row.noun in DEBT and row.caveat is None
     if heading.noun in (*DEBT, Role.OPEN):
+        if row.noun is Role.SUBTOTAL:
+            return row
         if sums_up:
             return replace(row, is_sum=True, caveat=heading.caveat)
         is_plain_column = only_amount and row.noun not in (Role.UNKNOWN, Role.ITEM)
@@ -112,33 +113,12 @@ def _under_heading(row: Label, heading: Label, only_amount: bool) -> Label:
         return row if is_plain_column else Label(noun, caveat=heading.caveat)
     if heading.noun in (Role.UNKNOWN, Role.ITEM):
         return row if only_amount or not sums_up else Label(Role.SUBTOTAL)
-    if only_amount and sums_up:
+    if only_amount and row.noun in (*DEBT, *PARTS, Role.PAYMENT, Role.ASIDE):
         return row
-    is_entry = heading.noun in PARTS and row.noun is Role.PAYMENT
-    return row if is_entry else Label(heading.noun, sums_up, heading.caveat or row.caveat)
+    return Label(heading.noun, sums_up, heading.caveat or row.caveat)
 
 
-def _with_running_balances(figures: list[Figure]) -> list[Figure]:
-    """In a column where each balance is the one before plus the row's entry, only the latest is owed."""
-    balances = [figure for figure in figures if figure.column and figure.role in DEBT and not figure.is_sum]
-    for _, group in groupby(balances, lambda figure: figure.column and figure.column.text):
-        column = list(group)
-        entries = {
-            balance: [other for other in figures if other.passage is balance.passage and other is not balance]
-            for balance in column
-        }
-        for ordered in (column, column[::-1]):
-            steps = zip(ordered, ordered[1:], strict=False)  # noqa: RUF007
-            if len(column) > 1 and all(_moves(old, new, entries[new]) for old, new in steps):
-                for figure in (*ordered[:-1], *(entry for row in entries.values() for entry in row)):
-                    figure.role = Role.PAST
-                latest = ordered[-1].passage
-                ordered[-1].as_of = latest.tokens[0].day if latest.words[0] == DATE else None
-                break
-    return figures
-
-
-def _moves(old: Figure, new: Figure, entries: Sequence[Figure]) -> bool:
-    change = abs(new.signed - old.signed)
-    values = [entry.value for entry in entries]
-    return change in (sum(values), abs(sum(entry.signed for entry in entries)))
+def _topic(passage: Passage) -> Role:
+    """What a sentence without an amount is about, if it is about one thing only."""
+    roles = {sense for sense in passage.senses if isinstance(sense, Role)} - {Role.OPEN}
+    return roles.pop() if len(roles) == 1 and AMOUNT not in passage.words else Role.UNKNOWN

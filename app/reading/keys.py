@@ -37,7 +37,7 @@ _NOT_A_NAME = {
 _MAIL_PROVIDERS = re.compile(
     r"(?:gmail|googlemail|outlook|hotmail|live|msn|yahoo|ymail|aol|icloud|me|gmx|web|t-online|freenet|posteo|arcor"
     r"|mailbox|proton|protonmail|bluewin|hispeed|sunrise|aon|a1|chello|btinternet|sky|virginmedia|talktalk|eircom"
-    r"|comcast|att|verizon|e?mail|post|\w*(?:free|web)mail\w*)\.(?:co\.)?\w+$"
+    r"|comcast|att|verizon|\w*(?:mail|post)\w*)\.(?:co\.)?\w+$"
 )
 _MOST_PIECES, _SHORTEST, _LONGEST, _TELLING_DIGITS = 9, 4, 40, 6
 _LONGEST_KEY = 200

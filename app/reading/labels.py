@@ -62,7 +62,7 @@ def _label(
         for hit in _free_hits(passage, start, position)
         if hit.end <= position + 1 or hit.sense is Role.INSTALMENT
     ]
-    before = [hit for hit in before if not (hit.has_gap and hit.sense is Role.ASIDE and hit.end <= position)]
+
     near = [hit for hit in before if hit.start >= clause_start]
     after = _free_hits(passage, position + 1, stop)
     noun, end = _noun(before if passage.is_row else near, passage.is_row), position + 1
@@ -70,8 +70,10 @@ def _label(
 
     if _is_base(passage, position):
         noun = Role.ASIDE
-    elif trailing and trailing.sense is Role.RECURRING:
-        noun, end = Role.ASIDE if noun is Role.INTEREST else Role.INSTALMENT, trailing.end
+    elif trailing and (
+        trailing.sense is Role.RECURRING or passage.says(Role.RECURRING, trailing.end, trailing.end + 1)
+    ):
+        noun, end = Role.ASIDE if Role.INTEREST in (noun, trailing.sense) else Role.INSTALMENT, trailing.end
     elif trailing and isinstance(trailing.sense, Role) and _yields(passage, noun, near, trailing):
         noun, end = trailing.sense, trailing.end
     elif noun is Role.UNKNOWN:
@@ -85,7 +87,7 @@ def _label(
         noun = previous.noun
 
     caveat = _caveat(passage, start if passage.is_row else max(start, clause_start), position, stop, limit)
-    if caveat is Role.PAST and noun in (*PARTS, Role.PAYMENT):
+    if noun is Role.ASIDE or (caveat is Role.PAST and noun in (*PARTS, Role.PAYMENT)):
         caveat = None
     is_sum = any(hit.sense is Role.SUM for hit in before)
     return Label(Role.BALANCE if noun is Role.OPEN else noun, is_sum, caveat), end
@@ -102,11 +104,15 @@ def _noun(hits: Sequence[Hit], first_wins: bool) -> Role:
     if len(parts) > 1 and senses.isdisjoint(DEBT):
         return Role.TOTAL if Role.PRINCIPAL in parts and Role.SUM in senses else Role.ITEM
     chosen = nouns[0] if first_wins else nouns[-1]
-    # "Arrears balance", "outstanding balance interest", "invoice fee": the more particular half names it.
+    # In "arrears balance", the more particular half names it.
     for other in nouns:
         touches = other.start <= chosen.end and chosen.start <= other.end
         if touches and chosen.sense in (*DEBT, Role.ITEM) and other.sense not in (*DEBT, Role.ITEM):
             chosen = other
+    # In "missed payment fee" and "credit limit", the first noun only qualifies the second.
+    chosen = next(
+        (hit for hit in nouns if hit.start == chosen.end and hit.sense in (Role.COSTS, Role.ASIDE)), chosen
+    )
     if chosen.sense is Role.ITEM and first_wins:
         chosen = next((hit for hit in nouns if hit.sense is not Role.ITEM), chosen)
     if chosen.sense in (Role.BALANCE, Role.ITEM) and Role.SUM in senses:
@@ -120,13 +126,14 @@ def _free_hits(passage: Passage, start: int, end: int) -> list[Hit]:
     governed_to, has_subject = -1, False
     hits = passage.within(start, end)
     for hit in hits:
-        if hit.sense is Grammar.GOVERNING:
-            governed_to = hit.end
-        elif hit.sense in (Grammar.FILLER, Grammar.CONJUNCTION) and hit.start == governed_to:
+        extends = hit.sense in (Grammar.FILLER, Grammar.CONJUNCTION) and hit.start == governed_to
+        if hit.sense is Grammar.GOVERNING or extends:
             governed_to = hit.end
         elif isinstance(hit.sense, Role):
             # "After a payment of 50" governs the noun too, but there the amount is that noun's own.
-            owns_amount = passage.words[hit.end : end] in ([], ["of"], ["von"], ["in", "hoehe", "von"], ["("])
+            owns_amount = hit.end >= end or any(
+                one.sense is Grammar.OF and (one.start, one.end) == (hit.end, end) for one in hits
+            )
             is_governed = hit.start <= governed_to and hit.sense in _NOUNS and hit.sense not in DEBT
             if is_governed and not (owns_amount and not (passage.is_row and has_subject)):
                 governed_to = hit.end + (passage.words[hit.end : hit.end + 1] == [","])
@@ -162,7 +169,7 @@ def _yields(passage: Passage, noun: Role, near: Sequence[Hit], trailing: Hit) ->
 
 def _is_base(passage: Passage, position: int) -> bool:
     """Whether interest is reckoned on this amount."""
-    is_on = passage.words[position - 1 : position] in (["on"], ["aus"], ["auf"])
+    is_on = passage.says(Grammar.RECKONED_ON, position - 1, position)
     return is_on and passage.says(Role.INTEREST, 0, position) and AMOUNT in passage.words[position + 1 :]
 
 
@@ -177,6 +184,9 @@ def _caveat(passage: Passage, start: int, position: int, stop: int, limit: int) 
     # What follows may belong to the next amount: "400 and not 500".
     if limit > stop or stop == len(passage.words):
         roles |= {hit.sense for hit in passage.within(position + 1, stop)} & {Role.QUOTED}
-    if not passage.is_row and passage.says(Grammar.CONDITION, 0, stop):
+    roles |= {hit.sense for hit in passage.within(position, position + 1)}
+    if Grammar.DENIAL in passage.senses:
+        roles.add(Role.QUOTED)
+    if not passage.is_row and (passage.says(Grammar.CONDITION, 0, stop) or passage.words[-1] == "?"):
         roles.add(Role.FUTURE)
     return next((role for role in _NOT_NOW if role in roles), None)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
+from itertools import takewhile
 
 from rapidfuzz.distance import DamerauLevenshtein
 
@@ -11,6 +12,8 @@ from app.formats.model import Mail
 from app.reading import keys
 from app.reading.doubts import Doubt
 from app.reading.model import Candidate, Inquiry
+from app.reading.passages import Passage
+from app.reading.senses import Grammar
 from app.reading.words import fold
 
 
@@ -43,7 +46,8 @@ _ACCOUNT = {Signal.CREDITOR_REFERENCE, Signal.SHORT_REFERENCE, Signal.MASKED_REF
 _CLIENT = {Signal.CLIENT_REFERENCE, Signal.CLIENT_NAME}
 _CREDITOR = {Signal.SENDER, Signal.CREDITOR_NAME}
 _LEGAL_FORM = re.compile(
-    r"\b(?:gmbh|mbh|ag|kg|kgaa|ohg|gbr|ug|se|eg|ev|e v|co|ltd|limited|plc|llc|llp|inc|dac|corp|the|und|and)\b"
+    r"\b(?:gmbh|mbh|ag|kg|kgaa|ohg|gbr|ug|se|eg|ev|e v|co"
+    r"|ltd|limited|plc|llc|llp|inc|dac|corp|the|und|and)\b"
 )
 
 
@@ -81,10 +85,13 @@ class Match:
     fits: list[Fit]  # The best first.
     chosen: list[Inquiry]  # Several where the mail names several accounts. With a doubt, only a proposal.
     doubt: Doubt | None = None
+    lists_other_accounts: bool = False  # Numbers like the inquiry's stand beside it.
 
 
-def match(mail: Mail, candidates: Sequence[Inquiry], answers_offer: bool) -> Match:
-    clues = _Clues(mail)
+def match(
+    mail: Mail, passages: Sequence[Passage], candidates: Sequence[Inquiry], answers_offer: bool
+) -> Match:
+    clues = _Clues(mail, passages)
     fits = [fit for inquiry in candidates if (fit := clues.fit(inquiry)).signals]
     fits = _one_per_debt(sorted(fits, key=lambda fit: (-fit.score, fit.inquiry.id)), answers_offer)
     enough = [fit for fit in fits if fit.is_enough]
@@ -101,11 +108,19 @@ def match(mail: Mail, candidates: Sequence[Inquiry], answers_offer: bool) -> Mat
         return Match(fits, [], Doubt.SEVERAL_INQUIRIES)
     if any(_contradicts(other, best, clues) for other in fits if other is not best):
         return Match(fits, [best.inquiry], Doubt.EVIDENCE_DISAGREES)
-    return Match(fits, [best.inquiry], Doubt.OTHER_ACCOUNT if clues.name_other_account(best) else None)
+    if clues.name_other_person(best):
+        return Match(fits, [best.inquiry], Doubt.OTHER_PERSON)
+    has_others = clues.name_other_account(best)
+    return Match(
+        fits,
+        [best.inquiry],
+        Doubt.OTHER_ACCOUNT if has_others and not best.in_own_words else None,
+        has_others,
+    )
 
 
 def _one_per_debt(fits: list[Fit], answers_offer: bool) -> list[Fit]:
-    """Where a debt has both a request and an offer, the thread tells which is answered, or else the answer."""
+    """Where a debt has both a request and an offer, the answer or the thread tells which is meant."""
 
     def debt(fit: Fit) -> tuple[str, ...]:
         inquiry = fit.inquiry
@@ -168,7 +183,8 @@ def is_alike(one: str, other: str) -> bool:
 
 
 class _Clues:
-    def __init__(self, mail: Mail) -> None:
+    def __init__(self, mail: Mail, passages: Sequence[Passage]) -> None:
+        self._passages = passages
         self.own = _Text(keys.own_text(mail))
         self._quoted = _Text(mail.quoted[:20_000])
         self._thread = {keys.thread_id(one) for one in mail.thread_ids}
@@ -198,16 +214,40 @@ class _Clues:
         signals = frozenset(signal for signal, is_found in found.items() if is_found)
         return Fit(inquiry, signals, is_masked or self.own.has(reference))
 
-    def name_other_account(self, fit: Fit) -> bool:
-        """Whether the inquiry's reference is missing and another of the same form stands in the mail."""
-        reference = fold(fit.inquiry.creditor_reference)
-        if fit.in_own_words or len(keys.compact(reference)) < _TELLING_LENGTH:
+    def name_other_person(self, fit: Fit) -> bool:
+        """Whether the mail labels someone else as the debtor, or may mean a relative of the same surname."""
+        names = name_in_order(fit.inquiry.client_name)
+        if Signal.CLIENT_NAME in fit.signals or not names:
             return False
-        form = re.sub(r"\d", r"\\d", re.escape(reference))
-        return bool(self._tails) or bool(
-            re.search(rf"(?<![\w+/-])(?<!\d ){form}(?![\w/-]| \d)", self.own.folded)
-        )
+        if not fit.signals & {Signal.THREAD, Signal.CLIENT_REFERENCE, *_ACCOUNT}:
+            return not any(_addresses(words, names) for words in self._words_after(Grammar.TITLE))
+        labelled = [keys.name_words(" ".join(words)) for words in self._words_after(Grammar.CLIENT)]
+        labelled = [words for words in labelled if len(words) > 1]
+        return bool(labelled) and not any(is_alike(word, name) for word in self.own.words for name in names)
+
+    def _words_after(self, sense: Grammar) -> list[list[str]]:
+        return [
+            one.words[hit.end : hit.end + 3]
+            for one in self._passages
+            for hit in one.hits
+            if hit.sense is sense
+        ]
+
+    def name_other_account(self, fit: Fit) -> bool:
+        """Whether a reference of the same form as the inquiry's, but not the same, stands in the mail."""
+        written, compact = fold(fit.inquiry.creditor_reference), keys.compact(fit.inquiry.creditor_reference)
+        if len(compact) < _TELLING_LENGTH:
+            return False
+        form = "|".join(re.sub(r"\d", r"\\d", re.escape(spelling)) for spelling in (written, compact))
+        alike = re.findall(rf"(?<![\w+/-])(?<!\d )(?:{form})(?![\w/-]| \d+\b(?![.,]))", self.own.folded)
+        return bool(self._tails - {keys.tail(compact)} or set(map(keys.compact, alike)) - {compact})
 
 
 def _firm(text: str) -> str:
     return f" {' '.join(_LEGAL_FORM.sub('', ' '.join(re.findall('[a-z0-9]+', fold(text)))).split())} "
+
+
+def _addresses(words: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether the words after a title are the surname, with the right initial or none."""
+    initials = list(takewhile(lambda word: len(word) == 1, words))
+    return initials[:1] in ([], [names[0][0]]) and keys.name_words(" ".join(words))[:1] == [names[-1]]

@@ -9,15 +9,16 @@ from app.formats.model import Cell, Document, Line
 from app.reading import vocabulary
 from app.reading.model import Evidence
 from app.reading.senses import Grammar, Sense
-from app.reading.tokens import AMOUNT, Token, tokenise
+from app.reading.tokens import AMOUNT, NUMBER, Token, currencies_in, tokenise
 from app.reading.vocabulary import Hit
 
-_SENTENCE_END = re.compile(r"(?<=[.!?]) +(?=[\"„“(]?[A-ZÄÖÜ£$€])")
+_SENTENCE_END = re.compile(r"(?<=[.!?]) +(?=[\"„“(]?[A-ZÄÖÜ£$€])|(?<=[a-zäöüß]{4}[.!?]) +(?=[a-zäöü])")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[a-z]|\d{1,2}|mrs?|ms|dr|prof|hr|fr|sfr|nr|no|az|ref|acct|inkl|incl|excl|einschl|zzgl|abzgl|ca|bzw|ggf"
     r"|gem|lt|mtl|vgl|evtl|abs|co|st|str|approx|geb|verz|unverz|gesetzl|urspr|ihv)|(?<!\d)\d\d\.\d\d)\.$",
     re.I,
 )
+_SENTENCE_START = re.compile(r"(?:We|I|The|This|It|If|Please|Our|Your|Wir|Ich|Die|Der|Das|Es|Bitte|Sie)\b")
 _LIST_ITEM = re.compile(r"[-*•·–+] |\d{1,2}[.)] +[A-ZÄÖÜ]|[A-ZÄÖÜ][^:.,]{1,35}: ")
 _SHORTEST_WRAPPED_LINE = 48
 _LONGEST_LABEL = 14  # In words.
@@ -33,6 +34,12 @@ class Passage:
     tokens: list[Token]
     is_row: bool = False
     cells: list[Cell] = field(default_factory=list)  # In a row of several cells, that of each token.
+
+    def __post_init__(self) -> None:
+        """Private people write "he owes me 400", with neither currency nor decimals."""
+        for hit in self.hits if NUMBER in self.words else ():
+            if hit.sense is Grammar.BARE_AMOUNT and NUMBER in self.words[hit.start : hit.end]:
+                self.words[self.words.index(NUMBER, hit.start)] = AMOUNT
 
     @cached_property
     def words(self) -> list[str]:
@@ -119,11 +126,7 @@ class _Cutter:
 def _split(text: str) -> list[str]:
     sentences: list[str] = []
     for piece in _SENTENCE_END.split(text):
-        if (
-            sentences
-            and _ABBREVIATION.search(sentences[-1][-12:])
-            and not re.search(r"[.,]\d\d\.$", sentences[-1][-4:])
-        ):
+        if sentences and _is_abbreviated(sentences[-1], piece):
             sentences[-1] += f" {piece}"
         else:
             sentences.append(piece)
@@ -140,7 +143,7 @@ def _with_currencies_attached(cells: Sequence[Cell]) -> list[Cell]:
     """Tables often give the currency a column of its own, before or after the number."""
     joined: list[Cell] = []
     for cell in cells:
-        if joined and min(len(cell.text), len(joined[-1].text)) <= 4:
+        if joined and any(len(one.text) <= 4 and currencies_in(one.text) for one in (cell, joined[-1])):
             both = f"{joined[-1].text} {cell.text}"
             if [token.word for token in tokenise(both)] == [AMOUNT]:
                 joined[-1] = Cell(both, joined[-1].left, cell.right)
@@ -165,3 +168,13 @@ def _with_values_beside_labels(lines: Sequence[Line]) -> list[Line]:
 
 def _words(line: Line) -> list[str]:
     return [token.word for token in tokenise(line.text)]
+
+
+def _is_abbreviated(before: str, after: str) -> bool:
+    """Whether the full stop between them belongs to an abbreviation or an ordinal, and ends no sentence."""
+    if not _ABBREVIATION.search(before[-12:]):
+        return False
+    if not before[-2].isdigit():
+        return True
+    ends_with_amount = [token.word for token in tokenise(before[-20:])][-1:] == [AMOUNT]
+    return not ends_with_amount and not _SENTENCE_START.match(after)

@@ -2,21 +2,38 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from app.formats.model import Mail
-from app.reading import claims, figures, kinds, matching, passages, sections, totals
+from app.reading import (
+    claims,
+    echo,
+    figures,
+    ledgers,
+    matching,
+    noise,
+    offers,
+    passages,
+    sections,
+    statements,
+    totals,
+)
 from app.reading.cues import Cues
 from app.reading.doubts import Doubt
-from app.reading.kinds import Verdict
+from app.reading.labels import DEBT
 from app.reading.matching import Match, Signal
 from app.reading.model import Attachment, Claim, Decision, Inquiry, Kind, Reading
 from app.reading.sections import Section
-from app.reading.senses import Cue, Grammar
+from app.reading.senses import Cue, Grammar, Role
+from app.reading.tokens import AMOUNT, tokenise
+from app.reading.verdict import Verdict
 
 MOST_CHARACTERS = 300_000
 MOST_FIGURES = 1_500
 _SHOWN_CANDIDATES = 5
-_COMMON_WORD_SHARE = 0.02
+_QUOTED_CHARACTERS = 10_000
+_COULD_BE_ANYONE = {Signal.SURNAME, Signal.CREDITOR_NAME, Signal.SENDER}
+_COMMON_WORDS, _WORDS_PER_COMMON_WORD = 5, 8
 _NOISE = (Kind.AUTO_REPLY, Kind.UNRELATED)
 
 
@@ -51,37 +68,46 @@ def read(mail: Mail, candidates: Sequence[Inquiry]) -> Reading:
 
 
 def understand(mail: Mail, candidates: Sequence[Inquiry]) -> _Outcome:
-    documents = (mail.body, *mail.attachments)
-    if sum(len(document.text) for document in documents) > MOST_CHARACTERS:
+    whole = _contents(mail)
+    if whole is None:
         return _Outcome(Kind.QUESTION, [Doubt.TOO_LARGE])
-    whole = Section(None, [passages.of_text("subject", mail.subject)])
-    for document in documents:
-        own = passages.of_document(document)
-        if sum(token.amount is not None for passage in own for token in passage.tokens) > MOST_FIGURES:
-            return _Outcome(Kind.CLAIM_STATEMENT, [Doubt.TOO_LARGE])
-        whole.passages += own
-        whole.figures += figures.find(own)
-
     cues = Cues(whole.passages)
-    match = matching.match(
-        mail, candidates, answers_offer=bool(cues.all(Cue.ACCEPTED, Cue.DECLINED, Cue.COUNTER))
+    answers_offer = bool(cues.all(Cue.ACCEPTED, Cue.DECLINED, Cue.COUNTER))
+    match = matching.match(mail, whole.passages, candidates, answers_offer)
+    if noise.bounce(mail, whole, cues):
+        return _Outcome(
+            Kind.BOUNCE, [Doubt.BOUNCE], [Claim(inquiry_id=one.id) for one in match.chosen], match
+        )
+    doubts = list(_doubts_about_the_text(mail, cues))
+    names_a_case = any(fit.is_enough or fit.signals - _COULD_BE_ANYONE for fit in match.fits)
+    verdict = noise.auto_reply(mail, whole, cues) or (
+        None if names_a_case else noise.unrelated(mail, whole, cues)
     )
-    if bounce := kinds.bounce(mail, cues, whole.figures):
-        named = [Claim(inquiry_id=inquiry.id) for inquiry in match.chosen]
-        return _Outcome(bounce.kind, [Doubt.BOUNCE], named, match)
-    doubts = list(_doubts_about_the_text(mail, whole, cues))
-    names_a_case = any(
-        fit.signals - {Signal.SURNAME, Signal.CREDITOR_NAME, Signal.SENDER} or fit.is_enough
-        for fit in match.fits
-    )
-    if noise := kinds.noise(mail, whole.passages, cues, whole.figures, names_a_case):
-        return _Outcome(noise.kind, doubts, match=match)
+    if verdict:
+        return _Outcome(verdict.kind, doubts, match=match)
 
     outcome = _answer(mail, whole, match)
+    if not _is_in_a_known_language(whole):
+        doubts.append(Doubt.UNKNOWN_LANGUAGE)
     outcome.doubts = [*doubts, *outcome.doubts, *([match.doubt] if match.doubt else [])]
-    if outcome.doubts == [] and not _is_in_a_known_language(whole):
-        outcome.doubts.append(Doubt.UNKNOWN_LANGUAGE)
     return outcome
+
+
+def _contents(mail: Mail) -> Section | None:
+    """Every passage and figure of the mail, unless there are too many."""
+    documents = (mail.body, *mail.attachments)
+    if sum(len(document.text) for document in documents) > MOST_CHARACTERS:
+        return None
+    whole = Section(None, [passages.of_text("subject", mail.subject)])
+    for document in documents:
+        own = echo.without_our_letter(passages.of_document(document))
+        if len(whole.figures) + sum(passage.words.count(AMOUNT) for passage in own) > MOST_FIGURES:
+            return None
+        found = figures.find(own)
+        ledgers.mark_history(found)
+        whole.passages += own
+        whole.figures += found
+    return whole
 
 
 def _answer(mail: Mail, whole: Section, match: Match) -> _Outcome:
@@ -94,11 +120,13 @@ def _answer(mail: Mail, whole: Section, match: Match) -> _Outcome:
     outcome, found = _Outcome(Kind.QUESTION, match=match), []
     for section in parts:
         total = totals.choose(section.figures, section.passages, sent)
-        verdict = _verdict(section, total, is_from_creditor)
+        verdict = _verdict(mail, section, total, is_from_creditor)
         claim, doubts = claims.build(section, verdict, total.figure, whole.passages, sent)
         found.append(verdict.kind)
         outcome.claims.append(claim)
         outcome.doubts += [verdict.doubt, *doubts] if verdict.doubt else doubts
+    if match.lists_other_accounts and _may_sum_accounts(whole):
+        outcome.doubts.append(Doubt.OTHER_ACCOUNT)
     # One account paid and another open is still a statement. Any other mixture has no one kind.
     outcome.kind = Kind.CLAIM_STATEMENT if Kind.CLAIM_STATEMENT in found else found[0]
     if len(set(found)) > 1 and set(found) != {Kind.CLAIM_STATEMENT, Kind.NO_CLAIM}:
@@ -106,22 +134,39 @@ def _answer(mail: Mail, whole: Section, match: Match) -> _Outcome:
     return outcome
 
 
-def _verdict(section: Section, total: totals.Total, is_from_creditor: bool) -> Verdict:
-    cues = Cues(section.passages)
-    statement = kinds.statement(cues, section.figures, total, is_from_creditor)
-    answer = kinds.answer_to_offer(cues, section.figures)
+def _verdict(mail: Mail, section: Section, total: totals.Total, is_from_creditor: bool) -> Verdict:
+    cues, inquiry = Cues(section.passages), section.inquiry
+    statement = statements.verdict(cues, section.figures, total, is_from_creditor)
     if statement.kind is Kind.HANDED_OVER:
         return statement
-    if section.inquiry and section.inquiry.letter == "settlement_offer":
-        if answer is None and statement.kind is Kind.CLAIM_STATEMENT:
-            return statement._replace(doubt=Doubt.UNCLEAR_ANSWER)
-        return answer or statement
-    if answer and statement.doubt in (Doubt.NO_TOTAL, Doubt.UNCLEAR_KIND):
-        return answer._replace(doubt=answer.doubt or (Doubt.NO_OFFER_MADE if section.inquiry else None))
+    if inquiry and inquiry.letter == "settlement_offer":
+        if answer := offers.answer(cues, section.figures, _quoted_amounts(mail)):
+            return answer
+        is_evasive = statement.kind is Kind.CLAIM_STATEMENT or bool(section.figures)
+        return statement._replace(doubt=statement.doubt or Doubt.UNCLEAR_ANSWER) if is_evasive else statement
+    if statement.doubt in (Doubt.NO_TOTAL, Doubt.UNCLEAR_KIND) and (
+        answer := offers.answer(cues, section.figures, set())
+    ):
+        return answer._replace(doubt=answer.doubt or (Doubt.NO_OFFER_MADE if inquiry else None))
+    may_be_an_echo = cues.all(Cue.OUR_LETTER, Cue.AWAY) or (
+        cues.all(Cue.OPENING)[1:] and len(section.figures) == 1
+    )
+    if may_be_an_echo and inquiry and total.figure and total.figure.value == inquiry.amount:
+        return statement._replace(doubt=statement.doubt or Doubt.OUR_OWN_FIGURE)
     return statement
 
 
-def _doubts_about_the_text(mail: Mail, whole: Section, cues: Cues) -> Iterator[Doubt]:
+def _may_sum_accounts(whole: Section) -> bool:
+    balances = (*DEBT, Role.UNKNOWN, Role.ARREARS, Role.SUBTOTAL)
+    return len({figure.value for figure in whole.figures if figure.role in balances}) > 1
+
+
+def _quoted_amounts(mail: Mail) -> set[Decimal]:
+    tokens = tokenise(mail.quoted[:_QUOTED_CHARACTERS])
+    return {token.amount.value for token in tokens if token.amount and token.word == AMOUNT}
+
+
+def _doubts_about_the_text(mail: Mail, cues: Cues) -> Iterator[Doubt]:
     for document in (mail.body, *mail.attachments):
         if document.unread and not document.decorative:
             yield Doubt[document.unread.name]
@@ -130,6 +175,12 @@ def _doubts_about_the_text(mail: Mail, whole: Section, cues: Cues) -> Iterator[D
 
 
 def _is_in_a_known_language(whole: Section) -> bool:
-    words = sum(len(passage.words) for passage in whole.passages)
-    common = sum(hit.sense is Grammar.COMMON for passage in whole.passages for hit in passage.hits)
-    return common >= int(words * _COMMON_WORD_SHARE)
+    letter = [passage for passage in whole.passages if passage.source != "subject"]
+    words = sum(word.isalpha() for passage in letter for word in passage.words)
+    common = {
+        one.words[hit.start]
+        for one in letter
+        for hit in one.hits
+        if hit.sense is Grammar.COMMON or isinstance(hit.sense, Role)
+    }
+    return len(common) >= min(_COMMON_WORDS, words // _WORDS_PER_COMMON_WORD)

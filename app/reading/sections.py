@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from app.reading import keys
 from app.reading.figures import Figure
@@ -51,7 +52,7 @@ def _drop_grand_total(sections: Sequence[Section]) -> None:
         sums = {figure.value for figure in debts[:-1]}
         for other in sections:
             if other is not section and len(sums) < 1000:
-                values = {figure.value for figure in other.figures if figure.role in DEBT} or {0}
+                values = {figure.value for figure in other.figures if figure.role in DEBT} or {Decimal(0)}
                 sums = {so_far + value for so_far in sums for value in values}
         if (
             debts

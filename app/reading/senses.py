@@ -6,21 +6,28 @@ from enum import Enum, auto
 class Grammar(Enum):
     COMMON = auto()  # Shows that the text is in a language we know.
     NEGATION = auto()
+    LATE_NEGATION = auto()
+    DENIAL = auto()  # "We cannot confirm": no amount in the sentence is vouched for.
+    PRONOUN = auto()  # "It comes to": the sentence before says what does.
     CONDITION = auto()
+    INVERSION = auto()
     PROSPECT = auto()  # "will be": it has not happened yet.
     CONTRAST = auto()
     CONJUNCTION = auto()
     GOVERNING = auto()  # "interest *on* the principal": the noun after it is not what the amount is.
     FILLER = auto()  # May stand between a governing word and its noun.
+    OF = auto()  # "a payment *of* 50"
+    RECKONED_ON = auto()  # "interest *on* 500"
     LINK = auto()  # "20 *in* interest"
     ONWARD = auto()  # "from 500 *to* 400"
     INCLUDED = auto()
     ADDED = auto()
     AS_OF = auto()
     NOW = auto()
-    CORRECTION = auto()
+
     LOAN = auto()  # Where arrears are only a part of the debt.
-    REFERENCE = auto()
+    BEYOND = auto()  # "no *further* claims"
+    BARE_AMOUNT = auto()  # Words that make a plain number an amount.
     CLIENT = auto()
     TITLE = auto()
     STALE_ACCOUNT = auto()
@@ -48,7 +55,7 @@ class Role(Enum):
     QUOTED = auto()  # Our own figure, or one that is denied.
     PAST = auto()
     FUTURE = auto()  # Also what is estimated or hangs on a condition.
-    UNKNOWN = auto()
+    UNKNOWN = auto()  # As a phrase, it hides the shorter ones inside it.
 
 
 class Cue(Enum):
@@ -71,7 +78,14 @@ class Cue(Enum):
     AWAY = auto()
     ACKNOWLEDGED = auto()
     SUBSTANCE = auto()  # More than an acknowledgement would say.
+    OWING = auto()
+    PORTAL = auto()
     UNRELATED = auto()
+    SUPPLIES = auto()  # What the office itself is billed for.
+    OUR_LETTER = auto()  # Only an adviser writes this.
+    OUR_OFFER = auto()
+    OPENING = auto()
+    CLOSING = auto()
     CASE = auto()  # Only a letter about someone's debt says this.
     INSTRUCTION = auto()
     HARMLESS = auto()  # Means nothing, and hides the shorter phrases inside it.

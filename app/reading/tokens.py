@@ -14,7 +14,7 @@ from typing import NamedTuple
 from app.reading.vocabulary import months
 from app.reading.words import fold
 
-AMOUNT, DATE = "#", "@"
+AMOUNT, DATE, NUMBER = "#", "@", "9"
 DOLLAR = "$"  # Of whichever country: the inquiry tells.
 
 _CURRENCIES = {
@@ -32,10 +32,9 @@ _CURRENCY = "(?:{})".format(
     )
 )
 _ANY_CURRENCY = re.compile(_CURRENCY)
-_WHOLE = r"[1-9]\d{0,2}(?:(?:[.,']\d{3}){1,3}|(?: \d{3}){1,2}(?=[.,]\d\d))|\d{1,9}"
-_NOT_MONEY = (
-    r"(?![.,/:']?\d| ?(?:%|prozent|percent|per cent|uhr\b|[ap]m\b|kwh|m[23]\b|qm\b|mio|million|ct\b))"
-)
+_WHOLE = r"[1-9]\d{0,2}(?:(?:[.,']\d{3}){1,3}|(?: \d{3}){1,2}(?=[.,]\d\d| ?€))|[1-9]\d{0,8}|0"
+_UNITS = r"%|prozent|percent|per cent|uhr\b|(?:a\.m|pm|p\.m)\b|kwh|m[23]\b|qm\b|mio|million|ct\b"
+_NOT_MONEY = rf"(?![.,/:']?\d|-\d\d?[.:]\d\d| ?(?:{_UNITS}))"
 _MONEY = rf"""
     (?P<minus>(?<![\w.,])-(?=\S)|\./\.\ ?)?
     (?:(?P<before>{_CURRENCY})\ ?(?P<inner_minus>-)?|(?<![\w.,/'])(?<!\w-))
@@ -46,7 +45,16 @@ _MONEY = rf"""
     (?(before)|(?:\ ?(?P<after>{_CURRENCY})|(?(cents)(?![a-z])|(?!))))
     (?P<credit>\ ?cr\b)?
 """
-_CONTRACTIONS = {"can't": "cannot", "won't": "will not", "n't": " not", "'ve": " have", "'ll": " will", "'re": " are", "i'm": "i am", "'d ": " would "}  # fmt: skip
+_CONTRACTIONS = {
+    "can't": "cannot",
+    "won't": "will not",
+    "n't": " not",
+    "'ve": " have",
+    "'ll": " will",
+    "'re": " are",
+    "i'm": "i am",
+    "'d ": " would ",
+}
 _CONTRACTION = re.compile("|".join(_CONTRACTIONS))
 
 
@@ -73,7 +81,9 @@ def currencies_in(text: str) -> set[str]:
 
 def _tokens(text: str, month_first: bool) -> Iterator[Token]:
     for match in _pattern().finditer(text):
-        if match["word"]:
+        if match["number"]:
+            yield Token(NUMBER, amount=Amount(Decimal(match["number"] + ".00"), None, False))
+        elif match["word"]:
             yield Token(match["word"])
         elif match["date"]:
             yield Token(DATE, day=_day(match["date"], month_first))
@@ -120,5 +130,6 @@ def _pattern() -> re.Pattern[str]:
     day_and_month = r"(?<=[a-z] )[0-3]\d\.(?:0[1-9]|1[0-2])\.(?= [a-z@])"
     return re.compile(
         rf"(?:https?://|www\.)\S+|(?P<date>\b(?:{'|'.join(dates)})(?![.,]?\d)|{day_and_month})|(?x:{_MONEY})"
+        r"|(?P<number>(?<![\w/-])[1-9]\d{2,4}(?![\w/-]|[., ]\d))"
         r"|(?P<word>[^\W\d_]+(?:'s\b)?|\d+(?:[.,]\d+)*|[,;:()?%+])"
     )

@@ -52,6 +52,7 @@ def _named_total(figures: Sequence[Figure], sent: date | None) -> Total:
     if len({figure.value for figure in standing}) > 1:
         # Only a total that the others add up to settles it: they are then its items.
         proven = [total for total in totals if _contains_the_rest(total, standing, figures)]
+        proven = proven or [total for total in totals if _outranks_the_rest(total, standing, figures)]
         if len({figure.value for figure in proven}) != 1:
             return Total(best, Doubt.SEVERAL_TOTALS)
         return Total(proven[-1])
@@ -86,6 +87,25 @@ def _contains_the_rest(total: Figure, standing: Sequence[Figure], figures: Seque
         sum(figure.signed for figure in (*debts, *extra)) == total.value
         for debts in (rest, each_once)
         for extra in ((), parts, [part for part in parts if part.column is None])
+    )
+
+
+def _outranks_the_rest(total: Figure, standing: Sequence[Figure], figures: Sequence[Figure]) -> bool:
+    """A total that adds up is not shaken by a smaller "balance" mentioned in passing."""
+    rest = [figure for figure in standing if figure.value != total.value]
+    in_passing = all(
+        figure.role is Role.BALANCE
+        and figure.value < total.value
+        and not figure.follows(Grammar.NOW)
+        and figure.table is None
+        for figure in rest
+    )
+    no_payment = not any(figure.role is Role.PAYMENT and figure.table is None for figure in figures)
+    return (
+        in_passing
+        and no_payment
+        and arithmetic.has_breakdown(total, figures)
+        and arithmetic.adds_up(total, figures)
     )
 
 
@@ -128,12 +148,15 @@ def _may_be_a_part(total: Figure, figures: Sequence[Figure]) -> bool:
 
 
 def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage]) -> Total:
-    """With no balance named, rent arrears or a plain demand are the debt, if nothing else could be."""
+    """With no balance named, the debt may be arrears outside a loan, or an amount that the parts add up to."""
     is_loan = any(passage.senses & {Grammar.LOAN} for passage in passages)
-    has_plan = any(figure.role in (Role.INSTALMENT, Role.OFFER) for figure in figures)
+
     arrears = [figure for figure in figures if figure.role is Role.ARREARS and not is_loan]
-    demands = [figure for figure in figures if figure.role is Role.DEMAND and not has_plan]
+    demands = [
+        figure for figure in figures if figure.role is Role.DEMAND and arithmetic.adds_up(figure, figures)
+    ]
     stand_ins = [figure for figure in arrears if figure.is_sum] + demands or arrears
+    stand_ins = stand_ins or _sums_of_parts(figures)
     if not stand_ins:
         return Total(None, Doubt.NO_TOTAL)
     standing = _standing(stand_ins, figures, None)
@@ -142,3 +165,13 @@ def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage]) -> To
         return Total(best, Doubt.SEVERAL_TOTALS)
     own = [figure for figure in figures if figure is best or figure.value != best.value]
     return Total(best, _fault(best, [best], own))
+
+
+def _sums_of_parts(figures: Sequence[Figure]) -> list[Figure]:
+    """Amounts with no name of their own that the principal and the other parts add up to."""
+    parts = [figure for figure in figures if figure.role in (*PARTS, Role.PAYMENT)]
+    if len(parts) < 2 or not any(part.role is Role.PRINCIPAL for part in parts):
+        return []
+    return [
+        one for one in figures if one.role is Role.UNKNOWN and one.value == sum(part.signed for part in parts)
+    ]

@@ -1,0 +1,90 @@
+"""Mail that says nothing about a debt. Ignoring loses a reply for good, so it takes words that say so."""
+
+import re
+from collections.abc import Sequence
+
+from app.formats.model import Mail
+from app.reading.cues import Cues
+from app.reading.doubts import Doubt
+from app.reading.labels import DEBT, PARTS
+from app.reading.model import Kind
+from app.reading.sections import Section
+from app.reading.senses import Cue, Grammar, Role
+from app.reading.verdict import Verdict
+
+_MAIL_SYSTEM = re.compile(r"mailer.?daemon|post.?master|mail delivery|mail administrator", re.I)
+_LONGEST_ACKNOWLEDGEMENT = 400  # In words, with signature and small print.
+_ASKS_OR_REFERS = (Cue.CANNOT_FIND, Cue.REQUEST, Cue.HANDED_OVER, Cue.PORTAL)
+_ANSWERS = (Cue.NOTHING_OWED, Cue.SETTLED, Cue.ACCEPTED, Cue.SUBSTANCE, *_ASKS_OR_REFERS)
+_OWED = (*DEBT, *PARTS, Role.ARREARS)
+
+
+def bounce(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
+    said = cues.all(Cue.BOUNCE)
+    is_report = mail.report == "delivery-status" or "x-failed-recipients" in mail.headers
+    is_from_system = bool(_MAIL_SYSTEM.search(f"{mail.sender} {mail.sender_name}"))
+    is_repeated = len(said) > 1 and not whole.figures
+    is_said = bool(said) and (
+        said[0].source == "subject" or mail.headers.get("return-path") == "<>" or is_repeated
+    )
+    return (
+        Verdict(Kind.BOUNCE, cues.first(Cue.BOUNCE), Doubt.BOUNCE)
+        if is_report or is_from_system or is_said
+        else None
+    )
+
+
+def unrelated(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
+    """For a mail that names no client and no account."""
+    said = set(cues.all(Cue.UNRELATED, Cue.SUPPLIES))
+    if not said or cues.all(Cue.CASE, Cue.PORTAL):
+        return None
+    is_bulk = "list-unsubscribe" in mail.headers or "list-id" in mail.headers
+    names_someone = any(Grammar.CLIENT in passage.senses for passage in whole.passages)
+    is_plain = is_bulk or len(said) > 2 or (Cue.SUPPLIES in cues and not names_someone)
+    may_be_a_reply = _states(whole, _OWED) or cues.all(
+        Cue.NOTHING_OWED, Cue.SETTLED, Cue.OWING, *_ASKS_OR_REFERS
+    )
+    return (
+        Verdict(Kind.UNRELATED, cues.first(Cue.UNRELATED, Cue.SUPPLIES))
+        if is_plain or not may_be_a_reply
+        else None
+    )
+
+
+def auto_reply(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
+    said = cues.all(Cue.AWAY, Cue.ACKNOWLEDGED)
+    if mail.report == "disposition-notification":
+        return Verdict(Kind.AUTO_REPLY, next(iter(said), None))
+    is_automatic = is_from_a_machine(mail)
+    # People also write "we have your letter" before they answer it, so one sign is not enough.
+    signs = len(said) + is_automatic + any(passage.source == "subject" for passage in said)
+    if not said or signs < 2 or _says_more(mail, whole, cues, is_automatic):
+        return None
+    return Verdict(Kind.AUTO_REPLY, said[0])
+
+
+def is_from_a_machine(mail: Mail) -> bool:
+    headers = mail.headers
+    is_marked = (
+        "x-autoreply" in headers or "x-autorespond" in headers or headers.get("precedence") == "auto_reply"
+    )
+    return is_marked or headers.get("auto-submitted", "no") != "no"
+
+
+def _says_more(mail: Mail, whole: Section, cues: Cues, is_automatic: bool) -> bool:
+    body = [passage for passage in whole.passages if passage.source == "body"]
+    refusals = [passage for passage in cues.all(Cue.DECLINED) if Cue.OUR_OFFER in passage.senses]
+    harmless = (Role.ASIDE, Role.FUTURE, *((Role.ITEM, Role.INSTALMENT) if is_automatic else ()))
+    return (
+        Cue.PORTAL in cues
+        or any(passage in body for passage in (*cues.all(*_ANSWERS, Cue.OWING), *refusals))
+        or any(figure.role not in harmless for figure in whole.figures if figure.passage in body)
+        or any(not document.decorative for document in mail.attachments)
+        or (not is_automatic and any("?" in passage.words for passage in body))
+        or sum(len(passage.words) for passage in body) > _LONGEST_ACKNOWLEDGEMENT
+    )
+
+
+def _states(whole: Section, roles: Sequence[Role]) -> bool:
+    return any(figure.role in roles for figure in whole.figures)

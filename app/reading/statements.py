@@ -1,0 +1,59 @@
+"""What a mail says about the debt itself: this much is owed, nothing is, ask elsewhere, or tell us more."""
+
+from collections.abc import Sequence
+
+from app.reading.cues import Cues
+from app.reading.doubts import Doubt
+from app.reading.figures import Figure
+from app.reading.labels import PARTS
+from app.reading.model import Kind
+from app.reading.passages import Passage
+from app.reading.senses import Cue, Grammar, Role
+from app.reading.tokens import AMOUNT
+from app.reading.totals import Total
+from app.reading.verdict import Verdict
+
+_STILL_OWED = (*PARTS, Role.ARREARS, Role.OFFER, Role.DEMAND)
+_PERHAPS_OWED = (*_STILL_OWED, Role.UNKNOWN, Role.INSTALMENT, Role.FUTURE)
+
+
+def verdict(cues: Cues, figures: Sequence[Figure], total: Total, is_from_creditor: bool) -> Verdict:
+    owed = total.figure if total.figure and total.figure.value else None
+    handed_over = [passage for passage in cues.all(Cue.HANDED_OVER) if Cue.TAKEN_OVER not in passage.senses]
+    # A collector who tells how the claim came to them has not passed it on.
+    if handed_over and (is_from_creditor or not owed or Cue.TAKEN_OVER not in cues):
+        return Verdict(Kind.HANDED_OVER, handed_over[0], Doubt.HANDED_OVER)
+    if question := cues.first(Cue.CANNOT_FIND) or (None if total.figure else cues.first(Cue.REQUEST)):
+        return Verdict(Kind.QUESTION, question, Doubt.QUESTION)
+    cleared = cues.all(Cue.NOTHING_OWED, Cue.SETTLED)
+    if owed and not all(figure.passage in cleared for figure in figures if figure.value == owed.value):
+        doubt = Doubt.OWED_AND_NOT if any(_may_undo(passage, owed) for passage in cleared) else total.doubt
+        return Verdict(Kind.CLAIM_STATEMENT, owed.passage, doubt)
+    if total.figure and not owed:
+        return Verdict(Kind.NO_CLAIM, total.figure.passage, total.doubt)
+    if cleared:
+        is_whole = _clears_everything(cleared, cues, figures)
+        return Verdict(Kind.NO_CLAIM, cleared[0], None if is_whole else Doubt.OWED_AND_NOT)
+    if figures or cues.all(Cue.SUBSTANCE, Cue.OWING, Cue.PORTAL):
+        return Verdict(Kind.CLAIM_STATEMENT, doubt=Doubt.PORTAL if Cue.PORTAL in cues else Doubt.NO_TOTAL)
+    return Verdict(Kind.QUESTION, doubt=Doubt.UNCLEAR_KIND)
+
+
+def _may_undo(passage: Passage, owed: Figure) -> bool:
+    """Whether it could be a case of "the balance is 300, and we have written it off"."""
+    if Cue.NOTHING_OWED in passage.senses:
+        return Grammar.BEYOND not in passage.senses
+    is_about_a_part = AMOUNT in passage.words or Cue.PARTLY in passage.senses or passage.is_row
+    return not is_about_a_part and not (owed.role is Role.TOTAL and owed.follows(Grammar.NOW))
+
+
+def _clears_everything(cleared: Sequence[Passage], cues: Cues, figures: Sequence[Figure]) -> bool:
+    """A paid invoice or a waived fee leaves room for a debt. "Nothing is owed" leaves less."""
+    is_outright = Cue.NOTHING_OWED in cues
+    warning = _STILL_OWED if is_outright else _PERHAPS_OWED
+    if any(figure.value and figure.role in warning and figure.passage not in cleared for figure in figures):
+        return False
+    if Cue.PARTLY in cues:
+        return False
+    amounts = {figure.value for figure in figures if figure.value and figure.passage in cleared}
+    return is_outright or (len(amounts) < 2 and all(passage in cleared for passage in cues.all(Cue.OWING)))

@@ -1,0 +1,40 @@
+"""A made-up inquiry, and replies to it."""
+
+from datetime import date
+from email.message import EmailMessage
+
+from app.formats.files import open_file
+from app.reading.index import InquiryIndex
+from app.reading.model import Inquiry
+from app.reading.reader import read
+
+INQUIRY = Inquiry(
+    id="A",
+    client_name="Jörg Vollmer",
+    client_reference="DA-77/26",
+    creditor_name="Quellbank AG",
+    creditor_email="debts@quellbank.example",
+    creditor_reference="5501 7734 92",
+    amount="999.00",
+    sent_at=date(2026, 3, 1),
+    message_id="<a@office.example>",
+)
+OFFER = INQUIRY.model_copy(update={"letter": "settlement_offer"})
+
+
+def reply(body, inquiries=(INQUIRY,), subject="Re: Vollmer, 5501773492", attach=None, **headers):
+    message = EmailMessage()
+    headers = {"From": "desk@quellbank.example", "Date": "Tue, 10 Mar 2026 09:00 +0100"} | headers
+    for name, value in (headers | {"Subject": subject}).items():
+        message[name.replace("_", "-")] = value
+    message.set_content(body)
+    if attach:
+        message.add_attachment(attach, "application", "octet-stream", filename="letter")
+    mail = open_file(message.as_bytes())
+    return read(mail, InquiryIndex(inquiries).candidates(mail))
+
+
+def booked(reading):
+    """Each booked inquiry's total, or nothing under a review."""
+    claims = reading.claims if reading.decision == "book" else []
+    return {claim.inquiry_id: str(claim.total) for claim in claims}

@@ -1,0 +1,104 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.formats.files import open_file
+from app.reading.reader import understand
+from tests.reading.letters import INQUIRY, OFFER, reply
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        ("We accept your offer of £400.00 in full and final settlement.", "settlement_accepted"),
+        ("Your offer is accepted, provided that payment reaches us as proposed.", "settlement_accepted"),
+        ("Mit Ihrem Vorschlag sind wir einverstanden.", "settlement_accepted"),
+        ("Wir stimmen dem Plan zu. Nach Zahlung ist die Forderung erledigt.", "settlement_accepted"),
+        ("We cannot accept your offer. The balance is £750.00.", "settlement_declined"),
+        ("Your proposal was not approved.", "settlement_declined"),
+        ("Wir akzeptieren Ihr Angebot leider nicht.", "settlement_declined"),
+        ("Ihren Vergleichsvorschlag lehnen wir ab.", "settlement_declined"),
+        ("Wir sehen uns nicht in der Lage, Ihrem Vorschlag zuzustimmen.", "settlement_declined"),
+    ],
+)
+def test_a_plain_answer_to_an_offer_is_booked(body, kind):
+    reading = reply(body, [OFFER])
+
+    assert (reading.kind, reading.decision) == (kind, "book")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "We cannot accept your offer, but would take £600.00.",
+        "We accept your offer provided it is paid in 6 months.",
+        "We will accept £600.00 in full and final settlement.",
+        "We decline your offer of £400.00 and require £600.00.",
+        "We accept your offer. The first instalment must be £200.00.",
+        "We have not yet decided whether to accept your offer.",
+        "We do not think, having looked at the budget, that we can accept your offer.",
+        "Wir stimmen zu, wenn der Betrag auf 600,00 € erhöht wird.",
+        "Wir lehnen ab. Mit 600,00 € wären wir einverstanden.",
+        "Ob wir Ihren Vorschlag annehmen, entscheidet der Vorstand.",
+        "Wir stimmen Ihrem Vorschlag zu. Die Laufzeit darf zwölf Monate nicht überschreiten.",
+    ],
+)
+def test_other_terms_or_no_decision_go_to_a_person(body):
+    assert reply(body, [OFFER]).decision == "review"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "I am out of the office until Monday and will reply on my return.",
+        "Ihre Nachricht ist bei uns eingegangen. Wir bitten um etwas Geduld.",
+    ],
+)
+def test_a_bare_acknowledgement_is_ignored(body):
+    assert reply(body, Auto_Submitted="auto-replied").decision == "ignore"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Noted, see you in May.",
+        "We have received your letter. Please send a signed authority.",
+        "We have received your letter. We cannot find the account.",
+        "You have received a secure message.",
+        "I am out of the office. The balance is £750.00.",
+        "Ihre Anfrage ist eingegangen. Die Forderung wurde verkauft.",
+    ],
+)
+def test_no_header_makes_a_reply_ignorable(body):
+    assert reply(body, Auto_Submitted="auto-generated", List_Unsubscribe="<x>").decision != "ignore"
+
+
+PIECES = st.sampled_from(
+    [
+        *["total", "balance", "interest", "not", "from", "to", "on", "accept", "paid", "Saldo", "Zinsen", "aus", "davon", "5501773492", "IBAN", "Mr"]
+    ]
+    + [
+        "£1.00",
+        "2,00 €",
+        "3.00",
+        "0,00",
+        "-1.00",
+        "31.02.2026",
+        "1 May 2026",
+        ",",
+        ":",
+        ".",
+        "\n",
+        "\n\n",
+        "  ",
+    ]
+)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(PIECES | st.text(max_size=4), max_size=40), st.sampled_from([INQUIRY, OFFER]))
+def test_no_text_trips_a_rule_or_gives_a_total_without_evidence(pieces, inquiry):
+    outcome = understand(open_file(" ".join(pieces).encode()), [inquiry])
+
+    for claim in outcome.claims:
+        assert (claim.total is not None) == any(evidence.field == "total" for evidence in claim.evidence)

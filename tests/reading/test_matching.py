@@ -1,0 +1,75 @@
+import pytest
+
+from app.formats.model import Mail
+from app.reading.index import InquiryIndex
+from app.reading.model import Inquiry
+from tests.reading.letters import INQUIRY, booked, reply
+
+BALANCE = "The balance is £750.00."
+SECOND = INQUIRY.model_copy(
+    update={"id": "B", "creditor_reference": "5501 9902 17", "message_id": "<b@office.example>"}
+)
+
+
+@pytest.mark.parametrize(
+    "subject", ["55 01-77 34-92", "Vollmer, Joerg", "Jorg Volmer", "Mr J Vollmer", "ending 3492"]
+)
+def test_references_and_names_are_found_however_they_are_written(subject):
+    assert booked(reply(BALANCE, subject=subject)) == {"A": "750.00"}
+
+
+@pytest.mark.parametrize(
+    ("subject", "headers", "doubt"),
+    [
+        ("Jörg Vollmer", {"From": "someone@else.example"}, "weak_match"),
+        ("Petra Vollmer", {}, "other_person"),
+        ("Client: Anne Baird, 5501773492", {}, "other_person"),
+        ("Jörg Vollmer, account 5501 0000 11", {}, "other_account"),
+        ("Hello", {}, "no_inquiry"),
+    ],
+)
+def test_a_doubtful_match_is_never_booked(subject, headers, doubt):
+    assert reply(BALANCE, subject=subject, **headers).doubts == [doubt]
+
+
+def test_two_accounts_of_one_client_need_more_than_the_name():
+    assert reply(BALANCE, [INQUIRY, SECOND], "Jörg Vollmer").doubts == ["several_inquiries"]
+
+
+def test_thread_and_reference_must_agree():
+    assert reply(BALANCE, [INQUIRY, SECOND], In_Reply_To=SECOND.message_id).decision == "review"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Account 5501773492\nBalance: £750.00\n\nAccount 5501990217\nBalance: £50.00\n\nTotal: £800.00",
+        "Account      Balance\n5501773492   £750.00\n5501990217   £50.00\nTotal        £800.00",
+    ],
+)
+def test_each_account_gets_its_own_total_and_not_the_sum(body):
+    assert booked(reply(body, [INQUIRY, SECOND], "Jörg Vollmer")) == {"A": "750.00", "B": "50.00"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Account 5501773492\nBalance: £750.00\n\nAccount 8800112233\nBalance: £50.00\n\nTotal: £800.00",
+        "Account      Balance\n5501773492   £750.00\n8800112233   £50.00\nTotal        £800.00",
+        "Account 5501773492: £750.00\nAccount 8800112233: £50.00\nTotal: £800.00",
+    ],
+)
+def test_a_sum_over_accounts_that_we_do_not_know_is_not_ours(body):
+    assert reply(body).decision == "review"
+
+
+def test_a_common_surname_at_a_big_creditor_fetches_few_inquiries():
+    crowd = (
+        Inquiry(
+            id=str(n), client_name=f"Anna Vollmer{'x' * (n % 2)}", creditor_email=f"a@bank{n % 200}.example"
+        )
+        for n in range(2000)
+    )
+    mail = Mail(subject="Herr Jörg Vollmer", sender="desk@quellbank.example")
+
+    assert InquiryIndex([*crowd, INQUIRY]).candidates(mail) == [INQUIRY]
