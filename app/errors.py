@@ -1,5 +1,9 @@
 """The base of every error that Sortroom explains to the person who caused it."""
 
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
+
 
 class SortroomError(Exception):
     """The message names the cause and the remedy, and never quotes a letter or a secret."""
@@ -27,3 +31,11 @@ class Unauthorized(SortroomError):
 
 class Unavailable(SortroomError):
     """Something that Sortroom needs is not set up or not reachable. Try again later."""
+
+
+def explain(faults: Iterable[Mapping[str, Any]]) -> str:
+    """Pydantic's findings as `field: what is wrong`, without the values that it would quote."""
+    return "; ".join(
+        f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg'].removeprefix('Value error, ')}"
+        for fault in islice(faults, 10)
+    )

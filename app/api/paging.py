@@ -1,0 +1,25 @@
+"""Lists come a page at a time, by cursor, so that the thousandth page costs what the first does."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Generic, Self, TypeVar
+
+from fastapi import Query
+from pydantic import BaseModel, Field
+
+Item = TypeVar("Item")
+
+PAGE_SIZE = 100
+MAX_PAGE_SIZE = 1000
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)]
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None = Field(description="Pass it as `cursor` for the next page. Null on the last.")
+
+    @classmethod
+    def of(cls, found: Sequence[Item], limit: int, cursor: Callable[[Item], object]) -> Self:
+        """`found` was fetched with `limit + 1`: the one too many shows that there is a next page."""
+        return cls(
+            items=list(found[:limit]), next=str(cursor(found[limit - 1])) if len(found) > limit else None
+        )

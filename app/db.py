@@ -1,0 +1,134 @@
+"""Connections to PostgreSQL, the schema's migrations, and what its errors mean."""
+
+import json
+import select
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import psycopg
+import sqlalchemy as sa
+from sqlalchemy import event, exc
+
+from app.errors import Unavailable
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+        "uq": "%(table_name)s_%(column_0_N_name)s_key",
+        "ix": "%(table_name)s_%(column_0_N_name)s_idx",
+    }
+)
+
+Timestamp = sa.DateTime(timezone=True)
+
+# Without these, a server that vanishes is waited for until TCP gives up, a quarter of an hour later.
+_NETWORK = {"connect_timeout": 3, "keepalives_idle": 10, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
+_SESSION = {"timezone": "UTC", "jit": "off"}
+
+
+class Database:
+    """A pool of connections. Nothing connects before the first use."""
+
+    def __init__(self, url: str, *, connections: int = 10, session: dict[str, str] | None = None) -> None:
+        address = sa.make_url(url).set(drivername="postgresql+psycopg")
+        self._session = _SESSION | (session or {})
+        self._engine = sa.create_engine(
+            address,
+            pool_size=connections,
+            max_overflow=0,
+            pool_timeout=10,
+            pool_use_lifo=True,
+            hide_parameters=True,
+            json_serializer=_storable_json,
+            connect_args={name: value for name, value in _NETWORK.items() if name not in address.query},
+        )
+        self._autocommit = self._engine.execution_options(isolation_level="AUTOCOMMIT")
+        event.listen(self._engine, "connect", self._prepare)
+        event.listen(self._engine, "checkout", _discard_if_closed)
+
+    def transaction(self) -> AbstractContextManager[sa.Connection]:
+        """Commits when the block ends, and rolls back if it raises."""
+        return self._engine.begin()
+
+    def statements(self) -> AbstractContextManager[sa.Connection]:
+        """Each statement commits by itself, which saves the round trips of BEGIN and COMMIT."""
+        return self._autocommit.connect()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _prepare(self, connection: psycopg.Connection, _: object) -> None:
+        for name, value in self._session.items():
+            connection.execute("SELECT set_config(%s, %s, false)", (name, value))
+        connection.commit()
+
+
+def _discard_if_closed(connection: psycopg.Connection, *_: object) -> None:
+    # An idle connection has something to read only when the server said goodbye: a ping at no round trip.
+    poll = select.poll()
+    poll.register(connection.fileno(), select.POLLIN)
+    if poll.poll(0):
+        raise exc.DisconnectionError
+
+
+def storable(text: str) -> str:
+    """PostgreSQL takes neither NUL nor half a surrogate pair, and mail brings both."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def _storable_json(value: object) -> str:
+    def clean(node: Any) -> Any:
+        if isinstance(node, dict):
+            return {storable(str(key)): clean(item) for key, item in node.items()}
+        if isinstance(node, list | tuple):
+            return [clean(item) for item in node]
+        return storable(node) if isinstance(node, str) else node
+
+    return json.dumps(clean(value), ensure_ascii=False)
+
+
+def _sqlstate(error: BaseException) -> str:
+    return getattr(getattr(error, "orig", None), "sqlstate", None) or ""
+
+
+def is_contention(error: BaseException) -> bool:
+    """A deadlock, a serialisation failure or a time-out: the same work may pass next time."""
+    return _sqlstate(error).startswith(("40", "55P03", "57014", "25P03"))
+
+
+def outage(error: BaseException) -> Unavailable | None:
+    """The error in an operator's words, if it means that the database cannot serve anyone just now."""
+    state = _sqlstate(error)
+    if state in ("42P01", "42703"):  # no such table, no such column
+        return Unavailable("The database's schema is out of date. Run `sortroom migrate`.")
+    lost = isinstance(error, exc.OperationalError | exc.InterfaceError) and not state
+    # Connection, login, resources (a full disk), shutdown, and a primary that became a read-only replica.
+    if lost or isinstance(error, exc.TimeoutError) or state.startswith(("08", "28", "53", "57P", "25006")):
+        return Unavailable("The database does not answer. Check that PostgreSQL runs, and DATABASE_URL.")
+    return None
+
+
+def alembic_config(url: str) -> "Config":
+    from alembic.config import Config  # 10 MB that only a migration needs
+
+    package = Path(__file__).parent
+    # A wheel carries the folder inside the package; a checkout has it alongside.
+    scripts = package / "migrations" if (package / "migrations").is_dir() else package.parent / "migrations"
+    config = Config(attributes={"url": url})
+    config.set_main_option("script_location", str(scripts).replace("%", "%%"))
+    return config
+
+
+def migrate(url: str) -> str | None:
+    """Bring the schema up to date, and return its revision. Any number of processes may try at once."""
+    from alembic import command
+    from alembic.script import ScriptDirectory
+
+    config = alembic_config(url)
+    command.upgrade(config, "head")
+    return ScriptDirectory.from_config(config).get_current_head()

@@ -1,0 +1,109 @@
+"""Every setting, read from the environment or `.env` and checked once. `docs/settings.md` explains each."""
+
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from app.errors import SortroomError, Unavailable
+
+MEGABYTE = 1024 * 1024
+NO_DATABASE = "DATABASE_URL is not set. Point it at PostgreSQL, or run `sortroom up`, which brings its own."
+
+
+class BadSettings(SortroomError):
+    """A setting has a value that cannot work."""
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_file=".env", env_ignore_empty=True, extra="ignore", frozen=True)
+
+    database_url: str | None = Field(None, repr=False)
+    redis_url: str | None = Field(None, repr=False)
+
+    webhook_secret: SecretStr | None = None
+    api_token: SecretStr | None = None
+    zendesk_signature_max_age_seconds: float = Field(86_400, gt=0)
+    max_upload_mb: int = Field(50, gt=0)
+
+    concurrent_jobs: int = Field(4, ge=1, le=64)
+    poll_interval_seconds: float = Field(5, gt=0)
+    shutdown_timeout: float = Field(30, ge=0)
+    job_timeout_seconds: float = Field(600, gt=0)
+    max_retries: int = Field(5, ge=0)
+    min_backoff_seconds: float = Field(15, ge=0)
+    max_backoff_seconds: float = Field(300, ge=0)
+
+    smtp_host: str | None = None
+    smtp_port: int | None = Field(None, gt=0, lt=65_536)
+    smtp_user: str | None = None
+    smtp_password: SecretStr | None = None
+    smtp_tls: Literal["starttls", "tls", "off"] = "starttls"
+    smtp_from: str | None = None
+    admin_email: str | None = None
+    office_email: str | None = None
+
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["auto", "json", "text"] = "auto"
+
+    @field_validator("smtp_tls", "log_level", "log_format", mode="before")
+    @classmethod
+    def _in_any_case(cls, choice: object) -> object:
+        return choice.strip().lower() if isinstance(choice, str) else choice
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgresql(cls, url: str | None) -> str | None:
+        if url and urlsplit(url).scheme not in ("postgres", "postgresql", "postgresql+psycopg"):
+            raise ValueError("must look like postgresql://user:password@host/database")
+        return url
+
+    @field_validator("redis_url")
+    @classmethod
+    def _is_redis(cls, url: str | None) -> str | None:
+        if url and urlsplit(url).scheme not in ("redis", "rediss", "unix"):
+            raise ValueError("must look like redis://host:6379")
+        return url
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.min_backoff_seconds > self.max_backoff_seconds:
+            raise ValueError(
+                "MIN_BACKOFF_SECONDS is above MAX_BACKOFF_SECONDS; lower the one or raise the other"
+            )
+        if self.smtp_host and not self.admin_email:
+            raise ValueError("SMTP_HOST is set, but no alert can be sent until ADMIN_EMAIL is set too")
+        return self
+
+    @property
+    def max_upload_bytes(self) -> int:
+        return self.max_upload_mb * MEGABYTE
+
+    def require_database(self) -> str:
+        if not self.database_url:
+            raise Unavailable(NO_DATABASE)
+        return self.database_url
+
+
+def load() -> Settings:
+    """The settings of this process. The error names each bad one, and never its value."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (
+            "".join(f"{name}: ".upper() for name in fault["loc"]) + fault["msg"].removeprefix("Value error, ")
+            for fault in error.errors()
+        )
+        raise BadSettings("Fix the environment or .env. " + "; ".join(faults)) from None
+
+
+def load_or_exit(*, needs_database: bool = False) -> Settings:
+    """For a module that a server imports, where a traceback would bury the message."""
+    try:
+        settings = load()
+        if needs_database:
+            settings.require_database()
+    except SortroomError as error:
+        raise SystemExit(f"sortroom: {error}") from None
+    return settings
