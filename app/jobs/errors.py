@@ -1,0 +1,33 @@
+"""What a handler raises to say how its attempt ended. Anything else is judged in `outcomes`."""
+
+from uuid import UUID
+
+from app.errors import SortroomError
+
+
+class JobError(SortroomError):
+    """The message is stored, logged and mailed, so it holds ids and never a letter's text."""
+
+
+class Wait(JobError):
+    """The job cannot run yet, through no fault of its own. No attempt is counted."""
+
+    def __init__(self, reason: str, seconds: float) -> None:
+        super().__init__(reason)
+        self.seconds = seconds
+
+
+class Transient(JobError):
+    """The attempt failed, and the next one may not."""
+
+
+class Permanent(JobError):
+    """The job can never succeed as it is."""
+
+
+class LeaseLost(JobError):
+    """This attempt no longer owns the job. Drop its result and do not retry."""
+
+    def __init__(self, job_id: UUID) -> None:
+        super().__init__(f"job {job_id} was cancelled or taken over")
+        self.job_id = job_id

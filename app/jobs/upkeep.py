@@ -1,0 +1,67 @@
+"""What the poller does to the queue, and what it needs to know of it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from app.jobs import leases, outcomes
+from app.jobs.attempt import JobKind
+from app.jobs.leases import Job
+
+# In batches, so that a wave of due jobs holds few locks, and the first can start before the last is moved.
+_RELEASE_DUE = sa.text("""
+    UPDATE jobs SET status = 'queued', note = NULL
+    WHERE id = ANY(ARRAY(
+        SELECT id FROM jobs WHERE status = 'scheduled' AND scheduled_at <= now()
+        ORDER BY scheduled_at LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED
+    ))
+""")
+
+_SURVEY = sa.text("""
+    WITH served AS (
+        SELECT kind FROM unnest(CAST(:kinds AS text[])) AS kind
+        WHERE kind NOT IN (SELECT kind FROM paused_kinds)
+    ), worst AS (
+        SELECT (SELECT max(crashes) FROM jobs WHERE kind = served.kind AND status = 'queued') AS crashes
+        FROM served
+    )
+    SELECT (SELECT max(crashes) IS NOT NULL FROM worst),
+           (SELECT coalesce(max(crashes), 0) > 0 FROM worst),
+           (SELECT count(*) > 0 FROM jobs WHERE status = 'processing'),
+           (SELECT date_part('epoch', min(scheduled_at) - now()) FROM jobs WHERE status = 'scheduled')
+""")
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    any_queued: bool
+    any_suspect: bool
+    any_running: bool
+    next_due_in: float | None
+
+
+def release_due(tx: sa.Connection) -> None:
+    """Move scheduled jobs whose time has come into the queue."""
+    tx.execute(_RELEASE_DUE)
+
+
+def survey(tx: sa.Connection, kinds: Collection[str]) -> Survey:
+    return Survey(*tx.execute(_SURVEY, {"kinds": list(kinds)}).one())
+
+
+def just_restarted(tx: sa.Connection) -> bool:
+    """Whether the server has been up for less than a lease, so that no owner could renew."""
+    return bool(tx.scalar(sa.select(sa.func.pg_postmaster_start_time() > sa.func.now() - leases.LEASE)))
+
+
+def rescue(tx: sa.Connection, kinds: Mapping[str, JobKind]) -> list[tuple[Job, int]]:
+    """Queue the jobs of dead workers again, or fail those that keep killing them. With their crashes."""
+    crashed = leases.lapsed(tx, kinds)
+    for job, crashes in crashed:
+        if crashes < leases.MAX_CRASHES:
+            leases.requeue(tx, job)
+        else:
+            error = f"Its worker died {crashes} times while running it. Check the worker's memory limit."
+            outcomes.fail(tx, job, kinds[job.kind], error)
+    return crashed
