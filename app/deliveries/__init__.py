@@ -1,0 +1,1 @@
+"""Whatever leaves the system: written to the outbox with its cause, and sent by a job of its own."""

@@ -1,0 +1,1 @@
+"""The office's books: inquiries, bookings and reviews."""

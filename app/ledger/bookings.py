@@ -1,0 +1,102 @@
+"""Entries in the ledger. None is ever changed: a correction is a new entry that replaces the old."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from uuid import UUID
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from app.db import storable
+from app.ledger.tables import bookings
+from app.reading.model import Claim, Evidence, Kind, Money
+
+BOOKABLE = (Kind.CLAIM_STATEMENT, Kind.NO_CLAIM, Kind.SETTLEMENT_ACCEPTED, Kind.SETTLEMENT_DECLINED)
+SETTLEMENTS = (Kind.SETTLEMENT_ACCEPTED, Kind.SETTLEMENT_DECLINED)
+
+_later = bookings.alias("later")
+STANDS = bookings.c.kind.is_not(None) & ~sa.exists().where(_later.c.replaces == bookings.c.id)
+"""True of an entry that books something and has not been replaced."""
+
+LATEST_FIRST = (bookings.c.as_of.desc(), bookings.c.received_at.desc(), bookings.c.id.desc())
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The mail that an entry rests on."""
+
+    job_id: UUID
+    message_id: str
+    dated: date
+    received_at: datetime
+
+
+class Booking(BaseModel):
+    id: int
+    inquiry_id: str
+    job_id: UUID | None
+    kind: Kind | None
+    total: Money | None
+    currency: str | None
+    principal: Money | None
+    interest: Money | None
+    costs: Money | None
+    payments: Money | None
+    iban: str | None
+    as_of: date
+    evidence: list[Evidence]
+    replaces: int | None
+    booked_by: str | None
+    why: str | None
+    booked_at: datetime
+
+
+def add(
+    tx: sa.Connection,
+    origin: Origin,
+    kind: Kind | None,
+    claim: Claim,
+    *,
+    by: str | None = None,
+    why: str | None = None,
+    replaces: int | None = None,
+) -> Booking:
+    states_balance = claim.total is not None and kind not in SETTLEMENTS
+    figures = {"total", "currency", "principal", "interest", "costs", "payments"} if states_balance else set()
+    entry = claim.model_dump(include={"inquiry_id", "iban", *figures}) | {
+        "kind": kind,
+        "as_of": claim.as_of or origin.dated,
+        "evidence": [evidence.model_dump(mode="json") for evidence in claim.evidence],
+        "job_id": origin.job_id,
+        "message_id": storable(origin.message_id),
+        "received_at": origin.received_at,
+        "booked_by": by,
+        "why": why,
+        "replaces": replaces,
+    }
+    return Booking(**tx.execute(bookings.insert().returning(bookings), entry).mappings().one())
+
+
+def _fetch(tx: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Booking]:
+    rows = tx.execute(bookings.select().where(*conditions).order_by(*LATEST_FIRST))
+    return [Booking(**row) for row in rows.mappings()]
+
+
+def history(tx: sa.Connection, inquiry_id: str) -> list[Booking]:
+    return _fetch(tx, bookings.c.inquiry_id == inquiry_id)
+
+
+def standing_for_job(tx: sa.Connection, job_id: UUID) -> list[Booking]:
+    return _fetch(tx, bookings.c.job_id == job_id, STANDS)
+
+
+def is_booked_from_twin(tx: sa.Connection, origin: Origin, kind: Kind, claim: Claim) -> bool:
+    """Whether this very statement came before, in a copy of the mail that a gateway had re-encoded."""
+    if not origin.message_id:
+        return False
+    same_mail = (
+        bookings.c.inquiry_id == claim.inquiry_id,
+        bookings.c.message_id == storable(origin.message_id),
+    )
+    statement = (kind, None if kind in SETTLEMENTS else claim.total, claim.as_of or origin.dated)
+    return any((entry.kind, entry.total, entry.as_of) == statement for entry in _fetch(tx, *same_mail))

@@ -1,0 +1,94 @@
+"""What is owed now: for each inquiry, the entry that holds for the latest date, whenever it arrived."""
+
+from collections.abc import Iterator
+from datetime import date, datetime
+from uuid import UUID
+
+import sqlalchemy as sa
+from pydantic import AwareDatetime, BaseModel, Field
+
+from app.api.paging import MAX_PAGE_SIZE, Page
+from app.db import Database
+from app.ledger.bookings import LATEST_FIRST, SETTLEMENTS, STANDS
+from app.ledger.export import Format
+from app.ledger.tables import bookings, inquiries
+from app.reading.model import Kind, Money
+
+
+class Balance(BaseModel):
+    inquiry_id: str
+    client_name: str
+    client_reference: str
+    creditor_name: str
+    creditor_reference: str
+    total: Money | None = Field(description="Null where the creditor has only answered an offer.")
+    currency: str | None
+    principal: Money | None
+    interest: Money | None
+    costs: Money | None
+    payments: Money | None
+    iban: str | None
+    as_of: date | None
+    settlement: Kind | None = Field(description="The latest answer to an offer.")
+    job_id: UUID | None = Field(description="The reply that the total came from.")
+    bookings: int = Field(description="How many entries stand behind it.")
+    changed_at: datetime
+
+
+class Filter(BaseModel):
+    inquiry_id: str | None = None
+    client_reference: str | None = None
+    creditor_name: str | None = None
+    currency: str | None = None
+    changed_since: AwareDatetime | None = None
+
+
+_OWN = bookings.c.inquiry_id == inquiries.c.id
+_latest = bookings.select().where(_OWN, STANDS).order_by(*LATEST_FIRST).limit(1).correlate(inquiries)
+_balance = _latest.where(bookings.c.total.is_not(None)).lateral("balance")
+_answer = _latest.where(bookings.c.kind.in_(SETTLEMENTS)).lateral("answer")
+_entries = (
+    sa.select(sa.func.count().label("bookings"), sa.func.max(bookings.c.booked_at).label("changed_at"))
+    .where(_OWN)
+    .lateral("entries")
+)
+_BALANCES = (
+    sa.select(
+        inquiries.c.id.label("inquiry_id"),
+        *inquiries.c["client_name", "client_reference", "creditor_name", "creditor_reference"],
+        *_balance.c[
+            "total", "currency", "principal", "interest", "costs", "payments", "iban", "as_of", "job_id"
+        ],
+        _answer.c.kind.label("settlement"),
+        _entries,
+    )
+    .select_from(
+        inquiries.outerjoin(_balance, sa.true()).outerjoin(_answer, sa.true()).join(_entries, sa.true())
+    )
+    .where(sa.exists().where(_OWN, STANDS).correlate(inquiries))
+    .order_by(inquiries.c.id)
+)
+
+
+def page(tx: sa.Connection, only: Filter, limit: int, cursor: str | None = None) -> Page[Balance]:
+    query = _BALANCES.where(inquiries.c.id > (cursor or ""))
+    for name, value in only.model_dump(include=set(Filter.model_fields), exclude_none=True).items():
+        is_time = name == "changed_since"
+        query = query.where(
+            _entries.c.changed_at >= value if is_time else query.selected_columns[name] == value
+        )
+    found = [Balance(**row) for row in tx.execute(query.limit(limit + 1)).mappings()]
+    return Page[Balance].of(found, limit, lambda balance: balance.inquiry_id)
+
+
+def every(db: Database, only: Filter) -> Iterator[Balance]:
+    cursor: str | None = ""
+    while cursor is not None:
+        with db.statements() as connection:
+            found = page(connection, only, MAX_PAGE_SIZE, cursor)
+        yield from found.items
+        cursor = found.next
+
+
+def export(db: Database, only: Filter, form: Format) -> Iterator[bytes]:
+    return form.render(list(Balance.model_fields), (vars(balance).values() for balance in every(db, only)))

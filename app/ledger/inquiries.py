@@ -1,0 +1,70 @@
+"""Store the office's inquiries, and find the few that a mail may answer."""
+
+from collections.abc import Collection, Sequence
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY, insert
+
+from app.api.paging import Page
+from app.ledger.tables import inquiries, inquiry_keys
+from app.reading import keys
+from app.reading.model import Inquiry
+
+_FIELDS = [inquiries.c[name] for name in Inquiry.model_fields]
+_TEXTS = ARRAY(sa.Text)
+
+_FILED_UNDER = (
+    sa.select(*_FIELDS)
+    .where(
+        inquiries.c.id.in_(
+            sa.select(inquiry_keys.c.inquiry_id).where(
+                inquiry_keys.c.key == sa.any_(sa.bindparam("keys", type_=_TEXTS))
+            )
+        )
+    )
+    .order_by(inquiries.c.id)
+)
+_BY_IDS = sa.select(*_FIELDS).where(inquiries.c.id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
+_FILE = sa.text("INSERT INTO inquiry_keys SELECT * FROM unnest(CAST(:keys AS text[]), CAST(:ids AS text[]))")
+
+
+def _fetch(tx: sa.Connection, query: sa.Executable, **values: object) -> list[Inquiry]:
+    return [Inquiry(**row) for row in tx.execute(query, values).mappings()]
+
+
+def filed_under(tx: sa.Connection, mail_keys: Collection[str]) -> list[Inquiry]:
+    return _fetch(tx, _FILED_UNDER, keys=list(mail_keys))
+
+
+def by_id(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
+    return {inquiry.id: inquiry for inquiry in _fetch(tx, _BY_IDS, ids=list(ids))}
+
+
+def lock(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
+    """Keep others from booking on these inquiries until the transaction ends."""
+    query = _BY_IDS.order_by(inquiries.c.id).with_for_update(key_share=True)
+    return {inquiry.id: inquiry for inquiry in _fetch(tx, query, ids=list(ids))}
+
+
+def page(tx: sa.Connection, *, client_reference: str | None, limit: int, cursor: str | None) -> Page[Inquiry]:
+    query = (
+        sa.select(*_FIELDS).where(inquiries.c.id > (cursor or "")).order_by(inquiries.c.id).limit(limit + 1)
+    )
+    if client_reference:
+        query = query.where(inquiries.c.client_reference == client_reference)
+    return Page[Inquiry].of(_fetch(tx, query), limit, lambda inquiry: inquiry.id)
+
+
+def save(tx: sa.Connection, changed: Sequence[Inquiry]) -> None:
+    """Add the inquiries, or overwrite those with their ids, and file each under its keys."""
+    if not changed:
+        return
+    upsert = insert(inquiries)
+    fresh = {name: upsert.excluded[name] for name in (*Inquiry.model_fields, "imported_at") if name != "id"}
+    upsert = upsert.on_conflict_do_update(index_elements=[inquiries.c.id], set_=fresh)
+    tx.execute(upsert, [inquiry.model_dump() for inquiry in changed])
+    tx.execute(
+        inquiry_keys.delete().where(inquiry_keys.c.inquiry_id.in_([inquiry.id for inquiry in changed]))
+    )
+    filed = [(key, inquiry.id) for inquiry in changed for key in keys.inquiry_keys(inquiry)]
+    tx.execute(_FILE, {"keys": [key for key, _ in filed], "ids": [inquiry_id for _, inquiry_id in filed]})

@@ -1,0 +1,85 @@
+"""Put a reading in the books. A reply may be read any number of times: it books once, and a person's
+decision stands.
+"""
+
+from dataclasses import dataclass, field
+from uuid import UUID
+
+import sqlalchemy as sa
+
+from app.deliveries.outbox import Outbox
+from app.ledger import bookings, inquiries, reviews
+from app.ledger.bookings import SETTLEMENTS, Booking, Origin
+from app.ledger.doubts import Doubt, doubted
+from app.reading.model import Decision, Inquiry, Reading
+
+
+@dataclass(frozen=True)
+class Posted:
+    """What came of a reading. `booked` and `review_id` hold only what is new."""
+
+    origin: Origin
+    reading: Reading
+    booked: list[tuple[Inquiry, Booking]] = field(default_factory=list)
+    review_id: UUID | None = None
+
+
+def post(tx: sa.Connection, origin: Origin, reading: Reading) -> Posted:
+    review = reviews.lock_for_job(tx, origin.job_id)
+    if review and review.resolution:
+        return Posted(origin, review.resolution)
+
+    earlier = bookings.standing_for_job(tx, origin.job_id)
+    if earlier and not _books_the_same(reading, earlier):
+        reading = doubted(reading, Doubt.READ_DIFFERENTLY)
+
+    if reading.decision is Decision.REVIEW:
+        if review is None:
+            return Posted(origin, reading, review_id=reviews.add(tx, origin, reading))
+        reviews.revise(tx, review.id, reading)
+        return Posted(origin, reading)
+
+    if review:
+        reviews.withdraw(tx, review.id)
+    is_new = reading.decision is Decision.BOOK and not earlier
+    return Posted(origin, reading, _book(tx, origin, reading) if is_new else [])
+
+
+def _books_the_same(reading: Reading, earlier: list[Booking]) -> bool:
+    has_total = reading.kind not in SETTLEMENTS
+    now = {(claim.inquiry_id, reading.kind, claim.total if has_total else None) for claim in reading.claims}
+    before = {(entry.inquiry_id, entry.kind, entry.total) for entry in earlier}
+    return reading.decision is Decision.BOOK and now == before
+
+
+def _book(tx: sa.Connection, origin: Origin, reading: Reading) -> list[tuple[Inquiry, Booking]]:
+    claims = {claim.inquiry_id: claim for claim in reading.claims if claim.inquiry_id}
+    locked = inquiries.lock(tx, claims)
+    return [
+        (locked[inquiry_id], bookings.add(tx, origin, reading.kind, claim))
+        for inquiry_id, claim in claims.items()
+        if not bookings.is_booked_from_twin(tx, origin, reading.kind, claim)
+    ]
+
+
+def announce(tx: sa.Connection, outbox: Outbox, posted: Posted) -> None:
+    """Tell the office what is new, through the outbox."""
+    for inquiry, entry in posted.booked:
+        what = (
+            f"{entry.total} {entry.currency}"
+            if entry.total is not None
+            else str(entry.kind).replace("_", " ")
+        )
+        outbox.notify(
+            tx,
+            f"Booked: inquiry {inquiry.id}",
+            f"{inquiry.client_name} ({inquiry.client_reference}), {inquiry.creditor_name}: {what}, "
+            f"as of {entry.as_of}.\n\nRead from the reply of job {entry.job_id}.",
+        )
+    if posted.review_id:
+        reasons = "\n".join(f"- {reason}" for reason in posted.reading.reasons)
+        outbox.notify(
+            tx,
+            "A reply waits for a person",
+            f"{reasons}\n\nReview {posted.review_id}, job {posted.origin.job_id}.",
+        )

@@ -1,0 +1,81 @@
+"""The ledger's tables."""
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSONB
+
+from app.db import Timestamp, metadata
+from app.jobs.tables import job_id_column, jobs
+
+Amount = sa.Numeric(14, 2)
+
+inquiries = sa.Table(
+    "inquiries",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("client_name", sa.Text, nullable=False),
+    sa.Column("client_reference", sa.Text, nullable=False, index=True),
+    sa.Column("creditor_name", sa.Text, nullable=False),
+    sa.Column("creditor_email", sa.Text, nullable=False),
+    sa.Column("creditor_reference", sa.Text, nullable=False),
+    sa.Column("amount", Amount),
+    sa.Column("currency", sa.Text, nullable=False),
+    sa.Column("letter", sa.Text, nullable=False),
+    sa.Column("sent_at", sa.Date),
+    sa.Column("message_id", sa.Text, nullable=False),
+    sa.Column("imported_at", Timestamp, nullable=False, server_default=sa.func.now()),
+)
+
+# What a mail finds an inquiry by; see `app.reading.keys`.
+inquiry_keys = sa.Table(
+    "inquiry_keys",
+    metadata,
+    sa.Column("key", sa.Text(collation="C"), primary_key=True),
+    sa.Column("inquiry_id", sa.ForeignKey(inquiries.c.id, ondelete="CASCADE"), primary_key=True, index=True),
+)
+
+# Only ever added to: the trigger `bookings_are_final` refuses every change.
+bookings = sa.Table(
+    "bookings",
+    metadata,
+    sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),
+    sa.Column("inquiry_id", sa.ForeignKey(inquiries.c.id), nullable=False, index=True),
+    sa.Column("job_id", sa.ForeignKey(jobs.c.id), index=True),
+    sa.Column("kind", sa.Text),  # none: the entry only withdraws the one that it replaces
+    sa.Column("total", Amount),
+    sa.Column("currency", sa.Text),
+    sa.Column("principal", Amount),
+    sa.Column("interest", Amount),
+    sa.Column("costs", Amount),
+    sa.Column("payments", Amount),
+    sa.Column("iban", sa.Text),
+    sa.Column("as_of", sa.Date, nullable=False),
+    sa.Column("evidence", JSONB, nullable=False),
+    sa.Column("message_id", sa.Text, nullable=False),
+    sa.Column("received_at", Timestamp, nullable=False),
+    sa.Column("replaces", sa.ForeignKey("bookings.id"), unique=True),
+    sa.Column("booked_by", sa.Text),  # none: Sortroom itself
+    sa.Column("why", sa.Text),
+    sa.Column("booked_at", Timestamp, nullable=False, server_default=sa.func.now()),
+    sa.CheckConstraint("(total IS NULL) = (currency IS NULL)", name="bookings_total_has_currency"),
+    # However often a reply is read, it books each inquiry once.
+    sa.Index(
+        "bookings_once", "job_id", "inquiry_id", unique=True, postgresql_where=sa.text("booked_by IS NULL")
+    ),
+)
+
+reviews = sa.Table(
+    "reviews",
+    metadata,
+    sa.Column("id", sa.Uuid, primary_key=True),
+    job_id_column(),
+    sa.Column("reading", JSONB, nullable=False),
+    sa.Column("message_id", sa.Text, nullable=False),
+    sa.Column("dated", sa.Date, nullable=False),
+    sa.Column("received_at", Timestamp, nullable=False),
+    sa.Column("created_at", Timestamp, nullable=False, server_default=sa.func.now()),
+    sa.Column("resolution", JSONB(none_as_null=True)),
+    sa.Column("resolved_by", sa.Text),
+    sa.Column("resolved_at", Timestamp),
+    sa.UniqueConstraint("job_id"),
+    sa.Index("reviews_open", "id", postgresql_where=sa.text("resolved_at IS NULL")),
+)

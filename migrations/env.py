@@ -1,0 +1,19 @@
+"""Runs the migrations in one transaction, one process at a time."""
+
+import sqlalchemy as sa
+from alembic import context
+
+from app import settings
+from app.db import Database
+from app.schema import metadata
+
+url = context.config.attributes.get("url") or settings.load().require_database()
+db = Database(url, connections=1)
+try:
+    with db.transaction() as tx:
+        # Web and worker deploy at the same time, and both migrate first.
+        tx.execute(sa.text("SELECT pg_advisory_xact_lock(hashtext('sortroom.migrate'))"))
+        context.configure(connection=tx, target_metadata=metadata, compare_server_default=True)
+        context.run_migrations()
+finally:
+    db.close()
