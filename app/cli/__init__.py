@@ -1,0 +1,35 @@
+"""The `sortroom` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from app.cli import jobs, ledger, local, read, service
+from app.errors import SortroomError
+
+app = typer.Typer(
+    help="Reads creditors' replies for a debt-advice office, and books what is owed.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (local.demo, local.up, read.read, ledger.export, service.worker, service.migrate):
+    app.command()(command)
+app.command("import")(ledger.import_)
+app.add_typer(jobs.app, name="jobs")
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:  # piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except SortroomError as error:
+        sys.exit(f"sortroom: {error}")
+    except Exception as error:
+        from app.db import outage
+
+        if explained := outage(error):
+            sys.exit(f"sortroom: {explained}")
+        raise

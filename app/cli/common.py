@@ -1,0 +1,85 @@
+"""The habits that all commands share."""
+
+import getpass
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+if TYPE_CHECKING:
+    import sqlalchemy as sa
+
+    from app.db import Database
+    from app.settings import Settings
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+
+# No markup: brackets in a letter are text.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+_CONTROL_CHARACTERS = dict.fromkeys([*range(10), *range(11, 32), *range(127, 160)], " ")
+
+
+def load_settings() -> "Settings":
+    from app import settings
+
+    return settings.load()
+
+
+@contextmanager
+def database() -> Iterator["Database"]:
+    from app.db import Database
+
+    with closing(Database(load_settings().require_database(), connections=2)) as db:
+        yield db
+
+
+@contextmanager
+def transaction() -> Iterator["sa.Connection"]:
+    with database() as db, db.transaction() as tx:
+        yield tx
+
+
+def wake_a_worker() -> None:
+    from redis import RedisError
+
+    from app.jobs import broker
+
+    with suppress(RedisError):  # the poller finds the work in any case
+        broker.send_wake_up(broker.connect(load_settings()))
+
+
+def operator() -> str:
+    """The name under which a change from the command line is recorded."""
+    try:
+        return f"cli:{getpass.getuser()}"
+    except (KeyError, OSError):  # a container's user may have no name
+        return "cli"
+
+
+def plain(value: object) -> str:
+    """Text that cannot steer the terminal."""
+    return "" if value is None else str(value).translate(_CONTROL_CHARACTERS)
+
+
+def print_json(*values: object) -> None:
+    from pydantic_core import to_jsonable_python
+
+    for value in values:
+        print(json.dumps(to_jsonable_python(value), ensure_ascii=False), flush=True)
+
+
+def print_table(heading: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """The first column is an id, and stays whole so that it can be copied."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for position, name in enumerate(heading):
+        table.add_column(name, no_wrap=position == 0, overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    out.print(table)

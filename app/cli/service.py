@@ -1,0 +1,36 @@
+"""Commands that a deployment runs."""
+
+from typing import Annotated
+
+import typer
+
+from app.cli.common import AsJson, load_settings, out, print_json
+
+
+def worker(
+    drain: Annotated[bool, typer.Option("--drain", help="Exit when the queue is empty.")] = False,
+) -> None:
+    """Run jobs, CONCURRENT_JOBS at a time, until SIGTERM or Ctrl-C."""
+    from app import logs
+    from app.jobs import broker, service
+    from app.jobs.shutdown import Shutdown
+    from app.kinds import job_kinds
+
+    settings = load_settings()
+    logs.configure(settings)
+    shutdown = Shutdown(settings.shutdown_timeout)
+    shutdown.install()
+    service.start(settings, broker.connect(settings), shutdown, job_kinds(settings), drain=drain)
+    shutdown.wait()
+    shutdown.run()
+
+
+def migrate(as_json: AsJson = False) -> None:
+    """Bring the database's schema up to date."""
+    from app import db
+
+    revision = db.migrate(load_settings().require_database())
+    if as_json:
+        print_json({"revision": revision})
+    else:
+        out.print(f"The schema is up to date (revision {revision}).")

@@ -1,0 +1,1 @@
+"""The ways in. Each verifies, stores and enqueues, and reads nothing."""

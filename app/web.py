@@ -1,0 +1,75 @@
+"""The web application, put together."""
+
+import signal
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import uvicorn
+from fastapi import Depends, FastAPI
+from starlette.concurrency import run_in_threadpool
+
+from app import kinds
+from app.api import errors
+from app.api.auth import caller
+from app.api.bodies import BodyLimit
+from app.api.context import Context
+from app.db import Database
+from app.intake import webhooks
+from app.jobs import broker as brokers
+from app.jobs import health
+from app.jobs import routes as jobs
+from app.jobs.broker import Broker, Waker
+from app.jobs.shutdown import Shutdown
+from app.ledger import routes as ledger
+from app.replies import routes as replies
+from app.settings import Settings
+
+
+def create_app(
+    settings: Settings, *, broker: Broker | None = None, shutdown: Shutdown | None = None
+) -> FastAPI:
+    """Given a `shutdown`, the caller runs it; otherwise the application has its own."""
+    owns_shutdown = shutdown is None
+    shutdown = shutdown or Shutdown(settings.shutdown_timeout)
+    broker = broker or brokers.connect(settings)
+    waker = Waker(broker)
+    db = Database(settings.database_url) if settings.database_url else None
+    ctx = Context(settings, db, kinds.NAMES, waker.wake)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        if db:
+            shutdown.on_cleanup(db.close)
+        shutdown.on_cleanup(waker.close)
+        if owns_shutdown:
+            _take_signals_from_uvicorn(shutdown)
+        yield
+        if owns_shutdown:
+            await run_in_threadpool(shutdown.run)
+
+    app = FastAPI(
+        title="Sortroom",
+        version="1",
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        responses=errors.RESPONSES,
+    )
+    app.state.context = ctx
+    app.add_middleware(BodyLimit)
+    errors.install(app)
+    app.include_router(webhooks.router)
+    app.include_router(health.router(ctx, broker, shutdown))
+    for router in (jobs.router, ledger.router, replies.router):
+        app.include_router(router, prefix="/api/v1", dependencies=[Depends(caller)])
+    return app
+
+
+def _take_signals_from_uvicorn(shutdown: Shutdown) -> None:
+    """Left to itself, uvicorn waits for open requests without limit, and then dies by the signal."""
+    server = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
+    if isinstance(server, uvicorn.Server) and threading.current_thread() is threading.main_thread():
+        if server.config.timeout_graceful_shutdown is None:
+            server.config.timeout_graceful_shutdown = round(shutdown.timeout)
+        shutdown.install(tell_host=lambda: setattr(server, "should_exit", True))

@@ -1,0 +1,14 @@
+"""The worker under Dramatiq's own command: `dramatiq app.worker`. `sortroom worker` runs the same service."""
+
+import dramatiq
+
+from app import logs, settings
+from app.jobs.broker import connect
+from app.jobs.service import UnderDramatiq
+from app.kinds import job_kinds
+
+_settings = settings.load_or_exit(needs_database=True)
+logs.configure(_settings)
+broker = connect(_settings)
+broker.add_middleware(UnderDramatiq(_settings, broker, job_kinds(_settings)))
+dramatiq.set_broker(broker)

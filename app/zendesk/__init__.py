@@ -1,0 +1,1 @@
+"""Zendesk: what it sends us."""

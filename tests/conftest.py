@@ -1,0 +1,110 @@
+"""Real servers for the whole run, and for each test a fresh copy of a database that the migrations built."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from uuid import uuid4
+
+import psycopg
+import pytest
+from fastapi.testclient import TestClient
+
+from app.db import Database, migrate
+from app.local.postgres import Postgres
+from app.settings import Settings
+from app.web import create_app
+from tests.support.office import SECRET, TOKEN, Office
+from tests.support.processes import Processes
+from tests.support.redis_server import RedisServer
+from tests.support.smtp_server import SmtpServer
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_settings_from_the_developer():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in Settings.model_fields:
+            patch.delenv(name.upper(), raising=False)
+        patch.setitem(Settings.model_config, "env_file", None)
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the labelled mail in ../shared is not there")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    with Postgres(tmp_path_factory.mktemp("postgres"), durable=False) as server:
+        with psycopg.connect(server.url, autocommit=True) as admin:
+            admin.execute("CREATE DATABASE migrated")
+        migrate(server.url.replace("/postgres?", "/migrated?"))
+        yield server
+
+
+@pytest.fixture
+def new_database(postgres):
+    with psycopg.connect(postgres.url, autocommit=True) as admin:
+        names = []
+
+        def create(template):
+            names.append(f"test_{uuid4().hex}")
+            admin.execute(f"CREATE DATABASE {names[-1]} TEMPLATE {template}")
+            return postgres.url.replace("/postgres?", f"/{names[-1]}?")
+
+        yield create
+        for name in names:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def database_url(new_database):
+    return new_database("migrated")
+
+
+@pytest.fixture
+def db(database_url):
+    with closing(Database(database_url)) as database:
+        yield database
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    with RedisServer(tmp_path / "redis") as server:
+        yield server
+
+
+@pytest.fixture
+def smtp():
+    with SmtpServer() as server:
+        yield server
+
+
+@pytest.fixture
+def more_settings():
+    """Override this in a module to change `settings`, and so `office` and `processes`."""
+    return {}
+
+
+@pytest.fixture
+def settings(database_url, more_settings):
+    quick = {"min_backoff_seconds": 0.01, "max_backoff_seconds": 0.05}
+    given = {"database_url": database_url, "webhook_secret": SECRET, "api_token": TOKEN}
+    return Settings(**given | quick | more_settings)
+
+
+@pytest.fixture
+def office(settings):
+    """The API in this process, with a worker that runs when told to."""
+    with TestClient(create_app(settings)) as client:
+        yield Office(client, settings)
+
+
+@pytest.fixture
+def processes(settings, tmp_path):
+    with Processes(settings, tmp_path, os.environ) as started:
+        yield started
