@@ -9,11 +9,13 @@ from app.reading.vocabulary import Hit
 
 _NEGATED = {Cue.OWING, Cue.SUBSTANCE, Cue.SETTLED, Cue.ACCEPTED, Cue.DECLINED, Cue.HANDED_OVER}
 _MUST_BE_FACT = {Cue.NOTHING_OWED, Cue.SETTLED, Cue.HANDED_OVER, Cue.CANNOT_FIND, Cue.REQUEST, Cue.DECLINED}
+_NOT_VOUCHED_FOR = {Grammar.CONDITION, Grammar.DENIAL}
 _MUST_BE_DONE = {Cue.SETTLED, Cue.HANDED_OVER}
 
 
 class Cues:
     def __init__(self, passages: Sequence[Passage]) -> None:
+        self.passages = passages
         self._found: dict[Cue, list[Passage]] = {}
         for passage in passages:
             for hit in passage.hits:
@@ -42,7 +44,7 @@ def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
     if cue in (Cue.NOTHING_OWED, Cue.SETTLED):
         # German may open a condition with its verb: "Ist die Forderung erledigt, ...".
         is_inverted = passage.says(Grammar.INVERSION, 0, 1) and "," in passage.words
-        is_supposed = Grammar.CONDITION in passage.senses or "?" in passage.words or is_inverted
+        is_supposed = bool(passage.senses & _NOT_VOUCHED_FOR) or "?" in passage.words or is_inverted
     if cue in _MUST_BE_FACT and is_supposed:
         return None
     if cue in _MUST_BE_DONE and passage.says(Grammar.PROSPECT, start, hit.end):
@@ -62,10 +64,7 @@ def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
 
 def _follows_a_no(passage: Passage, hit: Hit) -> bool:
     """Whether an earlier clause may negate it, as in "we do not think, on balance, that we can accept"."""
-    turn = max(
-        (other.start for other in passage.within(0, hit.start) if other.sense is Grammar.CONTRAST), default=0
-    )
-    return _is_negated(passage, hit, turn)
+    return _is_negated(passage, hit, passage.last_turn(hit.start))
 
 
 def _is_negated(passage: Passage, hit: Hit, clause_start: int) -> bool:

@@ -5,7 +5,7 @@ No key is a surname or a creditor alone, as those would fetch thousands of rows.
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 
 from app.formats.model import Mail
 from app.reading.model import Inquiry
@@ -15,6 +15,9 @@ _PIECE = re.compile(r"[a-z]+|[0-9]+")
 _PIECES_IN_A_ROW = re.compile(r"[a-z0-9]+(?:(?: ?[-/._] ?| {1,2}|\n)[a-z0-9]+)*")
 _MASKED = re.compile(
     r"(?:[*x•#.]{2}[- ]?|\bend(?:ing|s|et|end|ziffern|nummer|ung)(?: in| with| auf| mit)?:? )(\d[\d -]{2,10})"
+)
+_AFTER_A_TITLE = re.compile(
+    r"\b(?:mrs?|ms|mx|miss|herrn?|frau|hr|fr|dr)\b\.?\s+(?:(?:[a-z]|dr)\.?\s+)*([a-z'-]+)"
 )
 _NAME_WORD = re.compile(r"[a-z]{2,}")
 _SOUNDS_ALIKE = re.compile(r"(?<=[aou])e|(?<=[^cs])h|(.)(?=\1)")
@@ -40,20 +43,23 @@ _MAIL_PROVIDERS = re.compile(
     r"|comcast|att|verizon|\w*(?:mail|post)\w*)\.(?:co\.)?\w+$"
 )
 _MOST_PIECES, _SHORTEST, _LONGEST, _TELLING_DIGITS = 9, 4, 40, 6
-_LONGEST_KEY = 200
+_LONGEST_KEY, _MOST_NAMES = 200, 6
 _SEARCHED_CHARACTERS = 60_000
 TAIL = 4
 
 
 def inquiry_keys(inquiry: Inquiry) -> set[str]:
-    names, party = name_words(inquiry.client_name), organisation(inquiry.creditor_email)
+    names, party = name_in_order(inquiry.client_name), organisation(inquiry.creditor_email)
     references = reference_forms(inquiry.creditor_reference) | reference_forms(inquiry.client_reference)
     keys = {f"ref:{reference}" for reference in references}
     keys |= {_name_key(*pair) for pair in combinations(names, 2)}
     if inquiry.message_id:
         keys.add(f"thread:{thread_id(inquiry.message_id)}")
     if party:
-        keys |= {f"at:{party}:{word}" for word in (*names, tail(inquiry.creditor_reference)) if word}
+        pairs = (_half_name(*pair) for pair in permutations(names, 2))
+        keys |= {
+            f"at:{party}:{word}" for word in (*names[-1:], *pairs, tail(inquiry.creditor_reference)) if word
+        }
     return {key[:_LONGEST_KEY] for key in keys}
 
 
@@ -64,7 +70,9 @@ def mail_keys(mail: Mail) -> set[str]:
     keys |= {f"ref:{reference}" for reference in references_in(text)}
     keys |= {_name_key(*pair) for pair in neighbours(names)}
     if party:
-        keys |= {f"at:{party}:{word}" for word in (*names, *masked_tails(text))}
+        surnames = name_words(" ".join(_AFTER_A_TITLE.findall(text)))
+        pairs = (_half_name(*way) for pair in neighbours(names) for way in (pair, pair[::-1]))
+        keys |= {f"at:{party}:{word}" for word in (*surnames, *pairs, *masked_tails(text))}
     return {key[:_LONGEST_KEY] for key in keys}
 
 
@@ -147,6 +155,12 @@ def name_words(text: str) -> list[str]:
     return _SOUNDS_ALIKE.sub("", spelt_alike).split()
 
 
+def name_in_order(name: str) -> list[str]:
+    """The words of a name, with the surname last."""
+    surname, comma, given = name.partition(",")
+    return name_words(f"{given} {surname}" if comma else name)[-_MOST_NAMES:]
+
+
 def neighbours(words: list[str]) -> Iterator[tuple[str, str]]:
     """Pairs that could be a first and a last name, with or without a middle name between them."""
     yield from zip(words, words[1:], strict=False)  # noqa: RUF007
@@ -155,3 +169,8 @@ def neighbours(words: list[str]) -> Iterator[tuple[str, str]]:
 
 def _name_key(one: str, other: str) -> str:
     return f"name:{min(one, other)} {max(one, other)}"
+
+
+def _half_name(whole: str, other: str) -> str:
+    """One name and the start of another, which may be misspelt further on."""
+    return f"{whole} {other[:2]}"

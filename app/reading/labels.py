@@ -67,6 +67,7 @@ def _label(
     after = _free_hits(passage, position + 1, stop)
     noun, end = _noun(before if passage.is_row else near, passage.is_row), position + 1
     trailing = _trailing(passage, position, stop)
+    is_last = limit > stop or stop == len(passage.words)  # In its clause, so what follows is its own.
 
     if _is_base(passage, position):
         noun = Role.ASIDE
@@ -77,11 +78,19 @@ def _label(
     elif trailing and isinstance(trailing.sense, Role) and _yields(passage, noun, near, trailing):
         noun, end = trailing.sense, trailing.end
     elif noun is Role.UNKNOWN:
-        noun = _noun(after, first_wins=True) if limit > stop or stop == len(passage.words) else noun
+        noun = _noun(after, first_wins=True) if is_last else noun
         end = stop if noun is not Role.UNKNOWN else end
         if noun is Role.UNKNOWN:
             noun = _noun(before, first_wins=False)
-    elif noun is Role.ITEM and not passage.is_row and any(hit.sense is Role.OPEN for hit in near + after):
+        if noun is Role.UNKNOWN and passage.says(Role.ITEM, max(start, clause_start), position):
+            noun = Role.ITEM  # "From the invoice of May for 900 ...": governed, but nothing else names it.
+    elif _is_only_summed(near, noun) and is_last and _noun(after, first_wins=True) is Role.PAYMENT:
+        noun = Role.PAYMENT  # "Insgesamt hat er 50 € gezahlt."
+    elif (
+        noun is Role.ITEM
+        and not passage.is_row
+        and any(hit.sense is Role.OPEN for hit in near + after * is_last)
+    ):
         noun = Role.OPEN
     if noun is Role.UNKNOWN and previous and _carries_on(passage, start, position, previous):
         noun = previous.noun
@@ -167,6 +176,10 @@ def _yields(passage: Passage, noun: Role, near: Sequence[Hit], trailing: Hit) ->
     return not near or not names_next
 
 
+def _is_only_summed(hits: Sequence[Hit], noun: Role) -> bool:
+    return noun is Role.TOTAL and not any(hit.sense in _NOUNS for hit in hits)
+
+
 def _is_base(passage: Passage, position: int) -> bool:
     """Whether interest is reckoned on this amount."""
     is_on = passage.says(Grammar.RECKONED_ON, position - 1, position)
@@ -187,6 +200,8 @@ def _caveat(passage: Passage, start: int, position: int, stop: int, limit: int) 
     roles |= {hit.sense for hit in passage.within(position, position + 1)}
     if Grammar.DENIAL in passage.senses:
         roles.add(Role.QUOTED)
-    if not passage.is_row and (passage.says(Grammar.CONDITION, 0, stop) or passage.words[-1] == "?"):
+    if not passage.is_row and (
+        passage.says(Grammar.CONDITION, passage.last_turn(position), stop) or passage.words[-1] == "?"
+    ):
         roles.add(Role.FUTURE)
     return next((role for role in _NOT_NOW if role in roles), None)

@@ -46,8 +46,8 @@ _ACCOUNT = {Signal.CREDITOR_REFERENCE, Signal.SHORT_REFERENCE, Signal.MASKED_REF
 _CLIENT = {Signal.CLIENT_REFERENCE, Signal.CLIENT_NAME}
 _CREDITOR = {Signal.SENDER, Signal.CREDITOR_NAME}
 _LEGAL_FORM = re.compile(
-    r"\b(?:gmbh|mbh|ag|kg|kgaa|ohg|gbr|ug|se|eg|ev|e v|co"
-    r"|ltd|limited|plc|llc|llp|inc|dac|corp|the|und|and)\b"
+    r"\b(?:gmbh|mbh|ag|kg|kgaa|ohg|gbr|ug|se|eg|ev|e v|co|und"
+    r"|ltd|limited|plc|llc|llp|inc|dac|corp|the|and)\b"
 )
 
 
@@ -63,7 +63,7 @@ class Fit:
 
     @property
     def is_enough(self) -> bool:
-        """Both the client and the creditor must be shown. A thread or an account shows both, given support."""
+        """Client and creditor must both be shown. A thread or a supported reference shows both."""
         signals = self.signals
         if Signal.THREAD in signals:
             return True
@@ -168,17 +168,12 @@ class _Text:
 
     def has_name(self, inquiry: Inquiry) -> bool:
         """The surname and a given name together, in either order, with one slip of the pen at most."""
-        *given, surname = name_in_order(inquiry.client_name) or [""]
+        *given, surname = keys.name_in_order(inquiry.client_name) or [""]
         pairs = [pair for name in given for pair in ((name, surname), (surname, name))]
-        return any(is_alike(near, other) for one, other in pairs for near in self._beside.get(one, ()))
+        return any(_is_alike(near, other) for one, other in pairs for near in self._beside.get(one, ()))
 
 
-def name_in_order(name: str) -> list[str]:
-    surname, comma, given = name.partition(",")
-    return keys.name_words(f"{given} {surname}" if comma else name)
-
-
-def is_alike(one: str, other: str) -> bool:
+def _is_alike(one: str, other: str) -> bool:
     return one == other or (len(other) > 4 and DamerauLevenshtein.distance(one, other, score_cutoff=1) <= 1)
 
 
@@ -207,7 +202,7 @@ class _Clues:
             Signal.CLIENT_REFERENCE: any(text.has(inquiry.client_reference) for text in texts),
             Signal.CLIENT_NAME: has_name,
             Signal.SURNAME: not has_name
-            and not self.own.words.isdisjoint(name_in_order(inquiry.client_name)[-1:]),
+            and not self.own.words.isdisjoint(keys.name_in_order(inquiry.client_name)[-1:]),
             Signal.SENDER: bool(self._party) and self._party == keys.organisation(inquiry.creditor_email),
             Signal.CREDITOR_NAME: bool(firm) and f" {' '.join(firm)} " in self._firms,
         }
@@ -216,14 +211,14 @@ class _Clues:
 
     def name_other_person(self, fit: Fit) -> bool:
         """Whether the mail labels someone else as the debtor, or may mean a relative of the same surname."""
-        names = name_in_order(fit.inquiry.client_name)
+        names = keys.name_in_order(fit.inquiry.client_name)
         if Signal.CLIENT_NAME in fit.signals or not names:
             return False
         if not fit.signals & {Signal.THREAD, Signal.CLIENT_REFERENCE, *_ACCOUNT}:
             return not any(_addresses(words, names) for words in self._words_after(Grammar.TITLE))
         labelled = [keys.name_words(" ".join(words)) for words in self._words_after(Grammar.CLIENT)]
         labelled = [words for words in labelled if len(words) > 1]
-        return bool(labelled) and not any(is_alike(word, name) for word in self.own.words for name in names)
+        return bool(labelled) and not any(_is_alike(word, name) for word in self.own.words for name in names)
 
     def _words_after(self, sense: Grammar) -> list[list[str]]:
         return [

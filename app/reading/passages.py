@@ -24,6 +24,7 @@ _SHORTEST_WRAPPED_LINE = 48
 _LONGEST_LABEL = 14  # In words.
 _LONGEST_PASSAGE = 1200
 _LONGEST_QUOTE = 400
+_PIECE = re.compile(rf".{{1,{_LONGEST_PASSAGE}}}(?: |$)|.{{{_LONGEST_PASSAGE}}}")
 
 
 @dataclass(eq=False)
@@ -65,6 +66,12 @@ class Passage:
         breaks = sorted(turns | {index for index, word in enumerate(self.words) if word in (",", ";")})
         start = max((index for index in breaks if index <= position), default=0)
         return start, min((index for index in breaks if index > position), default=len(self.words))
+
+    def last_turn(self, position: int) -> int:
+        """Where the last "but" before a word stands: no "if" or "not" reaches past it."""
+        return max(
+            (hit.start for hit in self.within(0, position) if hit.sense is Grammar.CONTRAST), default=0
+        )
 
     def evidence(self, name: str) -> Evidence:
         return Evidence(field=name, source=self.source, page=self.page, quote=self.text[:_LONGEST_QUOTE])
@@ -119,7 +126,7 @@ class _Cutter:
 
     def _sentences(self, text: str) -> Iterator[Passage]:
         for sentence in _split(text):
-            for piece in re.findall(rf".{{1,{_LONGEST_PASSAGE}}}(?: |$)", sentence):
+            for piece in _PIECE.findall(sentence):
                 yield Passage(self.source, self.page, piece, tokenise(piece, self.month_first))
 
 

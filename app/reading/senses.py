@@ -22,6 +22,7 @@ class Grammar(Enum):
     ONWARD = auto()  # "from 500 *to* 400"
     INCLUDED = auto()
     ADDED = auto()
+    DEDUCTED = auto()
     AS_OF = auto()
     NOW = auto()
 

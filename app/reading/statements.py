@@ -23,7 +23,7 @@ def verdict(cues: Cues, figures: Sequence[Figure], total: Total, is_from_credito
     # A collector who tells how the claim came to them has not passed it on.
     if handed_over and (is_from_creditor or not owed or Cue.TAKEN_OVER not in cues):
         return Verdict(Kind.HANDED_OVER, handed_over[0], Doubt.HANDED_OVER)
-    if question := cues.first(Cue.CANNOT_FIND) or (None if total.figure else cues.first(Cue.REQUEST)):
+    if question := _question(cues, total):
         return Verdict(Kind.QUESTION, question, Doubt.QUESTION)
     cleared = cues.all(Cue.NOTHING_OWED, Cue.SETTLED)
     if owed and not all(figure.passage in cleared for figure in figures if figure.value == owed.value):
@@ -37,6 +37,17 @@ def verdict(cues: Cues, figures: Sequence[Figure], total: Total, is_from_credito
     if figures or cues.all(Cue.SUBSTANCE, Cue.OWING, Cue.PORTAL):
         return Verdict(Kind.CLAIM_STATEMENT, doubt=Doubt.PORTAL if Cue.PORTAL in cues else Doubt.NO_TOTAL)
     return Verdict(Kind.QUESTION, doubt=Doubt.UNCLEAR_KIND)
+
+
+def _question(cues: Cues, total: Total) -> Passage | None:
+    """After a plain total, a request or a "cannot be matched" is about something else."""
+    if total.figure is None:
+        return cues.first(Cue.CANNOT_FIND, Cue.REQUEST)
+    obstacle = cues.first(Cue.CANNOT_FIND)
+    if obstacle and total.figure.role is Role.TOTAL:
+        is_afterthought = cues.passages.index(obstacle) > cues.passages.index(total.figure.passage)
+        return None if is_afterthought and Grammar.CONTRAST not in obstacle.senses else obstacle
+    return obstacle
 
 
 def _may_undo(passage: Passage, owed: Figure) -> bool:

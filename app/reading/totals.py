@@ -12,6 +12,7 @@ from app.reading.passages import Passage
 from app.reading.senses import Grammar, Role
 
 _AHEAD = timedelta(days=3)  # A balance dated later than this after the mail is a forecast.
+_MOST_BALANCES = 25  # Each is compared with every other.
 _STALE = timedelta(days=21)  # A balance this old gives way to one that the body calls current.
 
 
@@ -46,6 +47,8 @@ def _named_total(figures: Sequence[Figure], sent: date | None) -> Total:
     debts = [figure for figure in figures if figure.role in DEBT]
     if not debts:
         return Total(None)
+    if len(debts) > _MOST_BALANCES:
+        return Total(debts[-1], Doubt.SEVERAL_TOTALS)
     standing = _standing(debts, figures, sent)
     totals = [figure for figure in standing if figure.role is Role.TOTAL] or standing
     best = totals[-1]
@@ -123,10 +126,12 @@ def _fault(total: Figure, sightings: Sequence[Figure], figures: Sequence[Figure]
 
 
 def _is_added_to(total: Figure, figures: Sequence[Figure]) -> bool:
-    """Whether "plus costs of 50" follows the last mention of the total, and is no part of its breakdown."""
+    """Whether "plus 50" or "less 50" follows the total's last mention, and is no part of its breakdown."""
     last = max(index for index, figure in enumerate(figures) if figure.value == total.value)
-    extras = [figure for figure in figures[last + 1 :] if figure.role in (*PARTS, Role.ITEM, Role.UNKNOWN)]
-    return bool(extras) and extras[0].follows(Grammar.ADDED) and not arithmetic.adds_up(total, figures)
+    extra = next((figure for figure in figures[last + 1 :] if figure.role in arithmetic.ITEMS), None)
+    if extra is None or not extra.follows(Grammar.DEDUCTED if extra.role is Role.PAYMENT else Grammar.ADDED):
+        return False
+    return not arithmetic.adds_up(total, figures) or arithmetic.adds_up(total, figures[: last + 1])
 
 
 def _may_be_a_part(total: Figure, figures: Sequence[Figure]) -> bool:
@@ -148,7 +153,7 @@ def _may_be_a_part(total: Figure, figures: Sequence[Figure]) -> bool:
 
 
 def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage]) -> Total:
-    """With no balance named, the debt may be arrears outside a loan, or an amount that the parts add up to."""
+    """With no balance named, the debt may be arrears outside a loan, or what the parts add up to."""
     is_loan = any(passage.senses & {Grammar.LOAN} for passage in passages)
 
     arrears = [figure for figure in figures if figure.role is Role.ARREARS and not is_loan]
@@ -159,6 +164,8 @@ def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage]) -> To
     stand_ins = stand_ins or _sums_of_parts(figures)
     if not stand_ins:
         return Total(None, Doubt.NO_TOTAL)
+    if len(stand_ins) > _MOST_BALANCES:
+        return Total(stand_ins[-1], Doubt.SEVERAL_TOTALS)
     standing = _standing(stand_ins, figures, None)
     best = standing[-1]
     if len({figure.value for figure in standing}) > 1:

@@ -10,7 +10,8 @@ HEAD = b"From: A <a@b.example>\nSubject: Hi\n"
 
 def pdf(drawing):
     return (
-        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
         b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R"
         b"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
         b"4 0 obj<</Length %d>>stream\n%s\nendstream endobj\ntrailer<</Root 1 0 R>>"
@@ -37,7 +38,8 @@ def test_headers_after_a_broken_one_still_count():
 
 def test_html_keeps_cells_and_leaves_out_what_is_hidden_or_quoted():
     mail = open_file(
-        b"<html><p style='display:none'>1</p><table><tr><td>Total<td>5.00</table><blockquote>ours</blockquote>"
+        b"<html><p style='display:none'>1</p>"
+        b"<table><tr><td>Total<td>5.00</table><blockquote>ours</blockquote>"
     )
 
     assert (cells(mail.body), mail.quoted) == ([["Total", "5.00"]], "ours")

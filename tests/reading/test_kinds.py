@@ -73,26 +73,9 @@ def test_no_header_makes_a_reply_ignorable(body):
     assert reply(body, Auto_Submitted="auto-generated", List_Unsubscribe="<x>").decision != "ignore"
 
 
-PIECES = st.sampled_from(
-    [
-        *["total", "balance", "interest", "not", "from", "to", "on", "accept", "paid", "Saldo", "Zinsen", "aus", "davon", "5501773492", "IBAN", "Mr"]
-    ]
-    + [
-        "£1.00",
-        "2,00 €",
-        "3.00",
-        "0,00",
-        "-1.00",
-        "31.02.2026",
-        "1 May 2026",
-        ",",
-        ":",
-        ".",
-        "\n",
-        "\n\n",
-        "  ",
-    ]
-)
+WORDS = "total balance interest not from to on accept paid Saldo Zinsen aus davon 5501773492 IBAN Mr"
+FIGURES = ["£1.00", "2,00 €", "3.00", "0,00", "-1.00", "31.02.2026", "1 May 2026"]
+PIECES = st.sampled_from([*WORDS.split(), *FIGURES, ",", ":", ".", "\n", "\n\n", "  "])
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

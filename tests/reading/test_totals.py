@@ -3,6 +3,9 @@ import pytest
 from tests.reading.letters import booked, reply
 
 OWING_750 = [
+    "Die Gesamtforderung beträgt 750,00 €. Zahlungen ohne Zeichen können nicht zugeordnet werden.",
+    "We can tell you that the balance is £750.00.\n\nDear Sirs,\n\nOur records show a total of £999.00. "
+    "Please confirm the total now owed.\n\nRegards",
     "You quote £999.00. The balance is in fact £750.00.",
     "The balance is not £999.00 but £750.00.",
     "The figure of £999.00 in your letter is out of date. He now owes £750.00.",
@@ -28,12 +31,13 @@ OWING_750 = [
     "Unsere Forderung beläuft sich einschließlich Zinsen und Kosten auf EUR 750,00.",
     "Nach Abzug der Zahlung von 150,00 € verbleibt eine Restforderung von 750,00 €.",
     "Hauptforderung 600,00 €\nZinsen auf die Hauptforderung 100,00 €\nKosten 50,00 €\nSumme 750,00 €",
-    "Hauptforderung: 800,00 €\nKosten: 100,00 €\nZwischensumme: 900,00 €\nZahlungen: -150,00 €\nRest: 750,00 €",
-    "Hauptforderung   650,00\n5 % Zinsen aus 650,00 € seit 01.01.2024   60,00\nMahnkosten   40,00\nGesamt   750,00 €",
+    "Hauptforderung: 800,00 €\nKosten: 100,00 €\nZwischensumme: 900,00 €\nZahlung: -150,00 €\nRest: 750,00 €",
+    "Hauptforderung   650,00\n5 % Zinsen aus 650,00 € seit 01.01.2024   60,00\n"
+    "Mahnkosten   40,00\nGesamt   750,00 €",
     "Der Ausstand beträgt per 05.03.2026 CHF 750.–. Raten von Fr. 50.– pro Monat sind möglich.",
     "Es besteht ein Mietrückstand von 750,00 €. Die Miete beträgt monatlich 375,00 €.",
     "Wir haben gegen Herrn Vollmer noch Ansprüche in Höhe von 750,00 €.",
-    "Das Konto weist einen Sollsaldo von 750,00 EUR auf. Der Dispositionsrahmen von 500,00 EUR ist gekündigt.",
+    "Das Konto weist einen Sollsaldo von 750,00 EUR auf. Der Kreditrahmen war 500,00 EUR.",
     "Aus der Rechnung vom 3. Mai 2025 über 900,00 € sind noch 750,00 € offen.",
     "Die Forderung ist nicht erledigt. Sie beträgt 750,00 €.",
     "er schuldet mir noch 750 und das seit einem Jahr, in Euro natürlich",
@@ -41,6 +45,12 @@ OWING_750 = [
     "01.02.26   Mahnung    50,00    850,00\n01.03.26   Zahlung  -100,00    750,00\nAlle Beträge in Euro.",
 ]
 UNSURE = [
+    "Insgesamt hat er 750,00 € gezahlt.",
+    "Die Gesamtforderung beträgt 750,00 €. Hierauf wurden inzwischen 100,00 € gezahlt.",
+    "Our claim is £750.00, less a payment of £100.00 received yesterday.",
+    "The account was cancelled in May. Details to follow.",
+    "Wir können nicht bestätigen, dass keine Forderung besteht.",
+    "Your client says the debt was paid in full.",
     "The balance is £750.00. The balance is £820.00.",
     "Principal: £600.00\nInterest: £100.00\nCosts: £20.00\nTotal: £750.00",
     "The loan is £120.00 in arrears.",
@@ -67,7 +77,7 @@ UNSURE = [
     "Die Rechnung vom Januar ist bezahlt. Die vom Februar steht noch aus.",
     "Die Zinsen haben wir ausgebucht.",
     "We have written off the late fee.",
-    "Le solde total de votre client est de 750,00 € à ce jour, et nous attendons son règlement rapide chez nous.",
+    "Le solde total de votre client est de 750,00 € à ce jour, et nous attendons son règlement rapide.",
 ]
 NOTHING_OWED = [
     "The account was paid in full on 3 February.",
