@@ -48,10 +48,10 @@ def test_a_retry_sends_no_alert(office, smtp):
 def test_a_bug_is_reported_without_the_text_that_it_choked_on(office, smtp):
     job_id = office.receive(a_statement())
 
-    work_with_replies_that_raise(office.settings, ValueError("Imke Tessmer"))
+    work_with_replies_that_raise(office.settings, ValueError("Imke Sandvoss"))
 
     assert "ValueError" in office.job(job_id)["error"]
-    assert "Tessmer" not in str(office.job(job_id)) + str(smtp.mails[0])
+    assert "Sandvoss" not in str(office.job(job_id)) + str(smtp.mails[0])
 
 
 def test_the_office_hears_of_each_booking_and_review(office, smtp):

@@ -31,7 +31,7 @@ def test_claims_are_paged_and_filtered(office):
 
 def test_an_answer_to_an_offer_leaves_the_balance_standing(office):
     office.ask(an_inquiry(letter="settlement_offer"))
-    office.read(a_mail("Imke Tessmer, account HE-730001\n\nWe accept your settlement offer."))
+    office.read(a_mail("Imke Sandvoss, account HE-730001\n\nWe accept your settlement offer."))
 
     [claim] = office.every("/claims", inquiry_id="Q-1")
     assert (claim["total"], claim["settlement"], claim["bookings"]) == ("10.50", "settlement_accepted", 2)

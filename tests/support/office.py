@@ -18,7 +18,7 @@ TOKEN = "token-for-the-tests"
 def an_inquiry(number=1, **changes):
     return {
         "id": f"Q-{number}",
-        "client_name": "Imke Tessmer",
+        "client_name": "Imke Sandvoss",
         "client_reference": f"AZ-{number + 4000}/26",
         "creditor_name": "Halden Energy Ltd",
         "creditor_email": "accounts@halden-energy.example",
@@ -45,7 +45,7 @@ def a_mail(text, subject="Your letter", **headers):
 
 def statement_text(total="1,250.40", number=1, more=""):
     return (
-        f"Imke Tessmer, account HE-{number + 730000}\n\nThe total balance outstanding is EUR {total}.\n{more}"
+        f"Imke Sandvoss, account HE-{number + 730000}\n\nThe total balance outstanding is EUR {total}.\n{more}"
     )
 
 
