@@ -15,6 +15,7 @@ from app.settings import Settings
 from app.web import create_app
 from tests.support.office import SECRET, TOKEN, Office
 from tests.support.processes import Processes
+from tests.support.queue import Queue
 from tests.support.redis_server import RedisServer
 from tests.support.smtp_server import SmtpServer
 
@@ -108,3 +109,8 @@ def office(settings):
 def processes(settings, tmp_path):
     with Processes(settings, tmp_path, os.environ) as started:
         yield started
+
+
+@pytest.fixture
+def queue(db):
+    return Queue(db)

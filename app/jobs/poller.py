@@ -57,7 +57,7 @@ class Poller:
                 errors += 1
                 gap = backoff(errors, self._interval, max(self._interval, MAX_ERROR_GAP_SECONDS))
                 self._counters.add("poll_errors_total")
-                log.error("poll failed", error=describe(outage(error) or error), next_in_s=round(gap, 1))
+                log.error("poll failed", error=describe(outage(error) or error), next_in_s=round(gap, 2))
                 self._no_rescue_before = math.inf
             else:
                 errors = 0

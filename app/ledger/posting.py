@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from app.deliveries.outbox import Outbox
 from app.ledger import bookings, inquiries, reviews
 from app.ledger.bookings import SETTLEMENTS, Booking, Origin
-from app.ledger.doubts import Doubt, doubted
+from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, Reading
 
 

@@ -53,8 +53,8 @@ def serving(settings: Settings, listener: socket.socket) -> Iterator[Shutdown]:
             access_log=False,
             timeout_graceful_shutdown=int(settings.shutdown_timeout),
         )
-        with _WebServer(config).in_thread(listener, shutdown):
-            yield shutdown
+        _WebServer(config).start(listener, shutdown)
+        yield shutdown
     finally:
         shutdown.run()
 
@@ -70,8 +70,9 @@ class _WebServer(uvicorn.Server):
         await super().startup(sockets)
         self._settled.set()
 
-    @contextmanager
-    def in_thread(self, listener: socket.socket, shutdown: Shutdown) -> Iterator[None]:
+    def start(self, listener: socket.socket, shutdown: Shutdown) -> None:
+        """Serves until the jobs have drained, so that /readyz can say so and no reply is turned away."""
+
         def serve() -> None:
             try:
                 self.run([listener])
@@ -79,14 +80,13 @@ class _WebServer(uvicorn.Server):
                 self._settled.set()
                 shutdown.request("the web server ended")
 
-        thread = threading.Thread(target=serve, name="web", daemon=True)
-        thread.start()
-        try:
-            self._settled.wait()
-            if not self.started:
-                raise Unavailable("The web server did not start. The log above says why.")
-            yield
-        finally:
-            shutdown.request("the command is ending")
+        def stop() -> None:
             self.should_exit = True
             thread.join()
+
+        thread = threading.Thread(target=serve, name="web", daemon=True)
+        thread.start()
+        self._settled.wait()
+        shutdown.on_cleanup(stop)
+        if not self.started:
+            raise Unavailable("The web server did not start. The log above says why.")

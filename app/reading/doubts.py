@@ -2,6 +2,8 @@
 
 from enum import Enum
 
+from app.reading.model import Decision, Reading
+
 
 class Doubt(Enum):
     UNREADABLE = "Sortroom could not read this mail."
@@ -39,6 +41,14 @@ class Doubt(Enum):
     UNCLEAR_CURRENCY = "The currency is missing, or is not that of the inquiry."
     BAD_IBAN = "The IBAN fails its check digits."
 
+    READ_DIFFERENTLY = "Read again, the mail gives another result. Its booking stands until a person decides."
+
     @property
     def code(self) -> str:
         return self.name.lower()
+
+
+def doubted(reading: Reading, doubt: Doubt) -> Reading:
+    """The same proposal, for a person to decide."""
+    more = {"reasons": [*reading.reasons, doubt.value], "doubts": [*reading.doubts, doubt.code]}
+    return reading.model_copy(update={"decision": Decision.REVIEW, **more})

@@ -1,6 +1,6 @@
 """Read one mail against its candidate inquiries. Any doubt on the way makes it a review."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -45,10 +45,12 @@ class _Outcome:
     match: Match | None = None
 
 
-def read(mail: Mail, candidates: Sequence[Inquiry]) -> Reading:
-    """Never raises: a reply that trips a rule must still reach a person."""
+def read(
+    mail: Mail, candidates: Sequence[Inquiry], passed: Callable[[str], None] = lambda stage: None
+) -> Reading:
+    """Never raises: a reply that trips a rule must still reach a person. `passed` hears of each stage."""
     try:
-        outcome = understand(mail, candidates)
+        outcome = understand(mail, candidates, passed)
     except Exception:
         outcome = _Outcome(Kind.QUESTION, [Doubt.UNREADABLE])
     doubts = list(dict.fromkeys(outcome.doubts))
@@ -67,13 +69,15 @@ def read(mail: Mail, candidates: Sequence[Inquiry]) -> Reading:
     )
 
 
-def understand(mail: Mail, candidates: Sequence[Inquiry]) -> _Outcome:
+def understand(mail: Mail, candidates: Sequence[Inquiry], passed: Callable[[str], None]) -> _Outcome:
     whole = _contents(mail)
     if whole is None:
         return _Outcome(Kind.QUESTION, [Doubt.TOO_LARGE])
     cues = Cues(whole.passages)
     answers_offer = bool(cues.all(Cue.ACCEPTED, Cue.DECLINED, Cue.COUNTER))
+    passed("extracted")
     match = matching.match(mail, whole.passages, candidates, answers_offer)
+    passed("matched")
     if noise.bounce(mail, whole, cues):
         return _Outcome(
             Kind.BOUNCE, [Doubt.BOUNCE], [Claim(inquiry_id=one.id) for one in match.chosen], match

@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass
 
+import structlog
+
 from app.deliveries.outbox import Outbox
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.states import Status
 from app.ledger import inquiries, posting
 from app.ledger.bookings import Origin
+from app.reading.doubts import Doubt
 from app.reading.keys import mail_keys
 from app.reading.model import Decision
 from app.reading.reader import read
 from app.replies.accept import KIND
 from app.replies.originals import open_original
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,9 @@ class ReplyHandler:
 
         with attempt.db.statements() as connection:
             candidates = inquiries.filed_under(connection, mail_keys(mail))
-        reading = read(mail, candidates)
-        attempt.passed("matched")
+        reading = read(mail, candidates, attempt.passed)
+        if Doubt.UNREADABLE.code in reading.doubts:
+            log.error("a rule raised, so a person reads this reply", job_id=str(job.id))
 
         origin = Origin(job.id, mail.message_id, (mail.date or job.created_at).date(), job.created_at)
         with attempt.transaction() as tx:

@@ -3,11 +3,13 @@
 import base64
 import hmac
 import json
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.message import EmailMessage
 from uuid import uuid4
 
-from app.jobs import broker, service
+from app.jobs import service
+from app.jobs.broker import connect
 from app.jobs.shutdown import Shutdown
 from app.kinds import job_kinds
 
@@ -44,9 +46,8 @@ def a_mail(text, subject="Your letter", **headers):
 
 
 def statement_text(total="1,250.40", number=1, more=""):
-    return (
-        f"Imke Sandvoss, account HE-{number + 730000}\n\nThe total balance outstanding is EUR {total}.\n{more}"
-    )
+    case = f"Imke Sandvoss, account HE-{number + 730000}"
+    return f"{case}\n\nThe total balance outstanding is EUR {total}.\n{more}"
 
 
 def a_statement(total="1,250.40", number=1, more="", **headers):
@@ -59,14 +60,20 @@ def zendesk_headers(body, secret=SECRET, at=None):
     return {"x-zendesk-webhook-signature": signature, "x-zendesk-webhook-signature-timestamp": timestamp}
 
 
-def drain(settings, kinds=None):
-    """Run a worker in this process until the queue is empty."""
+@contextmanager
+def working(settings, kinds=None, *, broker=None, drain=False):
+    """A worker in this process."""
     shutdown = Shutdown(settings.shutdown_timeout)
-    service.start(settings, broker.connect(settings), shutdown, kinds or job_kinds(settings), drain=True)
+    service.start(settings, broker or connect(settings), shutdown, kinds or job_kinds(settings), drain=drain)
     try:
-        assert shutdown.wait(90), "the queue did not run empty"
+        yield shutdown
     finally:
         shutdown.run()
+
+
+def drain(settings, kinds=None):
+    with working(settings, kinds, drain=True) as shutdown:
+        assert shutdown.wait(90), "the queue did not run empty"
 
 
 class Office:

@@ -1,0 +1,33 @@
+"""`sortroom worker` with one thing wrong, named by its argument."""
+
+import os
+import signal
+import sys
+
+from app import cli
+from app.jobs import leases
+from app.replies import handler
+
+
+def dies_on_poison():
+    open_original = handler.open_original
+
+    def open_or_die(*given):
+        mail = open_original(*given)
+        if mail.subject == "poison":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return mail
+
+    handler.open_original = open_or_die
+
+
+def has_no_lease_guard():
+    for statement in (leases._FINISH, leases._POSTPONE, leases._HOLD_ON):
+        statement.text = statement.text.replace("lease = :lease", "(lease = :lease OR true)")
+    leases.renew = lambda tx, held, renew=leases.renew: renew(tx, held) | set(held)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv.pop()]()
+    sys.argv.append("worker")
+    cli.main()
