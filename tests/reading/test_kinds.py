@@ -81,7 +81,7 @@ PIECES = st.sampled_from([*WORDS.split(), *FIGURES, ",", ":", ".", "\n", "\n\n",
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(PIECES | st.text(max_size=4), max_size=40), st.sampled_from([INQUIRY, OFFER]))
 def test_no_text_trips_a_rule_or_gives_a_total_without_evidence(pieces, inquiry):
-    outcome = understand(open_file(" ".join(pieces).encode()), [inquiry])
+    outcome = understand(open_file(" ".join(pieces).encode()), [inquiry], lambda stage: None)
 
     for claim in outcome.claims:
         assert (claim.total is not None) == any(evidence.field == "total" for evidence in claim.evidence)
