@@ -1,0 +1,1 @@
+"""Measurements of speed. Run each from the checkout, with `python -m`."""
