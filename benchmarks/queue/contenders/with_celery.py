@@ -8,6 +8,7 @@ from celery import Celery
 from benchmarks.queue.contenders import Send, connections
 from benchmarks.queue.stage import Stage
 
+# Solo and threads are level once the prefetch is deep. Prefork pays for a pipe to its children.
 TUNINGS = [
     {"pool": "solo", "concurrency": 1, "prefetch": 64},
     {"pool": "solo", "concurrency": 1, "prefetch": 4},

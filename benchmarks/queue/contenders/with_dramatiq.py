@@ -10,9 +10,10 @@ from dramatiq.brokers.redis import RedisBroker
 from benchmarks.queue.contenders import Send, connections
 from benchmarks.queue.stage import Stage
 
+# The consumer sleeps when its prefetch is full, so that is deep. More than two threads gained nothing.
 TUNINGS = [
-    {"threads": 4, "prefetch": 256},
     {"threads": 2, "prefetch": 256},
+    {"threads": 4, "prefetch": 256},
     {"threads": 8, "prefetch": 256},
     {"threads": 8, "prefetch": 16},
 ]

@@ -12,7 +12,8 @@ from pgqueuer import AsyncpgDriver, Job, Queries, QueueManager
 from benchmarks.queue.contenders import INSERT, Send
 from benchmarks.queue.stage import Stage
 
-TUNINGS = [{"batch_size": size, "connections": n} for size, n in ((100, 8), (10, 8), (100, 4), (100, 16))]
+# A large batch spreads the cost of a claim. More than four connections gained nothing.
+TUNINGS = [{"batch_size": size, "connections": n} for size, n in ((100, 4), (10, 8), (100, 8), (100, 16))]
 
 
 @contextmanager

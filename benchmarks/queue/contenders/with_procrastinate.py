@@ -11,7 +11,8 @@ from psycopg_pool import AsyncConnectionPool
 from benchmarks.queue.contenders import INSERT, Send
 from benchmarks.queue.stage import Stage
 
-TUNINGS = [{"concurrency": n} for n in (8, 1, 4, 16)]
+# A few jobs at once hide the wait for the database. More than that were slower.
+TUNINGS = [{"concurrency": n} for n in (4, 1, 8, 16)]
 
 
 @contextmanager

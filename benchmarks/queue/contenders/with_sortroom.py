@@ -14,7 +14,8 @@ from app.settings import Settings
 from benchmarks.queue.contenders import INSERT, Send
 from benchmarks.queue.stage import Stage
 
-TUNINGS = [{"concurrent_jobs": n} for n in (2, 1, 4, 8)]
+# So short a job is bound by the interpreter, and more threads only contend for it.
+TUNINGS = [{"concurrent_jobs": n} for n in (1, 2, 4, 8)]
 
 
 def insert(attempt: Attempt) -> None:
