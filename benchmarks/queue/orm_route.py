@@ -37,7 +37,7 @@ Base.metadata.create_all(_engine)
 app = FastAPI()
 
 
-@dramatiq.actor(broker=RedisBroker(url=_settings.redis_url))
+@dramatiq.actor(broker=RedisBroker(url=_settings.redis_url))  # type: ignore[no-untyped-call]
 def read_reply(reply_id: str) -> None:
     """Only sent: no worker runs while a webhook is measured."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from celery import Celery
+from celery import Celery  # type: ignore[import-untyped]
 
 from benchmarks.queue.contenders import Send, connections
 from benchmarks.queue.stage import Stage
@@ -22,7 +22,7 @@ def _app(stage: Stage) -> Celery:
     app = Celery(broker=stage.redis_url)
     app.conf.update(task_acks_late=True, task_ignore_result=True, worker_enable_remote_control=False)
 
-    @app.task(name="insert", shared=False)
+    @app.task(name="insert", shared=False)  # type: ignore[untyped-decorator]
     def insert(n: int) -> None:
         connections.insert(stage.database_url, n)
 

@@ -20,7 +20,7 @@ TUNINGS = [
 
 
 def _actor(stage: Stage) -> "dramatiq.Actor[[int], None]":
-    @dramatiq.actor(broker=RedisBroker(url=stage.redis_url))
+    @dramatiq.actor(broker=RedisBroker(url=stage.redis_url))  # type: ignore[no-untyped-call]
     def insert(n: int) -> None:
         connections.insert(stage.database_url, n)
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 from app import db, logs
 from app.jobs import broker, service
@@ -42,7 +43,7 @@ def sender(stage: Stage) -> Iterator[Send]:
         yield send
 
 
-def work(stage: Stage, **tuning: int) -> None:
+def work(stage: Stage, **tuning: Any) -> None:
     settings = Settings(database_url=stage.database_url, redis_url=stage.redis_url, **tuning)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # each job's line is still rendered and written
     logs.configure(settings)
