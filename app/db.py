@@ -4,7 +4,7 @@ import json
 import select
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import psycopg
 import sqlalchemy as sa
@@ -44,7 +44,7 @@ class Database:
             pool_timeout=10,
             pool_use_lifo=True,
             hide_parameters=True,
-            json_serializer=_storable_json,
+            json_serializer=storable_json,
             connect_args={name: value for name, value in _NETWORK.items() if name not in address.query},
         )
         self._autocommit = self._engine.execution_options(isolation_level="AUTOCOMMIT")
@@ -76,12 +76,17 @@ def _discard_if_closed(connection: psycopg.Connection, *_: object) -> None:
         raise exc.DisconnectionError
 
 
+def driver(tx: sa.Connection) -> psycopg.Connection:
+    """For the few statements that every job runs, where SQLAlchemy would cost more than PostgreSQL."""
+    return cast(psycopg.Connection, tx.connection.driver_connection)
+
+
 def storable(text: str) -> str:
     """PostgreSQL takes neither NUL nor half a surrogate pair, and mail brings both."""
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
-def _storable_json(value: object) -> str:
+def storable_json(value: object) -> str:
     def clean(node: Any) -> Any:
         if isinstance(node, dict):
             return {storable(str(key)): clean(item) for key, item in node.items()}
@@ -93,7 +98,7 @@ def _storable_json(value: object) -> str:
 
 
 def _sqlstate(error: BaseException) -> str:
-    return getattr(getattr(error, "orig", None), "sqlstate", None) or ""
+    return getattr(getattr(error, "orig", error), "sqlstate", None) or ""
 
 
 def is_contention(error: BaseException) -> bool:
@@ -106,7 +111,10 @@ def outage(error: BaseException) -> Unavailable | None:
     state = _sqlstate(error)
     if state in ("42P01", "42703"):  # no such table, no such column
         return Unavailable("The database's schema is out of date. Run `sortroom migrate`.")
-    lost = isinstance(error, exc.OperationalError | exc.InterfaceError) and not state
+    lost = (
+        isinstance(getattr(error, "orig", error), psycopg.OperationalError | psycopg.InterfaceError)
+        and not state
+    )
     # Connection, login, resources (a full disk), shutdown, and a primary that became a read-only replica.
     if lost or isinstance(error, exc.TimeoutError) or state.startswith(("08", "28", "53", "57P", "25006")):
         return Unavailable("The database does not answer. Check that PostgreSQL runs, and DATABASE_URL.")

@@ -55,6 +55,7 @@ def configure(settings: Settings) -> None:
         processors=[*enrich, render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=structlog.WriteLoggerFactory(stream),
+        cache_logger_on_first_use=True,
     )
 
     handler = logging.StreamHandler(stream)

@@ -55,6 +55,8 @@ def create_app(
         docs_url=None,
         redoc_url=None,
         responses=errors.RESPONSES,
+        # Its spans and logs would carry query strings and exception text.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.context = ctx
     app.add_middleware(BodyLimit)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import psycopg
 import structlog
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -56,7 +57,8 @@ def install(app: FastAPI) -> None:
         return _answer(BadInput(explain(faults)))
 
     @app.exception_handler(SQLAlchemyError)
-    async def database(_: Request, error: SQLAlchemyError) -> JSONResponse:
+    @app.exception_handler(psycopg.Error)
+    async def database(_: Request, error: Exception) -> JSONResponse:
         if isinstance(error, DataError):
             return _answer(BadInput("A value cannot be stored. Look for a NUL character or a huge number."))
         log.error("database error", error=describe(error))

@@ -1,12 +1,13 @@
 """The two webhooks. A 200 means that the reply is committed; everything else is the worker's business."""
 
+import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any, Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
-from starlette.concurrency import run_in_threadpool
 
 from app.api import auth, bodies
 from app.api.context import Context, context_of
@@ -19,6 +20,9 @@ from app.zendesk import payloads
 
 # Parsed in memory, unlike a mail. Zendesk itself cuts a comment off at 64 kB.
 MAX_ZENDESK_BYTES = 4 * MEGABYTE
+
+# Threads of their own, so that no slow export delays a reply. More would only contend for the interpreter.
+_storing = ThreadPoolExecutor(4, thread_name_prefix="intake")
 
 router = APIRouter(prefix="/webhooks", tags=["intake"])
 
@@ -72,7 +76,7 @@ async def _take(
         return accept(ctx.db, source, body, key=key)
 
     async with bodies.spooled(request) as body:
-        job = await run_in_threadpool(verify_and_store, body)
+        job = await asyncio.get_running_loop().run_in_executor(_storing, verify_and_store, body)
     ctx.wake()
     receipt = Receipt(job_id=job.job_id, status="accepted" if job.is_new else "duplicate")
     return Response(receipt.model_dump_json(), media_type="application/json")

@@ -9,16 +9,20 @@ import sqlalchemy as sa
 
 from app.db import Database
 from app.jobs import leases
-from app.jobs.leases import Job
+from app.jobs.leases import End, Job, Wanted
 from app.jobs.states import Status
 
 
 class Attempt:
     """One run of a job. Read through `db`; write through `transaction`."""
 
-    def __init__(self, db: Database, job: Job) -> None:
+    def __init__(
+        self, db: Database, job: Job, wanted_next: Callable[[], Wanted | None] = lambda: None
+    ) -> None:
         self.db = db
         self.job = job
+        self.next_job: Job | None = None  # claimed by the commit that finished this one
+        self._wanted_next = wanted_next
         self.stages: dict[str, str] = {}
         self.status: Status | None = None
         self.is_settling = False
@@ -41,7 +45,8 @@ class Attempt:
                 yield tx
                 # Last, so that whoever holds a job's row waits for no other lock.
                 if self.status:
-                    leases.finish(tx, self.job, self.status, result=self._result, stages=self.stages)
+                    end = End(self.status, self._result, self.stages)
+                    self.next_job = leases.finish_and_commit(tx, self.job, end, self._wanted_next())
                 else:
                     leases.hold_on(tx, self.job)
         except BaseException:

@@ -4,6 +4,7 @@ A message carries nothing, so one that is lost, late or doubled changes only the
 """
 
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -23,6 +24,7 @@ QUEUE = "sortroom"
 ACTOR = "work"
 REDIS_TIMEOUT_SECONDS = 2
 LISTEN_SECONDS = 0.25
+WAKE_GAP_SECONDS = 0.01
 
 log = structlog.get_logger()
 
@@ -172,3 +174,4 @@ class Waker:
                     log.warning("Redis does not answer; jobs wait for the poller", error=describe(error))
                 failing = True
                 self._fallback()
+            time.sleep(WAKE_GAP_SECONDS)

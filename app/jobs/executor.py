@@ -40,7 +40,7 @@ class Executor:
         waited = (job.started_at - job.scheduled_at).total_seconds()
         self._counters.observe("job_wait_seconds", max(waited, 0), kind=job.kind)
 
-        memory_before, began = self._memory.resident_mb(), time.monotonic()
+        memory_before, began = self._memory.resident_mb(max_age=0.002), time.monotonic()
         outcome = self._handle(attempt, kind)
         duration = time.monotonic() - began
         self._memory.collect()
@@ -66,7 +66,8 @@ class Executor:
         except Exception as error:
             if not isinstance(error, SortroomError) and not outage(error):
                 log.exception("job raised", job_id=str(attempt.job.id))
-            return self.settle(attempt, error)
+            if attempt.status is None:  # else it raised after its commit
+                return self.settle(attempt, error)
         return Outcome(Ending.DONE)
 
     def settle(self, attempt: Attempt, error: Exception) -> Outcome:

@@ -1,6 +1,6 @@
 """Files that belong to a job, byte for byte, in chunks so that no process need hold a large one whole."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import count
 from typing import IO, Any
 from uuid import UUID
@@ -22,7 +22,7 @@ _CHUNK = sa.select(job_files.c.chunk).where(
 
 
 def enqueue_file(
-    db: Database, kind: str, payload: Mapping[str, Any], file: IO[bytes], *, key: str | None
+    db: Database, kind: str, payload: dict[str, Any], file: IO[bytes], *, key: str | None
 ) -> Enqueued:
     """Commit a job together with its original, or neither."""
     file.seek(0)

@@ -4,15 +4,18 @@ An owner may write until it is superseded, and never after: each write names the
 cancel or a put-back takes that away.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
+import psycopg
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import JSONB
+from psycopg.rows import args_row
 
+from app.db import driver, storable_json
 from app.jobs.errors import LeaseLost
 from app.jobs.states import Status
 
@@ -37,19 +40,35 @@ class Job:
     started_at: datetime
 
 
-_JOB = "id, kind, payload, lease, attempts, created_at, enqueued_at, scheduled_at, started_at"
-_HELD = "id = :id AND lease = :lease"
+@dataclass(frozen=True, slots=True)
+class End:
+    status: Status
+    result: object = None
+    stages: dict[str, str] | None = None
+    error: str | None = None
 
-# Kinds are tried in the order given, each by one probe of its index, until one has a row to give.
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """What a worker asks for: the best due job of the first of `kinds` that has one."""
+
+    worker_id: UUID
+    kinds: Sequence[str]
+    suspect: bool = False  # a job that was running when a worker died
+
+
+_JOB = "id, kind, payload, lease, attempts, created_at, enqueued_at, scheduled_at, started_at"
+_HELD = "id = %(id)s AND lease = %(lease)s"
+
+# Each kind costs one probe of the index, and those after the first with a row to give cost none.
 _CLAIM = f"""
     UPDATE jobs
-    SET status = 'processing', note = NULL, attempts = attempts + 1, started_at = now(),
-        worker_id = :worker_id, lease = gen_random_uuid(), lease_ends_at = now() + interval '{LEASE}'
+    SET status = 'processing', note = NULL, attempts = attempts + 1, started_at = clock_timestamp(),
+        worker_id = %s, lease = gen_random_uuid(), lease_ends_at = clock_timestamp() + interval '{LEASE}'
     WHERE id = (
         SELECT best.id
         FROM unnest(ARRAY(
-            SELECT kind FROM unnest(CAST(:kinds AS text[])) AS kind
-            WHERE kind NOT IN (SELECT kind FROM paused_kinds)
+            SELECT kind FROM unnest(%s::text[]) AS kind WHERE kind NOT IN (SELECT kind FROM paused_kinds)
         )) AS served (kind), LATERAL (
             SELECT id FROM jobs
             WHERE jobs.kind = served.kind AND status = 'queued' AND {{crashes}}
@@ -60,24 +79,32 @@ _CLAIM = f"""
     )
     RETURNING {_JOB}
 """
-_CLAIM_SOUND = sa.text(_CLAIM.format(crashes="crashes = 0"))
-_CLAIM_SUSPECT = sa.text(_CLAIM.format(crashes="crashes > 0"))
+_CLAIM_SOUND = _CLAIM.format(crashes="crashes = 0")
+_CLAIM_SUSPECT = _CLAIM.format(crashes="crashes > 0")
 
-_FINISH = sa.text(f"""
+# Without the lease no row is touched, and the division aborts the transaction. So the COMMIT can be sent
+# right behind this, before its answer is in.
+_FINISH = f"""
+    WITH finished AS (
+        UPDATE jobs
+        SET status = %(status)s, result = coalesce(%(result)s::jsonb, result), stages = %(stages)s::jsonb,
+            error = %(error)s, note = %(error)s, finished_at = clock_timestamp(),
+            lease = NULL, lease_ends_at = NULL
+        WHERE {_HELD}
+        RETURNING id
+    )
+    SELECT 1 / count(*) FROM finished
+"""
+
+_POSTPONE = f"""
     UPDATE jobs
-    SET status = :status, result = coalesce(:result, result), stages = :stages, error = :error, note = :error,
-        finished_at = clock_timestamp(), lease = NULL, lease_ends_at = NULL
+    SET status = 'scheduled', scheduled_at = now() + %(delay)s, note = %(note)s,
+        error = coalesce(%(error)s, error), attempts = attempts - %(given_back)s,
+        lease = NULL, lease_ends_at = NULL
     WHERE {_HELD}
-""").bindparams(*(sa.bindparam(name, type_=JSONB(none_as_null=True)) for name in ("result", "stages")))
+"""
 
-_POSTPONE = sa.text(f"""
-    UPDATE jobs
-    SET status = 'scheduled', scheduled_at = now() + :delay, note = :note, error = coalesce(:error, error),
-        attempts = attempts - :given_back, lease = NULL, lease_ends_at = NULL
-    WHERE {_HELD}
-""")
-
-_HOLD_ON = sa.text(f"SELECT FROM jobs WHERE {_HELD} FOR NO KEY UPDATE")
+_HOLD_ON = f"SELECT FROM jobs WHERE {_HELD} FOR NO KEY UPDATE"
 
 # A locked row is being finished or cancelled. Waiting for it would hold up the other leases.
 _RENEW = sa.text(f"""
@@ -110,34 +137,58 @@ _LAPSED = sa.text(f"""
     RETURNING crashes, {_JOB}
 """)
 
-_REQUEUE = sa.text(f"""
+_REQUEUE = f"""
     UPDATE jobs SET status = 'queued', note = 'its worker went silent', lease = NULL, lease_ends_at = NULL
     WHERE {_HELD}
-""")
+"""
 
 
-def claim(tx: sa.Connection, worker_id: UUID, kinds: Sequence[str], *, suspect: bool = False) -> Job | None:
-    """Lease the best due job. A suspect is one that was running when a worker died."""
-    statement = _CLAIM_SUSPECT if suspect else _CLAIM_SOUND
-    row = tx.execute(statement, {"worker_id": worker_id, "kinds": list(kinds)}).first()
-    return Job(*row) if row else None
+def _send_claim(tx: sa.Connection, wanted: Wanted) -> psycopg.Cursor[Job]:
+    statement = _CLAIM_SUSPECT if wanted.suspect else _CLAIM_SOUND
+    return (
+        driver(tx)
+        .cursor(row_factory=args_row(Job))
+        .execute(statement, (wanted.worker_id, list(wanted.kinds)))
+    )
 
 
-def _guarded(tx: sa.Connection, statement: sa.TextClause, job: Job, **values: object) -> None:
-    if not tx.execute(statement, {"id": job.id, "lease": job.lease, **values}).rowcount:
+def claim(tx: sa.Connection, wanted: Wanted) -> Job | None:
+    return _send_claim(tx, wanted).fetchone()
+
+
+@contextmanager
+def _raising_lease_lost(job: Job) -> Iterator[None]:
+    try:
+        yield
+    except psycopg.errors.DivisionByZero:
+        raise LeaseLost(job.id) from None
+
+
+def finish(tx: sa.Connection, job: Job, end: End) -> None:
+    values = {
+        "id": job.id,
+        "lease": job.lease,
+        "status": end.status.value,
+        "result": None if end.result is None else storable_json(end.result),
+        "stages": storable_json(end.stages) if end.stages else None,
+        "error": end.error,
+    }
+    with _raising_lease_lost(job):
+        driver(tx).execute(_FINISH, values)
+
+
+def finish_and_commit(tx: sa.Connection, job: Job, end: End, then: Wanted | None) -> Job | None:
+    """Finish, claim the next job and commit, in one round trip and one write to the disk."""
+    with _raising_lease_lost(job), driver(tx).pipeline():
+        finish(tx, job, end)
+        claimed = _send_claim(tx, then) if then else None
+        driver(tx).execute("COMMIT")
+    return claimed.fetchone() if claimed else None
+
+
+def _guarded(tx: sa.Connection, statement: str, job: Job, **values: object) -> None:
+    if not tx.exec_driver_sql(statement, {"id": job.id, "lease": job.lease, **values}).rowcount:
         raise LeaseLost(job.id)
-
-
-def finish(
-    tx: sa.Connection,
-    job: Job,
-    status: Status,
-    *,
-    result: object = None,
-    stages: dict[str, str] | None = None,
-    error: str | None = None,
-) -> None:
-    _guarded(tx, _FINISH, job, status=status.value, result=result, stages=stages or None, error=error)
 
 
 def postpone(tx: sa.Connection, job: Job, seconds: float, note: str, *, error: str | None) -> None:

@@ -14,7 +14,7 @@ from app.errors import SortroomError
 from app.jobs import leases
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Transient, Wait
-from app.jobs.leases import Job
+from app.jobs.leases import End, Job
 from app.jobs.states import Status
 from app.logs import describe
 from app.settings import Settings
@@ -83,5 +83,5 @@ def fail(
     tx: sa.Connection, job: Job, kind: JobKind, error: str, stages: dict[str, str] | None = None
 ) -> None:
     # The guarded move passes once, and the hook commits with it: hence exactly one alert.
-    leases.finish(tx, job, Status.FAILED, error=error, stages=stages)
+    leases.finish(tx, job, End(Status.FAILED, stages=stages, error=error))
     kind.on_failed(tx, job, error)

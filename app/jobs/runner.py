@@ -18,6 +18,7 @@ from app.db import Database
 from app.jobs import leases, upkeep
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.executor import Executor
+from app.jobs.leases import Job, Wanted
 from app.jobs.outcomes import Ending
 from app.jobs.shutdown import Shutdown
 from app.jobs.slots import Slots, Turn
@@ -86,25 +87,28 @@ class Runner:
         """Run jobs. True if the turn ended for any other reason than an empty queue."""
         if turn.alone:
             self.slots.wait_until_at_most(1, CLEARING_SECONDS)
+        job = self._claim(turn)
+        if job:
+            self.wake()  # where there was one job there may be more, and another slot may be free
+        while job:
+            attempt = Attempt(self.db, job, wanted_next=lambda: self._wanted(turn))
+            if not self._run(turn, attempt):
+                return True
+            job = attempt.next_job or self._claim(turn)
+        return turn.alone or self._wanted(turn) is None
+
+    def _wanted(self, turn: Turn) -> Wanted | None:
+        if self.shutdown.requested or self.slots.must_yield(turn) or turn.ended.is_set():
+            return None
+        order = sorted(self.kinds, key=lambda name: (self.kinds[name].rank, random.random()))
+        return Wanted(self.worker_id, order, suspect=turn.alone)
+
+    def _claim(self, turn: Turn) -> Job | None:
+        if (wanted := self._wanted(turn)) is None:
+            return None
         with self.db.statements() as connection:
             upkeep.release_due(connection)
-        is_first = True
-        while not (self.shutdown.requested or self.slots.must_yield(turn)):
-            attempt = self._claim(turn)
-            if attempt is None:
-                return turn.alone
-            if is_first:
-                self.wake()  # where there was one job there may be more, and another slot may be free
-                is_first = False
-            if not self._run(turn, attempt):
-                break
-        return True
-
-    def _claim(self, turn: Turn) -> Attempt | None:
-        order = sorted(self.kinds, key=lambda name: (self.kinds[name].rank, random.random()))
-        with self.db.statements() as connection:
-            job = leases.claim(connection, self.worker_id, order, suspect=turn.alone)
-        return Attempt(self.db, job) if job else None
+            return leases.claim(connection, wanted)
 
     def _run(self, turn: Turn, attempt: Attempt) -> bool:
         """True if the turn may go on."""

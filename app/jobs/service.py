@@ -29,11 +29,13 @@ DRAIN_POLL_SECONDS = 0.05
 # How often Dramatiq's idle threads look up, and so how long they take to stop.
 DRAMATIQ_TICK_MS = 50
 
-_SESSION = {
+SESSION = {
     # A worker frozen inside a transaction would keep its job's row locked against rescue.
     "idle_in_transaction_session_timeout": f"{leases.LEASE.total_seconds():.0f}s",
     # A plan made while the queue was empty is kept when a burst has filled it.
     "enable_seqscan": "off",
+    # PostgreSQL would plan the claim afresh each time, which takes longer than running it.
+    "plan_cache_mode": "force_generic_plan",
 }
 
 log = structlog.get_logger()
@@ -53,9 +55,9 @@ class Service:
         url, by_name = settings.require_database(), {kind.name: kind for kind in kinds}
         self._shutdown = shutdown
         self._drain = drain
-        self._db = Database(url, connections=slots + 1, session=_SESSION)
+        self._db = Database(url, connections=slots + 1, session=SESSION)
         # Apart, so that jobs which hold every connection cannot make their own leases lapse.
-        self._upkeep_db = Database(url, connections=2, session=_SESSION)
+        self._upkeep_db = Database(url, connections=2, session=SESSION)
         self._counters = Counters()
         self._slots = Slots(slots)
         self._poller = Poller(self._upkeep_db, by_name, self._counters, settings.poll_interval_seconds)

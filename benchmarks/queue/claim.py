@@ -40,18 +40,18 @@ def _timed_claim(database: db.Database) -> float:
     worker_id = uuid4()
     with database.statements() as connection:
         began = time.perf_counter()
-        job = leases.claim(connection, worker_id, [KIND])
+        job = leases.claim(connection, leases.Wanted(worker_id, [KIND]))
         took = time.perf_counter() - began
         if job is None:
             raise Spoilt("A claim found no job. Ask for fewer runs.")
-        leases.finish(connection, job, Status.COMPLETED)
+        leases.finish(connection, job, leases.End(Status.COMPLETED))
     return took
 
 
 def _round(servers: Stage, full: Stage) -> dict[str, Figures]:
     figures: dict[str, Figures] = {"full": {}, "empty": {}}
     for unit, commit in _COMMITS.items():
-        session = service._SESSION | {"synchronous_commit": commit}
+        session = service.SESSION | {"synchronous_commit": commit}
         with servers.fresh() as empty, ExitStack() as stack:
             _seed(empty, finished=0, waiting=CLAIMS)
             tables = [

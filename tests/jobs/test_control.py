@@ -32,7 +32,7 @@ def sortroom_jobs(database_url):
 def failed(queue):
     def add(kind):
         job_id = queue.add(kind)
-        queue.do(leases.finish, queue.claim(kind), Status.FAILED, error="no good")
+        queue.do(leases.finish, queue.claim(kind), leases.End(Status.FAILED, error="no good"))
         return job_id
 
     return add

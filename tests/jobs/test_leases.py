@@ -62,7 +62,7 @@ def test_a_claim_skips_a_locked_row_and_does_not_wait_for_it(db, queue):
     first, second = queue.add(), queue.add()
 
     with db.transaction() as tx:
-        assert leases.claim(tx, uuid4(), ["test"]).id == first
+        assert leases.claim(tx, leases.Wanted(uuid4(), ["test"])).id == first
         assert queue.claim().id == second
 
 

@@ -22,8 +22,8 @@ def dies_on_poison():
 
 
 def has_no_lease_guard():
-    for statement in (leases._FINISH, leases._POSTPONE, leases._HOLD_ON):
-        statement.text = statement.text.replace("lease = :lease", "(lease = :lease OR true)")
+    for name in ("_FINISH", "_POSTPONE", "_HOLD_ON"):
+        setattr(leases, name, getattr(leases, name).replace(leases._HELD, "id = %(id)s"))
     leases.renew = lambda tx, held, renew=leases.renew: renew(tx, held) | set(held)
 
 

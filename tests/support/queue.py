@@ -24,7 +24,7 @@ class Queue:
         return self.do(enqueue, kind, payload or {}, **options).job_id
 
     def claim(self, *kinds, **options):
-        return self.do(leases.claim, uuid4(), kinds or ["test"], **options)
+        return self.do(leases.claim, leases.Wanted(uuid4(), kinds or ["test"], **options))
 
     def get(self, job_id):
         return self.do(control.get, job_id)

@@ -15,7 +15,9 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, nullcontext, redirect_stdout
+from datetime import UTC, datetime
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import redis
@@ -53,6 +55,7 @@ class Chaos(ExitStack):
         self.all_workers = list(self.workers)
         _, self.office = self.processes.web()
         self.frozen = []
+        self.killed_at = {}
         self.allowed = BACKLOG
 
     def run(self, replies, faults):
@@ -113,7 +116,8 @@ class Chaos(ExitStack):
         return worker, held
 
     def kill(self):
-        self.strike(signal.SIGKILL)
+        _, held = self.strike(signal.SIGKILL)
+        self.killed_at |= dict.fromkeys(map(str, held), datetime.now(UTC))
 
     def terminate(self):
         self.strike(signal.SIGTERM)
@@ -142,6 +146,11 @@ class Chaos(ExitStack):
         ended = (event for worker in self.all_workers for event in worker.events("job ended"))
         finishes = Counter(event["job_id"] for event in ended if event["outcome"] == "done")
         self.crashes = sum(job["crashes"] for job in listed)
+        self.rerun_seconds = [
+            (datetime.fromisoformat(job["started_at"]) - self.killed_at[job["id"]]).total_seconds()
+            for job in listed
+            if job["id"] in self.killed_at
+        ]
         findings = {
             "not booked exactly once": sum(
                 balances.get(f"Q-{n}") != (total, 1) for n, total in totals.items()
@@ -179,6 +188,8 @@ def main():
         findings = chaos.run(given.replies, faults)
     seconds = time.monotonic() - began
     print(f"{given.replies} replies, {len(faults)} faults, {chaos.crashes} jobs rescued, {seconds:.0f} s")
+    reruns = chaos.rerun_seconds or [0]
+    print(f"From a kill to the job's next start: median {median(reruns):.1f} s, at most {max(reruns):.1f} s")
     print(findings or "Every reply was booked exactly once.")
     return bool(findings)
 
