@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -56,6 +57,17 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
+class Invoice:
+    """What the XML of an e-invoice states."""
+
+    payable: Decimal  # After prepayments, and signed as in the XML: a credit note's is mostly positive.
+    currency: str
+    iban: str | None
+    is_credit_note: bool
+    quote: str  # The element that states the amount, for showing.
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
     """A body or an attachment. It may have both pages and `unread`, where only some of it gave text."""
 
@@ -63,6 +75,7 @@ class Document:
     pages: tuple[Page, ...] = ()
     unread: Unread | None = None
     decorative: bool = False  # A logo, a business card or a signature: it cannot hold a statement.
+    invoice: Invoice | None = None
 
     @property
     def text(self) -> str:
