@@ -10,16 +10,16 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from enum import StrEnum
-from queue import SimpleQueue
 from typing import Protocol
 
 import structlog
 
+SIGNALS = (signal.SIGTERM, signal.SIGINT)
 WARN_AT = (0.5, 0.75, 0.9)
 # A parent that forwards a signal which the whole group got makes it arrive twice.
-ECHO_SECONDS = 0.1
+ECHO_SECONDS = 0.2
 FORCED_EXIT_SECONDS = 2
 
 log = structlog.get_logger()
@@ -72,11 +72,16 @@ class Shutdown:
 
         Under a host that owns the main loop, such as uvicorn, `tell_host` makes that loop end.
         """
-        # A handler can interrupt the holder of any lock, so it touches nothing but this re-entrant queue.
-        signals: SimpleQueue[tuple[int, float]] = SimpleQueue()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda number, _: signals.put((number, time.monotonic())))
-        threading.Thread(target=self._listen, args=(signals, tell_host), name="signals", daemon=True).start()
+        # Python runs handlers in the main thread alone, and not while that waits on a lock unless the kernel
+        # happened to pick it. A thread that reads the wake-up pipe hears every signal.
+        readable, writable = os.pipe()
+        os.set_blocking(writable, False)
+        signal.set_wakeup_fd(writable, warn_on_full_buffer=False)
+        for number in SIGNALS:
+            signal.signal(number, lambda *_: None)
+        threading.Thread(
+            target=self._listen, args=(_heard(readable), tell_host), name="signals", daemon=True
+        ).start()
 
     def request(self, reason: str) -> None:
         with self._lock:
@@ -123,22 +128,25 @@ class Shutdown:
         for work in self._work:
             _call(work.put_back)
 
-    def _listen(
-        self, signals: SimpleQueue[tuple[int, float]], tell_host: Callable[[], object] | None
-    ) -> None:
-        number, first = signals.get()
-        self.request(signal.Signals(number).name)
+    def _listen(self, signals: Iterator[signal.Signals], tell_host: Callable[[], object] | None) -> None:
+        self.request(next(signals).name)
         if tell_host:
             tell_host()
-        _, second = signals.get()
-        if tell_host and second - first < ECHO_SECONDS:
-            signals.get()
+        next(signals)
+        if tell_host and self.elapsed < ECHO_SECONDS:
+            next(signals)
         log.warning("second signal: exiting at once", running=self._running())
         # If the database is too slow for this, the leases lapse and the jobs are rescued.
         putting_back = threading.Thread(target=self._put_back, daemon=True)
         putting_back.start()
         putting_back.join(FORCED_EXIT_SECONDS)
         os._exit(1)
+
+
+def _heard(pipe: int) -> Iterator[signal.Signals]:
+    while True:
+        if (number := os.read(pipe, 1)[0]) in SIGNALS:
+            yield signal.Signals(number)
 
 
 def _call(callback: Callable[[], object]) -> None:

@@ -1,9 +1,12 @@
 """Signals to real processes, under both ways of starting a worker."""
 
+import os
 import signal
 import socket
+import sys
 
 import httpx2
+import psutil
 import pytest
 
 from app.jobs.tables import jobs
@@ -77,6 +80,16 @@ def test_a_worker_stops_cleanly_with_its_servers_gone(processes, command):
     worker.terminate()
 
     assert worker.wait() == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives a thread a process id")
+def test_a_signal_is_heard_whichever_thread_the_kernel_hands_it_to(processes):
+    worker = processes.start(*SORTROOM)
+    worker.wait_for("worker started")
+
+    os.kill(psutil.Process(worker.pid).threads()[-1].id, signal.SIGTERM)
+
+    assert worker.wait(60) == 0
 
 
 def test_drain_exits_when_the_queue_is_empty(processes, office, replies):
