@@ -90,6 +90,14 @@ def standing_for_job(tx: sa.Connection, job_id: UUID) -> list[Booking]:
     return _fetch(tx, bookings.c.job_id == job_id, STANDS)
 
 
+def known_iban(tx: sa.Connection, inquiry_id: str) -> str | None:
+    """The account that was last booked for this claim, or confirmed by a person."""
+    query = sa.select(bookings.c.iban).where(
+        bookings.c.inquiry_id == inquiry_id, bookings.c.iban.is_not(None), STANDS
+    )
+    return tx.scalar(query.order_by(bookings.c.id.desc()).limit(1))
+
+
 def is_booked_from_twin(tx: sa.Connection, origin: Origin, kind: Kind, claim: Claim) -> bool:
     """Whether this very statement came before, in a copy of the mail that a gateway had re-encoded."""
     if not origin.message_id:

@@ -33,6 +33,15 @@ def post(tx: sa.Connection, origin: Origin, reading: Reading) -> Posted:
     if earlier and not _books_the_same(reading, earlier):
         reading = doubted(reading, Doubt.READ_DIFFERENTLY)
 
+    claims = {claim.inquiry_id: claim for claim in reading.claims if claim.inquiry_id}
+    is_new = reading.decision is Decision.BOOK and not earlier
+    locked = inquiries.lock(tx, claims) if is_new else {}
+    # A new account to pay into is how invoice fraud begins.
+    if any(
+        claims[one].iban and bookings.known_iban(tx, one) not in (None, claims[one].iban) for one in locked
+    ):
+        reading = doubted(reading, Doubt.CHANGED_IBAN)
+
     if reading.decision is Decision.REVIEW:
         if review is None:
             return Posted(origin, reading, review_id=reviews.add(tx, origin, reading))
@@ -41,8 +50,12 @@ def post(tx: sa.Connection, origin: Origin, reading: Reading) -> Posted:
 
     if review:
         reviews.withdraw(tx, review.id)
-    is_new = reading.decision is Decision.BOOK and not earlier
-    return Posted(origin, reading, _book(tx, origin, reading) if is_new else [])
+    booked = [
+        (inquiry, bookings.add(tx, origin, reading.kind, claims[inquiry.id]))
+        for inquiry in locked.values()
+        if not bookings.is_booked_from_twin(tx, origin, reading.kind, claims[inquiry.id])
+    ]
+    return Posted(origin, reading, booked)
 
 
 def _books_the_same(reading: Reading, earlier: list[Booking]) -> bool:
@@ -50,16 +63,6 @@ def _books_the_same(reading: Reading, earlier: list[Booking]) -> bool:
     now = {(claim.inquiry_id, reading.kind, claim.total if has_total else None) for claim in reading.claims}
     before = {(entry.inquiry_id, entry.kind, entry.total) for entry in earlier}
     return reading.decision is Decision.BOOK and now == before
-
-
-def _book(tx: sa.Connection, origin: Origin, reading: Reading) -> list[tuple[Inquiry, Booking]]:
-    claims = {claim.inquiry_id: claim for claim in reading.claims if claim.inquiry_id}
-    locked = inquiries.lock(tx, claims)
-    return [
-        (locked[inquiry_id], bookings.add(tx, origin, reading.kind, claim))
-        for inquiry_id, claim in claims.items()
-        if not bookings.is_booked_from_twin(tx, origin, reading.kind, claim)
-    ]
 
 
 def announce(tx: sa.Connection, outbox: Outbox, posted: Posted) -> None:

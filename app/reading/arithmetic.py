@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from app.reading.figures import Figure
-from app.reading.labels import DEBT, PARTS
+from app.reading.labels import DEBT, PARTS, UNNAMED
 from app.reading.senses import Grammar, Role
+from app.reading.vocabulary import counts
 
-ITEMS = (*PARTS, Role.ITEM, Role.PAYMENT, Role.ARREARS, Role.UNKNOWN)
+ITEMS = (*PARTS, *UNNAMED, Role.ITEM, Role.PAYMENT, Role.ARREARS)
+_COUNT_REACH = 6  # In words.
 _MOST_OPTIONAL = 8  # With more to choose from, some choice would add up by chance.
 
 
@@ -30,9 +32,46 @@ def has_breakdown(total: Figure, figures: Sequence[Figure]) -> bool:
     roles = {figure.role for figure in items}
     if Role.PRINCIPAL in roles and roles & {Role.INTEREST, Role.COSTS}:
         return True
+    listed = [
+        item
+        for item in items
+        if Grammar.ITEMISED in item.passage.senses or (total.is_sum and item.passage is total.passage)
+    ]
+    if len(listed) > 1:
+        return True
     rows = [item for item in items if total.table is not None and item.table == total.table]
     above = [row for row in rows if figures.index(row) < figures.index(total)]
     return len(above) > 1 and not {row.role for row in above} <= {Role.PAYMENT, Role.ARREARS, Role.UNKNOWN}
+
+
+def follows_from(result: Figure, needed: Sequence[Figure], figures: Sequence[Figure]) -> bool:
+    """Whether the `needed` figures, with any of the others that the letter names, come to the result."""
+    usable = (*ITEMS, *DEBT, Role.PAST, Role.QUOTED, Role.ASIDE, Role.INSTALMENT)
+    own = [
+        one for one in figures if one.passage.source == result.passage.source and one.value != result.value
+    ]
+    taken = {figure.value for figure in needed}
+    others = [one for one in _distinct(own) if one.role in usable and one.value not in taken]
+    if len(others) > _MOST_OPTIONAL:
+        return False
+    sums = {sum(taken, Decimal(0))}
+    for figure in needed[:_MOST_OPTIONAL]:
+        sums |= {so_far + step - figure.value for so_far in sums for step in _multiples(figure)}
+    for figure in others:
+        sums |= {so_far + step for so_far in sums for step in _steps(figure)}
+    return result.value in sums
+
+
+def _steps(figure: Figure) -> list[Decimal]:
+    """What a figure may add to a sum. One without a name may as well have been paid."""
+    return [figure.signed, *_multiples(figure), *([-figure.value] if figure.role is Role.UNKNOWN else [])]
+
+
+def _multiples(figure: Figure) -> list[Decimal]:
+    """As in "three months at 650"."""
+    near = figure.passage.words[max(figure.position - _COUNT_REACH, 0) : figure.position]
+    counted = {int(word) if word.isdecimal() and len(word) < 3 else counts().get(word, 0) for word in near}
+    return [figure.signed * count for count in sorted(counted)[-2:] if count > 1]
 
 
 def leads_to(earlier: Figure, later: Figure, figures: Sequence[Figure]) -> bool:
@@ -41,7 +80,12 @@ def leads_to(earlier: Figure, later: Figure, figures: Sequence[Figure]) -> bool:
     entries = [figure for figure in between if figure.role in ITEMS]
     payments = _distinct([figure for figure in figures if figure.role is Role.PAYMENT])
     groups = [*_readings(entries), payments, *([payment] for payment in payments)]
-    return any(group and earlier.value + _sum(group) == later.value for group in groups)
+    if any(group and earlier.value + _sum(group) == later.value for group in groups):
+        return True
+    is_outcome = later.passage is earlier.passage and later.passage.says(
+        Grammar.ONWARD, earlier.position, later.position
+    )
+    return is_outcome and follows_from(later, [earlier], figures)
 
 
 def _readings(figures: Sequence[Figure]) -> Iterator[list[Figure]]:
@@ -75,9 +119,10 @@ def _reaches(total: Figure, figures: Sequence[Figure]) -> bool:
     if len(optional) > _MOST_OPTIONAL:
         return False
     sums = {_sum(required)}
+    for figure in required[:_MOST_OPTIONAL]:
+        sums |= {so_far + step - figure.signed for so_far in sums for step in _multiples(figure)}
     for figure in optional:
-        steps = (figure.value, -figure.value) if figure.role is Role.UNKNOWN else (figure.signed,)
-        sums |= {so_far + step for so_far in sums for step in steps}
+        sums |= {so_far + step for so_far in sums for step in _steps(figure)}
     return bool(total.value) and total.value in sums
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
+from typing import NamedTuple
 
 from app.reading import ibans
 from app.reading.doubts import Doubt
 from app.reading.figures import Figure, stated_date
 from app.reading.model import Claim, Kind
 from app.reading.passages import Passage
+from app.reading.scans import Scans
 from app.reading.sections import Section
 from app.reading.senses import Role
 from app.reading.tokens import AMOUNT, DOLLAR, currencies_in
@@ -23,10 +25,18 @@ _FIELDS = {
 _DOLLARS = ("USD", "CAD", "AUD", "NZD")
 
 
+class Context(NamedTuple):
+    """What the whole mail gives each of its claims."""
+
+    passages: Sequence[Passage]
+    sent: date | None
+    scans: Scans
+
+
 def build(
-    section: Section, verdict: Verdict, total: Figure | None, whole_mail: Sequence[Passage], sent: date | None
+    section: Section, verdict: Verdict, total: Figure | None, mail: Context
 ) -> tuple[Claim, list[Doubt]]:
-    inquiry = section.inquiry
+    inquiry, whole_mail = section.inquiry, mail.passages
     claim = Claim(inquiry_id=inquiry.id if inquiry else None)
     expected = inquiry.currency.upper() if inquiry else ""
     doubts = []
@@ -41,13 +51,17 @@ def build(
         if claim.currency is None or expected not in ("", claim.currency):
             doubts.append(Doubt.UNCLEAR_CURRENCY)
         _add_parts(claim, total, section.figures)
-        _add_date(claim, total, section.passages, sent)
+        _add_date(claim, total, section.passages, mail.sent)
         _add_unnamed_principal(claim, total, section.figures)
+        _drop_unsupported_parts(claim, total, section.figures, mail.scans)
+    if total and claim.total == total.value and not mail.scans.supports(total, section.figures, total):
+        doubts.append(Doubt.UNSURE_SCAN)
     if verdict.kind in (Kind.CLAIM_STATEMENT, Kind.SETTLEMENT_ACCEPTED):
         accounts = ibans.find(section.passages) or ibans.find(whole_mail)
-        if not all(account.is_valid for account in accounts):
+        # In a scan, wrong check digits mean a misread character. The IBAN is then left out.
+        if not all(one.is_valid or one.passage.source in mail.scans.sources for one in accounts):
             doubts.append(Doubt.BAD_IBAN)
-        elif len(accounts) == 1:
+        elif len(accounts) == 1 and accounts[0].is_valid:
             _set(claim, "iban", accounts[0].iban, accounts[0].passage)
     return claim, doubts
 
@@ -84,6 +98,14 @@ def _add_unnamed_principal(claim: Claim, total: Figure, figures: Sequence[Figure
     rest = next((figure for figure in figures if figure.value == total.value - extras), None)
     if extras and rest and not is_named and rest.role not in (*_FIELDS.values(), Role.SUBTOTAL):
         _set(claim, "principal", rest.value, rest.passage)
+
+
+def _drop_unsupported_parts(claim: Claim, total: Figure, figures: Sequence[Figure], scans: Scans) -> None:
+    for name in _FIELDS:
+        part = next((figure for figure in figures if figure.value == getattr(claim, name)), None)
+        if part and not scans.supports(part, figures, total):
+            setattr(claim, name, None)
+            claim.evidence = [evidence for evidence in claim.evidence if evidence.field != name]
 
 
 def _add_date(claim: Claim, total: Figure, passages: Sequence[Passage], sent: date | None) -> None:

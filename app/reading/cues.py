@@ -9,8 +9,8 @@ from app.reading.vocabulary import Hit
 
 _NEGATED = {Cue.OWING, Cue.SUBSTANCE, Cue.SETTLED, Cue.ACCEPTED, Cue.DECLINED, Cue.HANDED_OVER}
 _MUST_BE_FACT = {Cue.NOTHING_OWED, Cue.SETTLED, Cue.HANDED_OVER, Cue.CANNOT_FIND, Cue.REQUEST, Cue.DECLINED}
-_NOT_VOUCHED_FOR = {Grammar.CONDITION, Grammar.DENIAL}
 _MUST_BE_DONE = {Cue.SETTLED, Cue.HANDED_OVER}
+_ONE_CLAUSE = {Cue.ACCEPTED, Cue.SETTLED}
 
 
 class Cues:
@@ -39,15 +39,23 @@ class Cues:
 def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
     if cue not in _NEGATED | _MUST_BE_FACT:
         return cue
+    # A phrase with a gap may leap an aside between two commas, but does not run on into another clause.
+    if cue in _ONE_CLAUSE and passage.words[hit.start : hit.end].count(",") % 2:
+        return None
     start, _ = passage.clause(hit.start)
     is_supposed = passage.says(Grammar.CONDITION, 0, hit.end)
     if cue in (Cue.NOTHING_OWED, Cue.SETTLED):
         # German may open a condition with its verb: "Ist die Forderung erledigt, ...".
         is_inverted = passage.says(Grammar.INVERSION, 0, 1) and "," in passage.words
-        is_supposed = bool(passage.senses & _NOT_VOUCHED_FOR) or "?" in passage.words or is_inverted
+        is_present = cue is Cue.NOTHING_OWED and passage.says(Grammar.NOW, start, hit.end)
+        is_doubted = Grammar.DENIAL in passage.senses or (
+            Grammar.CONDITION in passage.senses and not is_present
+        )
+        is_foreseen = passage.says(Grammar.PROSPECT, start, hit.start) and Grammar.CONDITION in passage.senses
+        is_supposed = is_doubted or is_foreseen or "?" in passage.words or is_inverted
     if cue in _MUST_BE_FACT and is_supposed:
         return None
-    if cue in _MUST_BE_DONE and passage.says(Grammar.PROSPECT, start, hit.end):
+    if cue in _MUST_BE_DONE and (passage.says(Grammar.PROSPECT, start, hit.end) or passage.words[-1] == "?"):
         return None
     if cue in _NEGATED and _is_negated(passage, hit, start):
         return Cue.DECLINED if cue is Cue.ACCEPTED and not is_supposed else None
@@ -70,6 +78,9 @@ def _follows_a_no(passage: Passage, hit: Hit) -> bool:
 def _is_negated(passage: Passage, hit: Hit, clause_start: int) -> bool:
     # The "no" that opens "no objection" belongs to that phrase and negates nothing.
     spoken_for = {other.start for other in passage.hits if other.sense is hit.sense}
+    spoken_for |= {
+        at for other in passage.hits if other.sense is Cue.HARMLESS for at in range(other.start, other.end)
+    }
     negations = {
         other.start for other in passage.within(clause_start, hit.end) if other.sense is Grammar.NEGATION
     }

@@ -39,8 +39,10 @@ class Doubt(Enum):
     TOTAL_INCOMPLETE = "More may be owed than the amount that looks like the total."
     CREDIT_BALANCE = "The balance may be in the client's favour."
     UNCLEAR_CURRENCY = "The currency is missing, or is not that of the inquiry."
+    UNSURE_SCAN = "The total comes from a scan that is hard to read, and nothing else bears it out."
     BAD_IBAN = "The IBAN fails its check digits."
 
+    CHANGED_IBAN = "The IBAN is not the one that this creditor gave before. Confirm it by another route."
     READ_DIFFERENTLY = "Read again, the mail gives another result. Its booking stands until a person decides."
 
     @property

@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from app.formats.model import Cell
 from app.reading import labels
-from app.reading.labels import DEBT, PARTS, Label
+from app.reading.labels import DEBT, PARTS, UNNAMED, Label
 from app.reading.passages import Passage, of_text
 from app.reading.senses import Grammar, Role
 from app.reading.tokens import AMOUNT
@@ -30,6 +30,7 @@ class Figure:
     table: int | None  # Rows that follow each other share a number.
     column: Cell | None = None
     as_of: date | None = None
+    is_vague: bool = False
 
     @property
     def signed(self) -> Decimal:
@@ -54,8 +55,12 @@ def find(passages: Sequence[Passage]) -> list[Figure]:
             if AMOUNT in passage.words or lines_of_prose > 1:  # One may be a label that was wrapped.
                 columns, table = [], table + 1
         found = list(_in_passage(passage, table if passage.is_row else None, columns))
-        if above and found and found[0].role is Role.UNKNOWN and passage.says(Grammar.PRONOUN, 0, 1):
-            found[0].role = _topic(above)
+        if found and found[0].role in UNNAMED:
+            is_bare_answer = passage.words == [AMOUNT] and not columns
+            if above and (passage.says(Grammar.PRONOUN, 0, 1) or (is_bare_answer and "?" in above.words)):
+                found[0].role = _topic(above) or found[0].role
+            elif is_bare_answer and passage.source == "body":
+                found[0].role = Role.RESULT
         figures += found
     return figures
 
@@ -78,7 +83,9 @@ def _in_passage(passage: Passage, table: int | None, columns: _Columns) -> Itera
             )
         if amount := passage.tokens[position].amount:
             as_of = stated_date(passage) if only_one else stated_date(passage, start, position)
-            yield Figure(*amount, label.role, label.is_sum, passage, position, table, column, as_of)
+            yield Figure(
+                *amount, label.role, label.is_sum, passage, position, table, column, as_of, label.is_vague
+            )
         start = position
 
 
@@ -118,7 +125,7 @@ def _under_heading(row: Label, heading: Label, only_amount: bool) -> Label:
     return Label(heading.noun, sums_up, heading.caveat or row.caveat)
 
 
-def _topic(passage: Passage) -> Role:
+def _topic(passage: Passage) -> Role | None:
     """What a sentence without an amount is about, if it is about one thing only."""
-    roles = {sense for sense in passage.senses if isinstance(sense, Role)} - {Role.OPEN}
-    return roles.pop() if len(roles) == 1 and AMOUNT not in passage.words else Role.UNKNOWN
+    roles = {sense for sense in passage.senses if isinstance(sense, Role)} - {Role.OPEN, Role.RESULT}
+    return roles.pop() if len(roles) == 1 and AMOUNT not in passage.words else None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from app.formats.model import Mail
-from app.reading.keys import inquiry_keys, mail_keys
+from app.reading.keys import MOST_PER_KEY, inquiry_keys, mail_keys
 from app.reading.model import Inquiry
 
 
@@ -16,5 +16,6 @@ class InquiryIndex:
                 self._by_key[key].append(inquiry)
 
     def candidates(self, mail: Mail) -> list[Inquiry]:
-        found = {inquiry.id: inquiry for key in mail_keys(mail) for inquiry in self._by_key.get(key, ())}
+        filed = (self._by_key.get(key, []) for key in mail_keys(mail))
+        found = {inquiry.id: inquiry for few in filed if len(few) <= MOST_PER_KEY for inquiry in few}
         return [found[inquiry_id] for inquiry_id in sorted(found)]

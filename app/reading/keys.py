@@ -1,6 +1,6 @@
 """Keys under which an inquiry is filed and a mail looks it up. Sharing one makes the inquiry a candidate.
 
-No key is a surname or a creditor alone, as those would fetch thousands of rows. The web process imports this.
+No key is a name or a creditor alone, as those would fetch thousands of rows. The web process imports this.
 """
 
 import re
@@ -16,50 +16,35 @@ _PIECES_IN_A_ROW = re.compile(r"[a-z0-9]+(?:(?: ?[-/._] ?| {1,2}|\n)[a-z0-9]+)*"
 _MASKED = re.compile(
     r"(?:[*x•#.]{2}[- ]?|\bend(?:ing|s|et|end|ziffern|nummer|ung)(?: in| with| auf| mit)?:? )(\d[\d -]{2,10})"
 )
-_AFTER_A_TITLE = re.compile(
-    r"\b(?:mrs?|ms|mx|miss|herrn?|frau|hr|fr|dr)\b\.?\s+(?:(?:[a-z]|dr)\.?\s+)*([a-z'-]+)"
-)
 _NAME_WORD = re.compile(r"[a-z]{2,}")
-_SOUNDS_ALIKE = re.compile(r"(?<=[aou])e|(?<=[^cs])h|(.)(?=\1)")
-_NOT_A_NAME = {
-    "dr",
-    "prof",
-    "mr",
-    "mrs",
-    "ms",
-    "miss",
-    "herr",
-    "frau",
-    "von",
-    "van",
-    "de",
-    "der",
-    "geb",
-    "nee",
-}
+_SOUNDS_ALIKE = re.compile(r"(?<=[aou])e|(?<=[^cs ])h|(.)(?=\1)")
+_NOT_A_NAME = re.compile("dr|prof|mrs?|ms|miss|herr|frau|von|van|der?|geb|nee")
 _MAIL_PROVIDERS = re.compile(
     r"(?:gmail|googlemail|outlook|hotmail|live|msn|yahoo|ymail|aol|icloud|me|gmx|web|t-online|freenet|posteo|arcor"
     r"|mailbox|proton|protonmail|bluewin|hispeed|sunrise|aon|a1|chello|btinternet|sky|virginmedia|talktalk|eircom"
     r"|comcast|att|verizon|\w*(?:mail|post)\w*)\.(?:co\.)?\w+$"
 )
+_SECOND_LEVEL = re.compile("com?|org?|gov|gv|ac|nhs|net")
+_LOOKALIKES = str.maketrans("oqilzsgb", "00112568")
 _MOST_PIECES, _SHORTEST, _LONGEST, _TELLING_DIGITS = 9, 4, 40, 6
 _LONGEST_KEY, _MOST_NAMES = 200, 6
 _SEARCHED_CHARACTERS = 60_000
 TAIL = 4
+MOST_PER_KEY = 50
+"""A key under which more inquiries are filed tells nothing, and fetches none."""
 
 
 def inquiry_keys(inquiry: Inquiry) -> set[str]:
     names, party = name_in_order(inquiry.client_name), organisation(inquiry.creditor_email)
     references = reference_forms(inquiry.creditor_reference) | reference_forms(inquiry.client_reference)
     keys = {f"ref:{reference}" for reference in references}
+    keys |= {f"ref:{lookalike(form)}" for form in reference_forms(inquiry.creditor_reference)}
     keys |= {_name_key(*pair) for pair in combinations(names, 2)}
     if inquiry.message_id:
         keys.add(f"thread:{thread_id(inquiry.message_id)}")
     if party:
         pairs = (_half_name(*pair) for pair in permutations(names, 2))
-        keys |= {
-            f"at:{party}:{word}" for word in (*names[-1:], *pairs, tail(inquiry.creditor_reference)) if word
-        }
+        keys |= {f"at:{party}:{word}" for word in (*names, *pairs, tail(inquiry.creditor_reference)) if word}
     return {key[:_LONGEST_KEY] for key in keys}
 
 
@@ -67,12 +52,11 @@ def mail_keys(mail: Mail) -> set[str]:
     text = fold(f"{own_text(mail)}\n\n{mail.quoted[:_SEARCHED_CHARACTERS]}")
     names, party = name_words(text), organisation(mail.sender)
     keys = {f"thread:{thread_id(one)}" for one in mail.thread_ids}
-    keys |= {f"ref:{reference}" for reference in references_in(text)}
+    keys |= {f"ref:{reference}" for reference in references_in(text) | scanned_references(mail)}
     keys |= {_name_key(*pair) for pair in neighbours(names)}
     if party:
-        surnames = name_words(" ".join(_AFTER_A_TITLE.findall(text)))
         pairs = (_half_name(*way) for pair in neighbours(names) for way in (pair, pair[::-1]))
-        keys |= {f"at:{party}:{word}" for word in (*surnames, *pairs, *masked_tails(text))}
+        keys |= {f"at:{party}:{word}" for word in (*names, *pairs, *masked_tails(text))}
     return {key[:_LONGEST_KEY] for key in keys}
 
 
@@ -93,17 +77,7 @@ def organisation(address: str) -> str:
     if _MAIL_PROVIDERS.match(domain):
         return address
     labels = domain.split(".")
-    has_long_suffix = len(labels) > 2 and labels[-2] in (
-        "co",
-        "com",
-        "org",
-        "gov",
-        "gv",
-        "or",
-        "ac",
-        "nhs",
-        "net",
-    )
+    has_long_suffix = len(labels) > 2 and _SECOND_LEVEL.fullmatch(labels[-2])
     return ".".join(labels[-3 if has_long_suffix else -2 :])
 
 
@@ -137,6 +111,19 @@ def references_in(folded: str) -> set[str]:
     return found | {run.lstrip("0") for run in found if len(run.lstrip("0")) > _TELLING_DIGITS}
 
 
+def lookalike(reference: str) -> str:
+    """One spelling for the characters that OCR takes for each other."""
+    return reference.translate(_LOOKALIKES)
+
+
+def scanned_references(mail: Mail) -> set[str]:
+    cells = (
+        cell for one in mail.attachments for page in one.pages for line in page.lines for cell in line.cells
+    )
+    scanned = "\n\n".join(cell.text for cell in cells if cell.confidence is not None)
+    return set(map(lookalike, references_in(fold(scanned[:_SEARCHED_CHARACTERS]))))
+
+
 def tail(reference: str) -> str:
     return compact(reference)[-TAIL:]
 
@@ -150,7 +137,9 @@ def name_words(text: str) -> list[str]:
     """Words reduced to what survives transliteration: Müller, Mueller and Muller are one."""
     words = _NAME_WORD.findall(fold(text).replace("'", ""))
     spelt_alike = (
-        " ".join(word for word in words if word not in _NOT_A_NAME).replace("y", "i").replace("ph", "f")
+        " ".join(word for word in words if not _NOT_A_NAME.fullmatch(word))
+        .replace("y", "i")
+        .replace("ph", "f")
     )
     return _SOUNDS_ALIKE.sub("", spelt_alike).split()
 

@@ -10,6 +10,7 @@ from app.reading.vocabulary import Hit
 
 PARTS = (Role.PRINCIPAL, Role.INTEREST, Role.COSTS)
 DEBT = (Role.TOTAL, Role.BALANCE)
+UNNAMED = (Role.UNKNOWN, Role.RESULT)
 _PARTICULAR = (
     *PARTS,
     Role.ITEM,
@@ -29,6 +30,7 @@ class Label:
     noun: Role
     is_sum: bool = False
     caveat: Role | None = None  # Quoted, past or future: it is not what is owed today.
+    is_vague: bool = False  # Only said to be open, as any part of a debt may be.
 
     @property
     def role(self) -> Role:
@@ -40,7 +42,10 @@ def of_amounts(passage: Passage) -> Iterator[tuple[int, Label]]:
     positions = [index for index, word in enumerate(passage.words) if word == AMOUNT]
     start, previous = 0, None
     for position, limit in zip(positions, [*positions[1:], len(passage.words)], strict=False):
-        label, end = _label(passage, start, position, limit, previous)
+        # In "50 was paid and 200 is open", the words before the "and" are the first amount's own.
+        is_joined = limit < len(passage.words) and passage.says(Grammar.CONJUNCTION, limit - 1, limit)
+        label, end = _label(passage, start, position, limit, previous, is_joined and not passage.is_row)
+        end = limit if is_joined else end
         yield position, label
         # In "interest on 500: 20" the first amount only interrupts the label of the second.
         start, previous = start if label.noun is Role.ASIDE and _is_base(passage, position) else end, label
@@ -53,7 +58,7 @@ def of_heading(passage: Passage, start: int, end: int) -> Label:
 
 
 def _label(
-    passage: Passage, start: int, position: int, limit: int, previous: Label | None
+    passage: Passage, start: int, position: int, limit: int, previous: Label | None, ends_at_limit: bool
 ) -> tuple[Label, int]:
     clause_start, clause_end = passage.clause(position)
     stop = len(passage.words) if passage.is_row and limit == len(passage.words) else min(limit, clause_end)
@@ -67,7 +72,9 @@ def _label(
     after = _free_hits(passage, position + 1, stop)
     noun, end = _noun(before if passage.is_row else near, passage.is_row), position + 1
     trailing = _trailing(passage, position, stop)
-    is_last = limit > stop or stop == len(passage.words)  # In its clause, so what follows is its own.
+    is_last = (
+        ends_at_limit or limit > stop or stop == len(passage.words)
+    )  # In its clause, so what follows is its own.
 
     if _is_base(passage, position):
         noun = Role.ASIDE
@@ -82,6 +89,12 @@ def _label(
         end = stop if noun is not Role.UNKNOWN else end
         if noun is Role.UNKNOWN:
             noun = _noun(before, first_wins=False)
+        if (
+            noun is Role.UNKNOWN
+            and limit == len(passage.words)
+            and passage.words[position + 1 : position + 2] == [","]
+        ):
+            noun = _noun(_free_hits(passage, stop, limit), first_wins=True)  # "The bill, for 50, is unpaid."
         if noun is Role.UNKNOWN and passage.says(Role.ITEM, max(start, clause_start), position):
             noun = Role.ITEM  # "From the invoice of May for 900 ...": governed, but nothing else names it.
     elif _is_only_summed(near, noun) and is_last and _noun(after, first_wins=True) is Role.PAYMENT:
@@ -92,14 +105,20 @@ def _label(
         and any(hit.sense is Role.OPEN for hit in near + after * is_last)
     ):
         noun = Role.OPEN
+    if noun is Role.OPEN and not passage.is_row and any(hit.sense is Role.SUM for hit in after * is_last):
+        noun = Role.TOTAL  # "He owes 500 altogether."
     if noun is Role.UNKNOWN and previous and _carries_on(passage, start, position, previous):
         noun = previous.noun
+
+    if noun is Role.UNKNOWN and passage.says(Role.RESULT, max(start, clause_start), position):
+        noun = Role.RESULT
 
     caveat = _caveat(passage, start if passage.is_row else max(start, clause_start), position, stop, limit)
     if noun is Role.ASIDE or (caveat is Role.PAST and noun in (*PARTS, Role.PAYMENT)):
         caveat = None
     is_sum = any(hit.sense is Role.SUM for hit in before)
-    return Label(Role.BALANCE if noun is Role.OPEN else noun, is_sum, caveat), end
+    is_vague = noun is Role.OPEN
+    return Label(Role.BALANCE if is_vague else noun, is_sum, caveat, is_vague), end
 
 
 def _noun(hits: Sequence[Hit], first_wins: bool) -> Role:
@@ -140,7 +159,7 @@ def _free_hits(passage: Passage, start: int, end: int) -> list[Hit]:
             governed_to = hit.end
         elif isinstance(hit.sense, Role):
             # "After a payment of 50" governs the noun too, but there the amount is that noun's own.
-            owns_amount = hit.end >= end or any(
+            owns_amount = passage.words[hit.end : end] in ([], ["("]) or any(
                 one.sense is Grammar.OF and (one.start, one.end) == (hit.end, end) for one in hits
             )
             is_governed = hit.start <= governed_to and hit.sense in _NOUNS and hit.sense not in DEBT

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from app.formats.model import Mail
 from app.reading.cues import Cues
 from app.reading.doubts import Doubt
 from app.reading.labels import DEBT, PARTS
 from app.reading.model import Kind
+from app.reading.passages import Passage
 from app.reading.sections import Section
 from app.reading.senses import Cue, Grammar, Role
 from app.reading.verdict import Verdict
@@ -80,10 +82,21 @@ def _says_more(mail: Mail, whole: Section, cues: Cues, is_automatic: bool) -> bo
         Cue.PORTAL in cues
         or any(passage in body for passage in (*cues.all(*_ANSWERS, Cue.OWING), *refusals))
         or any(figure.role not in harmless for figure in whole.figures if figure.passage in body)
+        or (not is_automatic and any(map(_is_stray, takewhile(_is_no_closing, body))))
         or any(not document.decorative for document in mail.attachments)
-        or (not is_automatic and any("?" in passage.words for passage in body))
+        or (not is_automatic and any("?" in one.words and Cue.HARMLESS not in one.senses for one in body))
         or sum(len(passage.words) for passage in body) > _LONGEST_ACKNOWLEDGEMENT
     )
+
+
+def _is_no_closing(passage: Passage) -> bool:
+    return Cue.CLOSING not in passage.senses
+
+
+def _is_stray(passage: Passage) -> bool:
+    """Whether a sentence denies something or speaks of our offer, and is not part of the acknowledgement."""
+    is_routine = passage.senses & {Cue.AWAY, Cue.ACKNOWLEDGED, Cue.HARMLESS}
+    return not is_routine and bool(passage.senses & {Grammar.NEGATION, Cue.OUR_OFFER, Cue.COUNTER})
 
 
 def _states(whole: Section, roles: Sequence[Role]) -> bool:

@@ -12,9 +12,11 @@ from app.reading.senses import Grammar, Sense
 from app.reading.tokens import AMOUNT, NUMBER, Token, currencies_in, tokenise
 from app.reading.vocabulary import Hit
 
-_SENTENCE_END = re.compile(r"(?<=[.!?]) +(?=[\"„“(]?[A-ZÄÖÜ£$€])|(?<=[a-zäöüß]{4}[.!?]) +(?=[a-zäöü])")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?]) +(?=[\"„“(]?[A-ZÄÖÜ£$€])|(?<=[ a-zäöüß][a-zäöüß]{3}[.!?]) +(?=[a-zäöü])"
+)
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:[a-z]|\d{1,2}|mrs?|ms|dr|prof|hr|fr|sfr|nr|no|az|ref|acct|inkl|incl|excl|einschl|zzgl|abzgl|ca|bzw|ggf"
+    r"(?:\b(?:[a-z]|\d{1,2}|mrs?|ms|dr|prof|hr|fr|sfr|nr|(?<= )no|az|ref|acct|inkl|incl|excl|einschl|zzgl|abzgl|ca|bzw|ggf"
     r"|gem|lt|mtl|vgl|evtl|abs|co|st|str|approx|geb|verz|unverz|gesetzl|urspr|ihv)|(?<!\d)\d\d\.\d\d)\.$",
     re.I,
 )
@@ -63,7 +65,9 @@ class Passage:
     def clause(self, position: int) -> tuple[int, int]:
         """From and up to where the clause around a word runs."""
         turns = {hit.start for hit in self.hits if hit.sense is Grammar.CONTRAST}
-        breaks = sorted(turns | {index for index, word in enumerate(self.words) if word in (",", ";")})
+        # A colon ends a clause, unless it only leads from a label to its amount.
+        marks = (",", ";") if AMOUNT in self.words else (",", ";", ":")
+        breaks = sorted(turns | {index for index, word in enumerate(self.words) if word in marks})
         start = max((index for index in breaks if index <= position), default=0)
         return start, min((index for index in breaks if index > position), default=len(self.words))
 

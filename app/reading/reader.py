@@ -9,6 +9,7 @@ from app.reading import (
     claims,
     echo,
     figures,
+    invoices,
     ledgers,
     matching,
     noise,
@@ -20,11 +21,13 @@ from app.reading import (
 )
 from app.reading.cues import Cues
 from app.reading.doubts import Doubt
-from app.reading.labels import DEBT
-from app.reading.matching import Match, Signal
+from app.reading.labels import DEBT, UNNAMED
+from app.reading.matching import Match
 from app.reading.model import Attachment, Claim, Decision, Inquiry, Kind, Reading
+from app.reading.scans import Scans
 from app.reading.sections import Section
 from app.reading.senses import Cue, Grammar, Role
+from app.reading.signals import Signal
 from app.reading.tokens import AMOUNT, tokenise
 from app.reading.verdict import Verdict
 
@@ -109,6 +112,8 @@ def _contents(mail: Mail) -> Section | None:
             return None
         found = figures.find(own)
         ledgers.mark_history(found)
+        if document.invoice:
+            found = invoices.payable(document.invoice, document.name, found)
         whole.passages += own
         whole.figures += found
     return whole
@@ -121,15 +126,18 @@ def _answer(mail: Mail, whole: Section, match: Match) -> _Outcome:
         parts = [Section(next(iter(match.chosen), None), whole.passages, whole.figures)]
     is_from_creditor = bool(match.fits) and Signal.SENDER in match.fits[0].signals
     sent = mail.date.date() if mail.date else None
+    context = claims.Context(whole.passages, sent, Scans(mail.attachments))
     outcome, found = _Outcome(Kind.QUESTION, match=match), []
     for section in parts:
         total = totals.choose(section.figures, section.passages, sent)
         verdict = _verdict(mail, section, total, is_from_creditor)
-        claim, doubts = claims.build(section, verdict, total.figure, whole.passages, sent)
+        claim, doubts = claims.build(section, verdict, total.figure, context)
         found.append(verdict.kind)
         outcome.claims.append(claim)
         outcome.doubts += [verdict.doubt, *doubts] if verdict.doubt else doubts
-    if match.lists_other_accounts and _may_sum_accounts(whole):
+    says_several = any(Cue.SEVERAL_ACCOUNTS in passage.senses for passage in whole.passages)
+    leaves_one_out = says_several and len(parts) == len(whole.figures) == 1
+    if leaves_one_out or (match.lists_other_accounts and _may_sum_accounts(whole)):
         outcome.doubts.append(Doubt.OTHER_ACCOUNT)
     # One account paid and another open is still a statement. Any other mixture has no one kind.
     outcome.kind = Kind.CLAIM_STATEMENT if Kind.CLAIM_STATEMENT in found else found[0]
@@ -161,7 +169,7 @@ def _verdict(mail: Mail, section: Section, total: totals.Total, is_from_creditor
 
 
 def _may_sum_accounts(whole: Section) -> bool:
-    balances = (*DEBT, Role.UNKNOWN, Role.ARREARS, Role.SUBTOTAL)
+    balances = (*DEBT, *UNNAMED, Role.ARREARS, Role.SUBTOTAL)
     return len({figure.value for figure in whole.figures if figure.role in balances}) > 1
 
 

@@ -1,18 +1,23 @@
-"""Share out the passages of a mail that answers for several accounts."""
+"""Share out the passages and figures of a mail that answers for several accounts."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from app.reading import keys
 from app.reading.figures import Figure
-from app.reading.labels import DEBT
+from app.reading.labels import DEBT, UNNAMED
 from app.reading.model import Inquiry
 from app.reading.passages import Passage
+from app.reading.senses import Role
+from app.reading.tokens import AMOUNT, tokenise
 from app.reading.words import fold
 
+_BETWEEN_CLAUSES = re.compile(r"[,;] | (?:and|und|sowie|while|whereas|but|während) ")
 
-@dataclass
+
+@dataclass(eq=False)
 class Section:
     """What a mail says about one inquiry."""
 
@@ -21,34 +26,77 @@ class Section:
     figures: list[Figure] = field(default_factory=list)
 
 
+_Namer = Callable[[str], list[Section]]
+
+
 def split(
     inquiries: Sequence[Inquiry], passages: Sequence[Passage], figures: Sequence[Figure]
 ) -> list[Section]:
-    """A passage belongs to the account that was last named alone in its document."""
+    """A passage belongs to the account that was last named alone in its document.
+
+    Words that belong to none, such as "both have been sold", hold for all.
+    """
     sections = [Section(inquiry) for inquiry in inquiries]
+    named_in = _namer(sections, inquiries)
     current, source = None, ""
     for passage in passages:
-        named = [section for section in sections if section.inquiry and names(passage, section.inquiry)]
+        named, own = named_in(passage.text), [figure for figure in figures if figure.passage is passage]
         if named or passage.source != source:
             current, source = named[0] if len(named) == 1 else None, passage.source
         if current:
             current.passages.append(passage)
-            current.figures += [figure for figure in figures if figure.passage is passage]
+            current.figures += own
+        elif not own:
+            for section in sections:
+                section.passages.append(passage)
+        elif named:
+            for section, figure in _by_clause(passage, own, named_in):
+                section.figures.append(figure)
     _drop_grand_total(sections)
     return sections
 
 
-def names(passage: Passage, inquiry: Inquiry) -> bool:
-    text, reference = fold(passage.text), inquiry.creditor_reference
-    return keys.tail(reference) in keys.masked_tails(text) or bool(
-        keys.reference_forms(reference) & keys.references_in(text)
-    )
+def _namer(sections: Sequence[Section], inquiries: Sequence[Inquiry]) -> _Namer:
+    """An account is named by its reference or, if no other here is the same client's, by its client."""
+    clients = [inquiry.client_name for inquiry in inquiries]
+
+    def named_in(text: str) -> list[Section]:
+        folded = fold(text)
+        references, tails = keys.references_in(folded), keys.masked_tails(folded)
+        pairs = set(keys.neighbours(keys.name_words(folded)))
+
+        def is_named(inquiry: Inquiry) -> bool:
+            reference, names = inquiry.creditor_reference, keys.name_in_order(inquiry.client_name)
+            if keys.tail(reference) in tails or keys.reference_forms(reference) & references:
+                return True
+            is_only_one = clients.count(inquiry.client_name) == 1 and len(names) > 1
+            return is_only_one and not pairs.isdisjoint({(names[0], names[-1]), (names[-1], names[0])})
+
+        return [section for section, inquiry in zip(sections, inquiries, strict=True) if is_named(inquiry)]
+
+    return named_in
+
+
+def _by_clause(
+    passage: Passage, figures: Sequence[Figure], named_in: _Namer
+) -> Iterator[tuple[Section, Figure]]:
+    """For "500 is owed on account A and 200 on account B", where each clause has one account and one amount."""
+    clauses = _BETWEEN_CLAUSES.split(passage.text)
+    counts = [sum(token.word == AMOUNT for token in tokenise(clause)) for clause in clauses]
+    owners = [named_in(clause) for clause, count in zip(clauses, counts, strict=True) if count]
+    if len(owners) != len(figures) or any(len(named) > 1 for named in owners):
+        return
+    for named, figure in zip(owners, figures, strict=True):
+        if named:
+            if figure.role in UNNAMED and figures[0].role in DEBT:
+                figure.role = figures[0].role
+            yield named[0], figure
 
 
 def _drop_grand_total(sections: Sequence[Section]) -> None:
     """The sum over all accounts stands after the last of them, and is no part of it."""
     for section in sections:
-        debts = [figure for figure in section.figures if figure.role in DEBT]
+        debts = [figure for figure in section.figures if figure.role in (*DEBT, Role.RESULT)]
         sums = {figure.value for figure in debts[:-1]}
         for other in sections:
             if other is not section and len(sums) < 1000:

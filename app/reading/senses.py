@@ -10,8 +10,10 @@ class Grammar(Enum):
     DENIAL = auto()  # "We cannot confirm": no amount in the sentence is vouched for.
     PRONOUN = auto()  # "It comes to": the sentence before says what does.
     CONDITION = auto()
+    CONCESSION = auto()  # "even if" sets no condition.
     INVERSION = auto()
     PROSPECT = auto()  # "will be": it has not happened yet.
+    TENTATIVE = auto()  # "we can accept 500" makes an offer, where "we accept 500" takes one.
     CONTRAST = auto()
     CONJUNCTION = auto()
     GOVERNING = auto()  # "interest *on* the principal": the noun after it is not what the amount is.
@@ -21,6 +23,7 @@ class Grammar(Enum):
     LINK = auto()  # "20 *in* interest"
     ONWARD = auto()  # "from 500 *to* 400"
     INCLUDED = auto()
+    ITEMISED = auto()  # "made up of": what follows is all of it.
     ADDED = auto()
     DEDUCTED = auto()
     AS_OF = auto()
@@ -41,6 +44,7 @@ class Role(Enum):
     BALANCE = auto()  # Named as the debt, though not as the whole of it.
     OPEN = auto()  # "is outstanding": a balance, unless a noun says otherwise.
     DEMAND = auto()
+    RESULT = auto()  # "comes to": a total only if nothing else is named, or the other amounts lead to it.
     SUM = auto()  # "in all": a total, unless a noun says of what.
     SUBTOTAL = auto()
     PRINCIPAL = auto()
@@ -80,6 +84,8 @@ class Cue(Enum):
     ACKNOWLEDGED = auto()
     SUBSTANCE = auto()  # More than an acknowledgement would say.
     OWING = auto()
+    WITHHELD = auto()  # The total is still to come.
+    SEVERAL_ACCOUNTS = auto()
     PORTAL = auto()
     UNRELATED = auto()
     SUPPLIES = auto()  # What the office itself is billed for.

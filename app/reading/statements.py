@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from app.reading.cues import Cues
 from app.reading.doubts import Doubt
 from app.reading.figures import Figure
-from app.reading.labels import PARTS
+from app.reading.labels import DEBT, PARTS
 from app.reading.model import Kind
 from app.reading.passages import Passage
 from app.reading.senses import Cue, Grammar, Role
@@ -14,7 +14,7 @@ from app.reading.totals import Total
 from app.reading.verdict import Verdict
 
 _STILL_OWED = (*PARTS, Role.ARREARS, Role.OFFER, Role.DEMAND)
-_PERHAPS_OWED = (*_STILL_OWED, Role.UNKNOWN, Role.INSTALMENT, Role.FUTURE)
+_PERHAPS_OWED = (*_STILL_OWED, Role.UNKNOWN, Role.RESULT, Role.INSTALMENT, Role.FUTURE)
 
 
 def verdict(cues: Cues, figures: Sequence[Figure], total: Total, is_from_creditor: bool) -> Verdict:
@@ -27,7 +27,11 @@ def verdict(cues: Cues, figures: Sequence[Figure], total: Total, is_from_credito
         return Verdict(Kind.QUESTION, question, Doubt.QUESTION)
     cleared = cues.all(Cue.NOTHING_OWED, Cue.SETTLED)
     if owed and not all(figure.passage in cleared for figure in figures if figure.value == owed.value):
-        doubt = Doubt.OWED_AND_NOT if any(_may_undo(passage, owed) for passage in cleared) else total.doubt
+        doubt = (
+            Doubt.OWED_AND_NOT
+            if any(_may_undo(passage, owed, cues.passages) for passage in cleared)
+            else total.doubt
+        )
         return Verdict(Kind.CLAIM_STATEMENT, owed.passage, doubt)
     if total.figure and not owed:
         return Verdict(Kind.NO_CLAIM, total.figure.passage, total.doubt)
@@ -50,12 +54,14 @@ def _question(cues: Cues, total: Total) -> Passage | None:
     return obstacle
 
 
-def _may_undo(passage: Passage, owed: Figure) -> bool:
+def _may_undo(passage: Passage, owed: Figure, passages: Sequence[Passage]) -> bool:
     """Whether it could be a case of "the balance is 300, and we have written it off"."""
     if Cue.NOTHING_OWED in passage.senses:
         return Grammar.BEYOND not in passage.senses
     is_about_a_part = AMOUNT in passage.words or Cue.PARTLY in passage.senses or passage.is_row
-    return not is_about_a_part and not (owed.role is Role.TOTAL and owed.follows(Grammar.NOW))
+    is_about_an_item = Role.ITEM in passage.senses and passage.senses.isdisjoint(DEBT)
+    is_the_rest = is_about_an_item and owed.passage in passages[passages.index(passage) :]
+    return not (is_about_a_part or is_the_rest or (owed.role is Role.TOTAL and owed.follows(Grammar.NOW)))
 
 
 def _clears_everything(cleared: Sequence[Passage], cues: Cues, figures: Sequence[Figure]) -> bool:
@@ -64,7 +70,7 @@ def _clears_everything(cleared: Sequence[Passage], cues: Cues, figures: Sequence
     warning = _STILL_OWED if is_outright else _PERHAPS_OWED
     if any(figure.value and figure.role in warning and figure.passage not in cleared for figure in figures):
         return False
-    if Cue.PARTLY in cues:
+    if Cue.PARTLY in cues or Cue.WITHHELD in cues:
         return False
     amounts = {figure.value for figure in figures if figure.value and figure.passage in cleared}
     return is_outright or (len(amounts) < 2 and all(passage in cleared for passage in cues.all(Cue.OWING)))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from app.reading import arithmetic
 from app.reading.doubts import Doubt
 from app.reading.figures import Figure
-from app.reading.labels import DEBT, PARTS
+from app.reading.labels import DEBT, PARTS, UNNAMED
 from app.reading.passages import Passage
-from app.reading.senses import Grammar, Role
+from app.reading.senses import Cue, Grammar, Role
 
 _AHEAD = timedelta(days=3)  # A balance dated later than this after the mail is a forecast.
 _MOST_BALANCES = 25  # Each is compared with every other.
@@ -23,13 +23,18 @@ class Total(NamedTuple):
 
 def choose(figures: Sequence[Figure], passages: Sequence[Passage], sent: date | None) -> Total:
     """Each document is heard by itself first. Then they must agree, or one must be plainly newer."""
+    _name_results(figures)
     sources = dict.fromkeys(figure.passage.source for figure in figures)
     by_source = {
         source: [figure for figure in figures if figure.passage.source == source] for source in sources
     }
     named = [total for own in by_source.values() if (total := _named_total(own, sent)).figure]
+    is_withheld = any(Cue.WITHHELD in passage.senses for passage in passages)
     if not named:
-        return _implied_total(figures, passages)
+        return Total(None, Doubt.NO_TOTAL) if is_withheld else _implied_total(figures, passages)
+    if is_withheld and all(total.figure and total.figure.is_vague for total in named):
+        return Total(named[0].figure, Doubt.TOTAL_INCOMPLETE)
+    named = [total for total in named if not _is_item_elsewhere(total.figure, named, figures)]
     if doubtful := next((total for total in named if total.doubt), None):
         return doubtful
     standing = _standing([total.figure for total in named if total.figure], figures, sent)
@@ -43,24 +48,65 @@ def choose(figures: Sequence[Figure], passages: Sequence[Passage], sent: date | 
     return Total(best)
 
 
+def _name_results(figures: Sequence[Figure]) -> None:
+    """ "That makes 500" is the total if every balance named before it goes into that sum."""
+    for index, result in enumerate(figures):
+        if result.role is Role.RESULT:
+            before = [one for one in figures[:index] if one.passage.source == result.passage.source]
+            debts = [one for one in before if one.role in DEBT and one.value != result.value]
+            if arithmetic.follows_from(result, debts, before) and not result.follows(Grammar.INCLUDED):
+                result.role = Role.TOTAL
+
+
+def _is_item_elsewhere(figure: Figure | None, named: Sequence[Total], figures: Sequence[Figure]) -> bool:
+    """Whether the mail calls an amount unpaid that the statement lists as one of its items."""
+    wholes = [total.figure for total in named if total.figure and not total.figure.is_vague]
+    return (
+        figure is not None
+        and figure.is_vague
+        and any(
+            item.value == figure.value < whole.value and item.passage.source == whole.passage.source
+            for whole in wholes
+            for item in figures
+            if item.role in arithmetic.ITEMS
+        )
+    )
+
+
 def _named_total(figures: Sequence[Figure], sent: date | None) -> Total:
     debts = [figure for figure in figures if figure.role in DEBT]
     if not debts:
         return Total(None)
     if len(debts) > _MOST_BALANCES:
         return Total(debts[-1], Doubt.SEVERAL_TOTALS)
-    standing = _standing(debts, figures, sent)
+    standing = _without_shares(_standing(debts, figures, sent))
     totals = [figure for figure in standing if figure.role is Role.TOTAL] or standing
     best = totals[-1]
     if len({figure.value for figure in standing}) > 1:
         # Only a total that the others add up to settles it: they are then its items.
-        proven = [total for total in totals if _contains_the_rest(total, standing, figures)]
+        proven = [
+            one for one in totals if any(_contains_the_rest(one, rest, figures) for rest in (standing, debts))
+        ]
         proven = proven or [total for total in totals if _outranks_the_rest(total, standing, figures)]
         if len({figure.value for figure in proven}) != 1:
             return Total(best, Doubt.SEVERAL_TOTALS)
         return Total(proven[-1])
     best = next((figure for figure in reversed(standing) if figure.table is not None), best)
     return Total(best, _fault(best, [figure for figure in debts if figure.value == best.value], figures))
+
+
+def _without_shares(debts: Sequence[Figure]) -> list[Figure]:
+    """In "500, of which 100 is overdue", the second is no rival of the first."""
+    return [
+        one
+        for index, one in enumerate(debts)
+        if one.role is Role.TOTAL
+        or not (
+            one.is_vague
+            and one.follows(Grammar.INCLUDED)
+            and any(whole.value > one.value for whole in debts[:index])
+        )
+    ]
 
 
 def _standing(debts: Sequence[Figure], figures: Sequence[Figure], sent: date | None) -> list[Figure]:
@@ -85,6 +131,8 @@ def _replaces(new: Figure, old: Figure, figures: Sequence[Figure], sent: date | 
 def _contains_the_rest(total: Figure, standing: Sequence[Figure], figures: Sequence[Figure]) -> bool:
     rest = [figure for figure in standing if figure.value != total.value]
     parts = [figure for figure in figures if figure.role in (*PARTS, Role.PAYMENT, Role.ITEM)]
+    if all(figure.is_vague for figure in rest) and arithmetic.follows_from(total, rest, figures):
+        return total.value > max(figure.value for figure in rest)
     each_once = list({figure.value: figure for figure in rest}.values())
     return any(
         sum(figure.signed for figure in (*debts, *extra)) == total.value
@@ -104,17 +152,17 @@ def _outranks_the_rest(total: Figure, standing: Sequence[Figure], figures: Seque
         for figure in rest
     )
     no_payment = not any(figure.role is Role.PAYMENT and figure.table is None for figure in figures)
-    return (
-        in_passing
-        and no_payment
-        and arithmetic.has_breakdown(total, figures)
-        and arithmetic.adds_up(total, figures)
-    )
+    if arithmetic.has_breakdown(total, figures):
+        return in_passing and no_payment and arithmetic.adds_up(total, figures)
+    return in_passing and no_payment and total.role is Role.TOTAL and all(figure.is_vague for figure in rest)
 
 
 def _fault(total: Figure, sightings: Sequence[Figure], figures: Sequence[Figure]) -> Doubt | None:
     if total.value and all(sighting.negative for sighting in sightings):
         return Doubt.CREDIT_BALANCE
+    afterwards = figures[max(map(figures.index, sightings)) + 1 :]
+    if any(one.role is Role.RESULT and one.value > total.value for one in afterwards):
+        return Doubt.SEVERAL_TOTALS
     if not total.value or any(arithmetic.adds_up(sighting, figures) for sighting in sightings):
         return Doubt.TOTAL_INCOMPLETE if _is_added_to(total, figures) else None
     if arithmetic.has_breakdown(total, figures):
@@ -143,12 +191,13 @@ def _may_be_a_part(total: Figure, figures: Sequence[Figure]) -> bool:
     if added and any(passage.says(part, added.end, len(passage.words)) for part in PARTS):
         return True
     others = [figure for figure in figures if figure.value and figure.value != total.value]
+    if total.follows(Grammar.NOW):  # What was named before "it is now" has gone into it.
+        others = [figure for figure in others if figures.index(figure) > figures.index(total)]
+    is_counted = {Grammar.INCLUDED, Role.PAYMENT}
     beside = any(
-        f.role in (Role.INTEREST, Role.COSTS) and Grammar.INCLUDED not in f.passage.senses for f in others
+        f.role in (Role.INTEREST, Role.COSTS) and is_counted.isdisjoint(f.passage.senses) for f in others
     )
-    larger = any(
-        f.role in (Role.UNKNOWN, Role.ARREARS, Role.PRINCIPAL) and f.value > total.value for f in others
-    )
+    larger = any(f.role in (*UNNAMED, Role.ARREARS, Role.PRINCIPAL) and f.value > total.value for f in others)
     return beside or larger
 
 
@@ -161,7 +210,7 @@ def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage]) -> To
         figure for figure in figures if figure.role is Role.DEMAND and arithmetic.adds_up(figure, figures)
     ]
     stand_ins = [figure for figure in arrears if figure.is_sum] + demands or arrears
-    stand_ins = stand_ins or _sums_of_parts(figures)
+    stand_ins = stand_ins or _sums_of_parts(figures) or _plain_answer(figures)
     if not stand_ins:
         return Total(None, Doubt.NO_TOTAL)
     if len(stand_ins) > _MOST_BALANCES:
@@ -170,6 +219,8 @@ def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage]) -> To
     best = standing[-1]
     if len({figure.value for figure in standing}) > 1:
         return Total(best, Doubt.SEVERAL_TOTALS)
+    if any(one.value > best.value and one.role in (Role.FUTURE, Role.OFFER) for one in figures):
+        return Total(best, Doubt.TOTAL_INCOMPLETE)
     own = [figure for figure in figures if figure is best or figure.value != best.value]
     return Total(best, _fault(best, [best], own))
 
@@ -179,6 +230,11 @@ def _sums_of_parts(figures: Sequence[Figure]) -> list[Figure]:
     parts = [figure for figure in figures if figure.role in (*PARTS, Role.PAYMENT)]
     if len(parts) < 2 or not any(part.role is Role.PRINCIPAL for part in parts):
         return []
-    return [
-        one for one in figures if one.role is Role.UNKNOWN and one.value == sum(part.signed for part in parts)
-    ]
+    return [one for one in figures if one.role in UNNAMED and one.value == sum(part.signed for part in parts)]
+
+
+def _plain_answer(figures: Sequence[Figure]) -> list[Figure]:
+    """ "It comes to 500", in a reply that names no other amount that could be owed."""
+    results = [figure for figure in figures if figure.role is Role.RESULT]
+    rivals = (*PARTS, Role.ITEM, Role.ARREARS, Role.DEMAND, Role.INSTALMENT, Role.OFFER)
+    return [] if any(figure.role in rivals for figure in figures) else results

@@ -17,6 +17,7 @@ from app.reading.words import fold
 _TABLES: dict[str, type[Sense]] = {"grammar": Grammar, "figure": Role, "kind": Cue}
 _INNERMOST_CHOICE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
 _GAP, _LONGEST_GAP = "...", 14
+_CLAUSE_END, _AFTER_A_CLAUSE = ".", {",", ";", ":", "(", ")", "?", "und", "aber", "wie"}
 
 
 class Hit(NamedTuple):
@@ -54,8 +55,19 @@ def months() -> dict[str, int]:
     }
 
 
+@cache
+def counts() -> dict[str, int]:
+    return {
+        fold(word): count for language in _languages() for count, word in enumerate(language["counts"], 1)
+    }
+
+
 def _hides(outer: Hit, inner: Hit) -> bool:
+    if (outer.sense, inner.sense) == (Grammar.CONCESSION, Grammar.CONDITION):
+        return True
     if type(outer.sense) is not type(inner.sense) or isinstance(inner.sense, Grammar):
+        return False
+    if outer.sense is Role.RESULT:  # A verb, and too weak to hide a noun.
         return False
     return outer.end >= inner.end and outer.letters > inner.letters
 
@@ -78,6 +90,8 @@ class _Node:
 def _walk(node: _Node, words: Sequence[str], start: int, position: int) -> Iterator[Hit]:
     for sense in node.senses:
         yield Hit(sense, start, position, node.letters, node.has_gap)
+    if (closed := node.children.get(_CLAUSE_END)) and {*words[position : position + 1]} <= _AFTER_A_CLAUSE:
+        yield from _walk(closed, words, start, position)
     if node.children and position < len(words):
         for child in _after(node, words[position]):
             yield from _walk(child, words, start, position + 1)

@@ -23,7 +23,7 @@ def test_references_and_names_are_found_however_they_are_written(subject):
     [
         ("Jörg Vollmer", {"From": "someone@else.example"}, "weak_match"),
         ("Mrs P Vollmer", {}, "other_person"),
-        ("Petra Vollmer", {}, "no_inquiry"),
+        ("Petra Vollmer", {}, "other_person"),
         ("Client: Anne Baird, 5501773492", {}, "other_person"),
         ("Jörg Vollmer, account 5501 0000 11", {}, "other_account"),
         ("Hello", {}, "no_inquiry"),

@@ -1,0 +1,151 @@
+"""Look in a mail for each signal of a candidate, and for signs that someone else is meant."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from rapidfuzz.distance import DamerauLevenshtein, Hamming
+
+from app.formats.model import Mail
+from app.reading import keys
+from app.reading.model import Inquiry
+from app.reading.passages import Passage
+from app.reading.senses import Grammar
+from app.reading.signals import ACCOUNT, Fit, Signal
+from app.reading.words import fold
+
+_TELLING_LENGTH = 6
+_LONG_REFERENCE = 8  # From here on, one misread character does not make it another.
+_LEGAL_FORM = re.compile(
+    r"\b(?:gmbh|mbh|ag|kg|kgaa|ohg|gbr|ug|se|eg|ev|e v|co|und"
+    r"|ltd|limited|plc|llc|llp|inc|dac|corp|the|and)\b"
+)
+
+
+class _Text:
+    def __init__(self, text: str) -> None:
+        self.folded = fold(text)
+        self.references = keys.references_in(self.folded)
+        words = keys.name_words(self.folded)
+        self.words = set(words)
+        self._beside: dict[str, set[str]] = {}
+        for one, other in keys.neighbours(words):
+            self._beside.setdefault(one, set()).add(other)
+            self._beside.setdefault(other, set()).add(one)
+
+    def has(self, reference: str) -> bool:
+        return not self.references.isdisjoint(keys.reference_forms(reference))
+
+    def has_name(self, inquiry: Inquiry) -> bool:
+        """The surname and a given name together, in either order, with one slip of the pen at most."""
+        *given, surname = keys.name_in_order(inquiry.client_name) or [""]
+        pairs = [pair for name in given for pair in ((name, surname), (surname, name))]
+        return any(_is_alike(near, other) for one, other in pairs for near in self._beside.get(one, ()))
+
+
+def _is_alike(one: str, other: str) -> bool:
+    return one == other or (len(other) > 4 and DamerauLevenshtein.distance(one, other, score_cutoff=1) <= 1)
+
+
+class Clues:
+    def __init__(self, mail: Mail, passages: Sequence[Passage]) -> None:
+        self._passages = passages
+        self.own = _Text(keys.own_text(mail))
+        self._quoted = _Text(mail.quoted[:20_000])
+        self._thread = {keys.thread_id(one) for one in mail.thread_ids}
+        self._sender = mail.sender
+        self._scanned = keys.scanned_references(mail)
+        self._tails = keys.masked_tails(self.own.folded)
+        self._firms = _firm(f"{mail.sender_name} {self.own.folded}")
+
+    def fit(self, inquiry: Inquiry) -> Fit:
+        texts, reference = (self.own, self._quoted), inquiry.creditor_reference
+        has_reference = any(text.has(reference) for text in texts)
+        is_telling = len(keys.compact(reference)) >= _TELLING_LENGTH
+        has_name = any(text.has_name(inquiry) for text in texts)
+        is_masked = not has_reference and bool(reference) and keys.tail(reference) in self._tails
+        is_misread = not has_reference and is_telling and self._is_misread(reference)
+        firm = _firm(inquiry.creditor_name).split()[:3]
+        *given, surname = keys.name_in_order(inquiry.client_name) or [""]
+        is_sender = self._is_from(inquiry)
+        found = {
+            Signal.THREAD: keys.thread_id(inquiry.message_id) in self._thread,
+            Signal.CREDITOR_REFERENCE: has_reference and is_telling,
+            Signal.SHORT_REFERENCE: has_reference and not is_telling,
+            Signal.MASKED_REFERENCE: is_masked,
+            Signal.MISREAD_REFERENCE: is_misread,
+            Signal.CLIENT_REFERENCE: any(text.has(inquiry.client_reference) for text in texts),
+            Signal.CLIENT_NAME: has_name,
+            Signal.SURNAME: not has_name and surname in self.own.words,
+            Signal.GIVEN_NAME: not has_name
+            and is_sender
+            and _is_private(inquiry)
+            and not self.own.words.isdisjoint(given),
+            Signal.SENDER: is_sender,
+            Signal.CREDITOR_NAME: bool(firm) and f" {' '.join(firm)} " in self._firms,
+        }
+        signals = frozenset(signal for signal, is_found in found.items() if is_found)
+        return Fit(inquiry, signals, is_masked or self.own.has(reference))
+
+    def _is_from(self, inquiry: Inquiry) -> bool:
+        address = inquiry.creditor_email.strip().lower()
+        if not address or _is_private(inquiry):
+            return bool(address) and address == self._sender
+        return keys.organisation(address) == keys.organisation(self._sender)
+
+    def _is_misread(self, reference: str) -> bool:
+        wanted = keys.lookalike(keys.compact(reference))
+        slips = int(len(wanted) >= _LONG_REFERENCE)
+        return any(
+            len(seen) == len(wanted) and Hamming.distance(seen, wanted) <= slips for seen in self._scanned
+        )
+
+    def name_other_person(self, fit: Fit) -> bool:
+        """Whether the mail labels someone else as the debtor, or may mean a relative of the same surname."""
+        names = keys.name_in_order(fit.inquiry.client_name)
+        if Signal.CLIENT_NAME in fit.signals or not names:
+            return False
+        if not fit.signals & {Signal.THREAD, Signal.CLIENT_REFERENCE, Signal.GIVEN_NAME, *ACCOUNT}:
+            return not any(_addresses(words, names) for words in self._words_after(Grammar.TITLE))
+        labelled = [keys.name_words(" ".join(words)) for words in self._words_after(Grammar.CLIENT)]
+        labelled = [words for words in labelled if len(words) > 1]
+        return bool(labelled) and not any(_is_alike(word, name) for word in self.own.words for name in names)
+
+    def _words_after(self, sense: Grammar) -> list[list[str]]:
+        return [
+            one.words[hit.end : hit.end + 3]
+            for one in self._passages
+            for hit in one.hits
+            if hit.sense is sense
+        ]
+
+    def name_other_account(self, fit: Fit) -> bool:
+        """Whether a reference of the same form as the inquiry's, but not the same, stands in the mail."""
+        written, compact = fold(fit.inquiry.creditor_reference), keys.compact(fit.inquiry.creditor_reference)
+        if len(compact) < _TELLING_LENGTH:
+            return False
+        form = "|".join(re.sub(r"\d", r"\\d", re.escape(spelling)) for spelling in (written, compact))
+        alike = re.findall(rf"(?<![\w+/-])(?<!\d )(?:{form})(?![\w/-]| \d+\b(?![.,]))", self.own.folded)
+        others = set(map(keys.compact, alike)) - {compact}
+        is_misread = Signal.MISREAD_REFERENCE in fit.signals
+        return bool(self._tails - {keys.tail(compact)}) or len(others) > is_misread
+
+
+def _is_private(inquiry: Inquiry) -> bool:
+    """Whether the creditor's name stands before the @ and not behind it, so that others share the domain."""
+    mailbox, _, domain = fold(inquiry.creditor_email).partition("@")
+    words = [word[:5] for word in _firm(inquiry.creditor_name).split() if len(word) > 2]
+    is_firm = bool(_LEGAL_FORM.search(fold(inquiry.creditor_name)))
+    return (
+        not is_firm and any(word in mailbox for word in words) and not any(word in domain for word in words)
+    )
+
+
+def _firm(text: str) -> str:
+    return f" {' '.join(_LEGAL_FORM.sub('', ' '.join(re.findall('[a-z0-9]+', fold(text)))).split())} "
+
+
+def _addresses(words: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether the words after a title are the surname, with the right initial or none."""
+    initials = list(takewhile(lambda word: len(word) == 1, words))
+    return initials[:1] in ([], [names[0][0]]) and keys.name_words(" ".join(words))[:1] == [names[-1]]
