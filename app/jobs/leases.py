@@ -19,8 +19,8 @@ from app.db import driver, storable_json
 from app.jobs.errors import LeaseLost
 from app.jobs.states import Status
 
-# With a poll every 5 s, a killed worker's job runs again within 20 s. Much shorter, and a worker that is
-# merely starved of CPU loses its jobs.
+# A killed worker's job waits this long. Much shorter, and a worker that is merely starved of CPU loses
+# its jobs.
 LEASE = timedelta(seconds=10)
 MAX_CRASHES = 3
 

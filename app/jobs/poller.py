@@ -23,7 +23,7 @@ log = structlog.get_logger()
 
 
 class Poller:
-    """Polls every `interval`, and at the moment when the next scheduled job falls due."""
+    """Polls every `interval`, and at the moment when the next job falls due or the next lease ends."""
 
     def __init__(self, db: Database, kinds: dict[str, JobKind], counters: Counters, interval: float) -> None:
         self._db = db

@@ -29,7 +29,10 @@ _SURVEY = sa.text("""
     SELECT (SELECT max(crashes) IS NOT NULL FROM worst),
            (SELECT coalesce(max(crashes), 0) > 0 FROM worst),
            (SELECT count(*) > 0 FROM jobs WHERE status = 'processing'),
-           (SELECT date_part('epoch', min(scheduled_at) - now()) FROM jobs WHERE status = 'scheduled')
+           date_part('epoch', least(
+               (SELECT min(scheduled_at) FROM jobs WHERE status = 'scheduled'),
+               (SELECT min(lease_ends_at) FROM jobs WHERE status = 'processing' AND lease_ends_at > now())
+           ) - now())
 """)
 
 
@@ -38,7 +41,7 @@ class Survey:
     any_queued: bool
     any_suspect: bool
     any_running: bool
-    next_due_in: float | None
+    next_due_in: float | None  # until a scheduled job is due, or a lease may lapse
 
 
 def release_due(tx: sa.Connection) -> None:

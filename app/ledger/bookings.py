@@ -95,7 +95,8 @@ def known_iban(tx: sa.Connection, inquiry_id: str) -> str | None:
     query = sa.select(bookings.c.iban).where(
         bookings.c.inquiry_id == inquiry_id, bookings.c.iban.is_not(None), STANDS
     )
-    return tx.scalar(query.order_by(bookings.c.id.desc()).limit(1))
+    iban: str | None = tx.scalar(query.order_by(bookings.c.id.desc()).limit(1))
+    return iban
 
 
 def is_booked_from_twin(tx: sa.Connection, origin: Origin, kind: Kind, claim: Claim) -> bool:

@@ -106,7 +106,7 @@ def _is_split(figure: Figure, offered: Decimal) -> bool:
 
 
 def _sets_terms(passage: Passage, agreed: set[Decimal]) -> bool:
-    """Whether a "provided that" or a "but" is followed by a new amount or a term, and not by the yes itself."""
+    """Whether a "provided that" or a "but" leads to a new amount or a term, and not to the yes itself."""
     end = len(passage.words)
     turns = [
         hit.end

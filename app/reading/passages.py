@@ -16,7 +16,8 @@ _SENTENCE_END = re.compile(
     r"(?<=[.!?]) +(?=[\"„“(]?[A-ZÄÖÜ£$€])|(?<=[ a-zäöüß][a-zäöüß]{3}[.!?]) +(?=[a-zäöü])"
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:[a-z]|\d{1,2}|mrs?|ms|dr|prof|hr|fr|sfr|nr|(?<= )no|az|ref|acct|inkl|incl|excl|einschl|zzgl|abzgl|ca|bzw|ggf"
+    r"(?:\b(?:[a-z]|\d{1,2}|mrs?|ms|dr|prof|hr|fr|sfr|nr|(?<= )no|az"
+    r"|ref|acct|inkl|incl|excl|einschl|zzgl|abzgl|ca|bzw|ggf"
     r"|gem|lt|mtl|vgl|evtl|abs|co|st|str|approx|geb|verz|unverz|gesetzl|urspr|ihv)|(?<!\d)\d\d\.\d\d)\.$",
     re.I,
 )

@@ -80,7 +80,7 @@ def _namer(sections: Sequence[Section], inquiries: Sequence[Inquiry]) -> _Namer:
 def _by_clause(
     passage: Passage, figures: Sequence[Figure], named_in: _Namer
 ) -> Iterator[tuple[Section, Figure]]:
-    """For "500 is owed on account A and 200 on account B", where each clause has one account and one amount."""
+    """For "500 is owed on account A and 200 on account B", where each clause has one of each."""
     clauses = _BETWEEN_CLAUSES.split(passage.text)
     counts = [sum(token.word == AMOUNT for token in tokenise(clause)) for clause in clauses]
     owners = [named_in(clause) for clause, count in zip(clauses, counts, strict=True) if count]
