@@ -10,6 +10,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from app.db import Database, migrate
+from app.local import tesseract
 from app.local.postgres import Postgres
 from app.settings import Settings
 from app.web import create_app
@@ -29,6 +30,11 @@ def _no_settings_from_the_developer():
             patch.delenv(name.upper(), raising=False)
         patch.setitem(Settings.model_config, "env_file", None)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _tesseract_on_demand():
+    tesseract.fetch_on_demand()
 
 
 @pytest.fixture(scope="session")

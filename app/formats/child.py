@@ -1,4 +1,4 @@
-"""The sandbox's child: it answers each request with a document, and ends when its parent does."""
+"""The sandbox's child: it answers each request, and ends with all that it started when its parent does."""
 
 import os
 import resource
@@ -7,40 +7,46 @@ import sys
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from pkgutil import resolve_name
 
 from app.formats import limits
-from app.formats.model import Document, Unread
+from app.formats.model import Unread, Unreadable
+
+_parent: Connection | None = None
 
 
-def serve(connection: Connection) -> None:
-    # Signals to the whole process group are for the parent, which may still want this file finished.
+def serve() -> None:
+    global _parent
+    _parent = Connection(int(sys.argv[1]))
+    # Signals to a whole service are for the parent, which may still want this file finished.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(ValueError, OSError):  # macOS has no such limit.
-        resource.setrlimit(resource.RLIMIT_AS, (limits.CHILD_BYTES, limits.CHILD_BYTES))
+        resource.setrlimit(resource.RLIMIT_AS, (limits.CHILD_ADDRESS_SPACE, limits.CHILD_ADDRESS_SPACE))
     with suppress(EOFError, ConnectionError):
+        report_progress()
         while True:
-            connection.send(_read(*connection.recv()))
+            _parent.send(_answer(_parent))
 
 
-def _read(reader: str, data: bytes, name: str) -> Document:
-    read = resolve_name(reader)
+def report_progress() -> None:
+    """Restart the parent's clock for one step. Its clock for the whole mail runs on."""
+    if _parent:
+        _parent.send(...)
+
+
+def _answer(parent: Connection) -> object:
+    function, args, kwargs = parent.recv()
+    data = parent.recv_bytes()
     try:
-        document: Document = read(data, name)
+        return function(data, *args, **kwargs)
     except MemoryError:
-        return Document(name, unread=Unread.TOO_LARGE)
-    except Exception:
-        return Document(name, unread=Unread.DAMAGED)
-    return document
+        return Unreadable(Unread.TOO_LARGE)
+    except Exception as error:
+        return error
 
 
 def _end_with_parent() -> None:
     """Nothing is ever written to our standard input, and it closes however the parent ends."""
     os.read(0, 1)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    serve(Connection(int(sys.argv[1])))
+    os.killpg(os.getpid(), signal.SIGKILL)

@@ -1,22 +1,52 @@
 """The one way in: any bytes give a mail. What could not be read is marked in it, never raised."""
 
-from app.formats import documents, limits, mime, text
-from app.formats.model import Document, Mail, Unread
+from dataclasses import replace
+
+from app.formats import forwards, limits, parts, quoting, sandbox, tesseract, text
+from app.formats.model import Document, Mail, Unread, Unreadable
+from app.formats.opener import Opener, TesseractWanted
 
 
 def open_file(data: bytes, name: str = "") -> Mail:
-    """Open a raw mail or a bare letter. `name` is only for showing: the format is told by content."""
+    """Open a raw mail or a bare letter. `name` is only for showing: the format is told by content.
+
+    Raises ConnectionError where the machine is at fault and not the file, so that it is tried again.
+    """
     name = text.clean(name) or "letter"
     if len(data) > limits.FILE_BYTES:
-        return Mail(attachments=(Document(name, unread=Unread.TOO_LARGE),))
+        return _outline(data, name, Unread.TOO_LARGE)
+    if len(data) <= limits.WORKER_BYTES:
+        opener = Opener()
+        mail = open_with(data, name, opener)
+        if not opener.needs_child:
+            return mail
     try:
-        return mime.read(data) if mime.recognises(data) else _bare_letter(documents.read(data, name))
-    except Exception:  # Parsers fail in many ways on broken input, and each ends with a person looking.
-        return Mail(attachments=(Document(name, unread=Unread.DAMAGED),))
+        try:
+            return _in_child(data, name, tesseract.known())
+        except TesseractWanted:
+            return _in_child(data, name, tesseract.locate())
+    except Unreadable as refusal:
+        return _outline(data, name, refusal.why)
 
 
-def _bare_letter(letter: Document) -> Mail:
-    is_running_text = len(letter.pages) == 1 and letter.pages[0].number is None
-    if is_running_text:
-        return mime.with_body(list(letter.pages[0].lines), letter.unread)
-    return Mail(attachments=(letter,))
+def open_with(data: bytes, name: str, opener: Opener) -> Mail:
+    match opener.open(data, name):
+        case [Mail() as mail]:
+            return mail
+        case [Document(pages=[page], invoice=None) as letter] if page.number is None:
+            return quoting.with_body(Mail(), page.lines, letter.unread)
+        case found:
+            return forwards.assemble(Mail(), [], found)
+
+
+def _in_child(data: bytes, name: str, program: str | None) -> Mail:
+    return sandbox.shared.call(open_with, data, name, Opener(in_child=True, tesseract=program))
+
+
+def _outline(data: bytes, name: str, why: Unread) -> Mail:
+    """What is safe to read of a mail that could not be opened, so that a person sees whose it is."""
+    if not parts.is_mail(data):
+        return Mail(attachments=(Document(name, unread=why),))
+    mail = open_with(data[: limits.WORKER_BYTES], name, Opener())
+    attachments = (replace(one, unread=why) if one.unread else one for one in mail.attachments)
+    return replace(mail, body=replace(mail.body, unread=why), attachments=tuple(attachments))

@@ -21,10 +21,18 @@ def value(message: Message, name: str) -> str:
 
 
 def sender(message: Message) -> tuple[str, str]:
-    """The sender's name and address. The address comes last, after a name that may look like one."""
-    header = value(message, "from")
+    return mailbox(value(message, "from"))
+
+
+def recipients(message: Message) -> tuple[str, ...]:
+    found = _ADDRESS.findall(" ".join(value(message, name) for name in ("to", "delivered-to")))
+    return tuple(dict.fromkeys(address.lower() for address in found))
+
+
+def mailbox(header: str) -> tuple[str, str]:
+    """A name and an address. The address comes last, after a name that may look like one."""
     addresses = _ADDRESS.findall(header)
-    return header.partition("<")[0].strip('" '), addresses[-1].lower() if addresses else ""
+    return re.split(r"<|\[mailto:", header)[0].strip('"* '), addresses[-1].lower() if addresses else ""
 
 
 def message_ids(message: Message, *names: str) -> tuple[str, ...]:

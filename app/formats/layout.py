@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import reduce
+from statistics import fmean
 from typing import NamedTuple
 
 from app.formats.model import Box, Cell, Line
@@ -15,7 +16,9 @@ _PARAGRAPH_GAP = 0.8
 
 class Word(NamedTuple):
     text: str
-    box: Box
+    box: Box  # With the page turned so that the text is level.
+    shown: Box  # On the page as it is rendered.
+    confidence: float | None = None
 
 
 def lines(words: Iterable[Word]) -> tuple[Line, ...]:
@@ -41,6 +44,19 @@ def union(a: Box, b: Box) -> Box:
     return Box(min(a.left, b.left), min(a.top, b.top), max(a.right, b.right), max(a.bottom, b.bottom))
 
 
+def turned(box: Box, quarters: int, width: float, height: float) -> Box:
+    """Where a box lies once its page, of this size, is turned clockwise."""
+    left, top, right, bottom = box
+    match quarters % 4:
+        case 1:
+            return Box(height - bottom, left, height - top, right)
+        case 2:
+            return Box(width - right, height - bottom, width - left, height - top)
+        case 3:
+            return Box(top, width - right, bottom, width - left)
+    return box
+
+
 def _line(row: list[Word]) -> Line:
     groups: list[list[Word]] = []
     for word in sorted(row, key=lambda word: word.box.left):
@@ -56,8 +72,17 @@ def _line(row: list[Word]) -> Line:
 
 
 def _cell(words: list[Word]) -> Cell:
-    box = reduce(union, (word.box for word in words))
-    return Cell(" ".join(word.text for word in words), box.left, box.right, box)
+    shown = reduce(union, (word.shown for word in words))
+    text = " ".join(word.text for word in words)
+    return Cell(text, words[0].box.left, max(word.box.right for word in words), shown, _confidence(words))
+
+
+def _confidence(words: list[Word]) -> float | None:
+    rated = [(word.text, word.confidence) for word in words if word.confidence is not None]
+    if not rated:
+        return None
+    of_figures = [confidence for text, confidence in rated if any(map(str.isdigit, text))]
+    return min(of_figures) if of_figures else fmean(confidence for _, confidence in rated)
 
 
 def _level(a: Box, b: Box) -> bool:

@@ -11,14 +11,25 @@ class Unread(StrEnum):
     """Why a document, or a part of it, gave no text."""
 
     UNSUPPORTED = "unsupported"
-    SCANNED = "scanned"
+    ILLEGIBLE = "illegible"
+    NO_TESSERACT = "no_tesseract"
     PASSWORD = "password"
     DAMAGED = "damaged"
     TOO_LARGE = "too_large"
+    ENCRYPTED = "encrypted"
+    SEVERAL_MAILS = "several_mails"
+
+
+class Unreadable(Exception):
+    """Raised by a parser that gives up on a file. It ends as that document's `unread`."""
+
+    def __init__(self, why: Unread) -> None:
+        super().__init__(why)
+        self.why = why
 
 
 class Box(NamedTuple):
-    """A place on a page, in points from its top left corner."""
+    """A place on a page as it is shown, in points from its top left corner."""
 
     left: float
     top: float
@@ -34,7 +45,7 @@ class Cell:
     left: float = 0
     right: float = 0
     box: Box | None = None
-    confidence: float | None = None  # From 0 to 1 where the text came from OCR.
+    confidence: float | None = None  # From OCR, 0 to 1: that of its weakest word with a digit, else the mean.
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +100,7 @@ class Mail:
     subject: str = ""
     sender: str = ""  # The address alone, in lower case.
     sender_name: str = ""
+    recipients: tuple[str, ...] = ()
     message_id: str = ""  # With its angle brackets, as are the thread ids.
     date: datetime | None = None
     thread_ids: tuple[str, ...] = ()
@@ -97,3 +109,12 @@ class Mail:
     body: Document = Document("body")  # The sender's own words.
     quoted: str = ""  # The history below or between them.
     attachments: tuple[Document, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class WrappedBody(Document):
+    """A mail's own words, which came inside a signature or a winmail.dat."""
+
+
+Found = list[Document | Mail]
+"""What one file turns out to hold. An archive may hold many things, and among them mails."""

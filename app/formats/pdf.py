@@ -1,12 +1,147 @@
-"""PDFs with a text layer. PDFium itself is loaded only in the child process."""
+"""PDFs, page by page: from the text layer where it can be trusted, and by OCR for the rest."""
 
-from app.formats import sandbox
-from app.formats.model import Document
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import pypdfium2 as pdfium
+
+from app.formats import invoices, layout, limits, ocr, pdf_text, scans, text
+from app.formats.layout import Word
+from app.formats.model import Box, Document, Found, Page, Unread, Unreadable
+from app.formats.opener import Opener
+
+_SCAN_COVERS = 0.15  # Of the page, for pictures to be more than a letterhead.
+_STAMP_CHARACTERS = 200  # A scan may carry a stamp as real text, besides a header and a footer.
+_MARGIN = 0.14
+_OUTLINES = 150  # This many paths, and hardly any text, are type that was turned into shapes.
 
 
-def recognises(data: bytes) -> bool:
-    return b"%PDF-" in data[:1024]
+def read(data: bytes, name: str, opener: Opener) -> Found:
+    try:
+        pdf = pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        is_locked = "password" in str(error).lower() or "security" in str(error).lower()
+        raise Unreadable(Unread.PASSWORD if is_locked else Unread.DAMAGED) from error
+    with pdf:
+        if len(pdf) > limits.PDF_PAGES:
+            raise Unreadable(Unread.TOO_LARGE)
+        pdf.init_forms()
+        pages, faults = zip(*(read_page(pdf, index, opener) for index in range(len(pdf))), strict=True)
+        unread = next(filter(None, faults), None if any(page.lines for page in pages) else Unread.ILLEGIBLE)
+        letter, others = Document(name, pages, unread), []
+        for file_name, content in _embedded(pdf, opener):
+            if content.startswith(b"%PDF-"):  # A portfolio, or an invoice's enclosure.
+                others.append((content, file_name))
+            elif letter.invoice is None:
+                with suppress(Unreadable, SyntaxError):  # The printed pages still say what is owed.
+                    letter = replace(letter, invoice=invoices.parse(content))
+    return [letter, *(one for other in others for one in opener.open(*other))]
 
 
-def read(data: bytes, name: str, charset: str | None = None) -> Document:
-    return sandbox.shared.read("app.formats.pdf_text:read", data, name)
+def read_page(pdf: pdfium.PdfDocument, index: int, opener: Opener) -> tuple[Page, Unread | None]:
+    """One page, and why some of it gave no text. It needs no other page, and keeps nothing open."""
+    page = _flattened(pdf, index)
+    try:
+        words, unread = list(pdf_text.words(page)), None
+        try:
+            words = _with_scanned_words(page, words, opener)
+        except Unreadable as refusal:
+            unread = refusal.why
+        return Page(layout.lines(words), index + 1, *page.get_size()), unread
+    finally:
+        page.close()
+
+
+def _flattened(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
+    """What was typed into a form or stamped on the page becomes text only by flattening and reloading."""
+    page = pdf[index]
+    if pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY) != pdfium.raw.FLATTEN_SUCCESS:
+        return page
+    page.close()
+    return pdf[index]
+
+
+def _with_scanned_words(page: pdfium.PdfPage, layer: list[Word], opener: Opener) -> list[Word]:
+    if pdf_text.is_junk(layer):
+        return _legible(_scan(page, opener))
+    width, height = page.get_size()
+    sheet = pdf_text.Sheet(page)
+    images = list(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
+    places = [sheet.box(_bounds(image)) for image in images]
+    is_pictured = (
+        sum((box.right - box.left) * (box.bottom - box.top) for box in places) > _SCAN_COVERS * width * height
+    )
+    body = [word for word in layer if _MARGIN < word.shown.top / height < 1 - _MARGIN]
+    if not is_pictured:
+        is_drawn = _length(body) < 20 and (
+            (images and not layer) or len(list(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_PATH]))) > _OUTLINES
+        )
+        if not is_drawn:
+            return layer
+    if any(math.prod(image.get_px_size()) > 3 * limits.PIXELS for image in images):
+        raise Unreadable(Unread.TOO_LARGE)
+    texts = list(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_TEXT]))
+    invisible = pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    if sum(pdfium.raw.FPDFTextObj_GetTextRenderMode(one) == invisible for one in texts) > len(texts) / 2:
+        return _legible(_scan(page, opener))  # A scanner's own OCR does not say how sure it is.
+    if _length([word for word in body if any(_holds(box, word.shown) for box in places)]) > _STAMP_CHARACTERS:
+        return layer  # Printed over a picture of the stationery.
+    is_leaflet = layer and places and all(_is_colourful(page, box) for box in places[:20])
+    if is_leaflet:
+        return layer
+    for one in texts:  # Real text is exact, so OCR is shown only the rest.
+        pdfium.raw.FPDFTextObj_SetTextRenderMode(one, invisible)
+    scan = _scan(page, opener)
+    if scan.is_blank or (not scan.is_legible and _length(body) > _STAMP_CHARACTERS):
+        return layer
+    if min(scan.angle, 360 - scan.angle) > 45:  # The two run different ways, and share no line.
+        below = max(width, height)
+        layer = [
+            w._replace(box=w.box._replace(top=w.box.top + below, bottom=w.box.bottom + below)) for w in layer
+        ]
+    return _legible(scan) + layer
+
+
+def _scan(page: pdfium.PdfPage, opener: Opener) -> ocr.Scan:
+    width, height = page.get_size()
+    picture = page.render(ocr.LONG_SIDE / max(width, height), grayscale=True).to_pil()
+    return ocr.read(picture, width, height, opener)
+
+
+def _legible(scan: ocr.Scan) -> list[Word]:
+    if not scan.is_legible:
+        raise Unreadable(Unread.ILLEGIBLE)
+    return scan.words
+
+
+def _is_colourful(page: pdfium.PdfPage, box: Box) -> bool:
+    scale = 200 / max(page.get_size())
+    left, top, right, bottom = (min(max(round(edge * scale), 0), 200) for edge in box)
+    return scans.is_colourful(page.render(scale).to_pil().crop((left, top, right + 1, bottom + 1)))
+
+
+def _bounds(image: pdfium.PdfObject) -> Sequence[float]:
+    """An object inside a form is placed in that form's own coordinates."""
+    bounds: Sequence[float] = image.get_bounds()
+    while image := image.container:
+        bounds = image.get_matrix().on_rect(*bounds)
+    return bounds
+
+
+def _holds(outer: Box, inner: Box) -> bool:
+    return outer.left <= inner.left <= outer.right and outer.top <= inner.top <= outer.bottom
+
+
+def _length(words: Sequence[Word]) -> int:
+    return sum(len(word.text) for word in words)
+
+
+def _embedded(pdf: pdfium.PdfDocument, opener: Opener) -> Iterator[tuple[str, bytes]]:
+    for index in range(min(pdf.count_attachments(), limits.PARTS)):
+        with suppress(pdfium.PdfiumError):
+            attachment = pdf.get_attachment(index)
+            content = bytes(attachment.get_data())
+            opener.unpack(len(content))
+            yield text.clean(attachment.get_name()), content

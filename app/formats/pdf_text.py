@@ -1,87 +1,83 @@
-"""The words of a PDF with their places. This runs native code: call it through the sandbox."""
+"""The text layer of a PDF page, as words with their places."""
 
-from collections.abc import Iterator
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
 
-import pypdfium2 as pdfium  # type: ignore[import-untyped]
+import pypdfium2 as pdfium
 
 from app.formats import layout, limits, text
-from app.formats.model import Box, Document, Page, Unread
+from app.formats.layout import Word
+from app.formats.model import Box, Unread, Unreadable
 
-_SCAN_COVERS = 0.3  # Of the page, for an image to be a letter and not a logo.
-_STAMP_CHARACTERS = 200  # A scan may carry a fax header or a page number as real text.
-
-
-def read(data: bytes, name: str) -> Document:
-    try:
-        pdf = pdfium.PdfDocument(data)
-    except pdfium.PdfiumError as error:
-        return Document(name, unread=Unread.PASSWORD if "password" in str(error).lower() else Unread.DAMAGED)
-    with pdf:
-        if len(pdf) > limits.PDF_PAGES:
-            return Document(name, unread=Unread.TOO_LARGE)
-        pdf.init_forms()
-        pages, unread = [], None
-        for index in range(len(pdf)):
-            page = _flattened(pdf, index)
-            words = list(_words(page))
-            pages.append(Page(layout.lines(words), index + 1, *page.get_size()))
-            if sum(len(word.text) for word in words) < _STAMP_CHARACTERS and _is_scan(page):
-                unread = Unread.SCANNED
-            page.close()
-    return Document(name, tuple(pages), unread if any(page.lines for page in pages) else Unread.SCANNED)
+_VOWEL = re.compile("[aeiouyäöüéè]", re.I)
 
 
-def _flattened(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
-    """What was typed into a form or stamped on the page becomes text only by flattening and reloading."""
-    page = pdf[index]
-    if pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY) != pdfium.raw.FLATTEN_SUCCESS:
-        return page
-    page.close()
-    return pdf[index]
+class Sheet:
+    """From PDF's coordinates, which run upwards and ignore cropping and rotation, to the page as shown."""
+
+    def __init__(self, page: pdfium.PdfPage) -> None:
+        self._left, bottom, right, self._top = page.get_bbox()
+        self._size = (right - self._left, self._top - bottom)
+        self.quarters: int = page.get_rotation() // 90
+
+    def box(self, bounds: Sequence[float], quarters: int | None = None) -> Box:
+        left, bottom, right, top = bounds
+        unturned = Box(left - self._left, self._top - top, right - self._left, self._top - bottom)
+        return layout.turned(unturned, self.quarters if quarters is None else quarters, *self._size)
 
 
-def _words(page: pdfium.PdfPage) -> Iterator[layout.Word]:
-    characters = page.get_textpage()
+def words(page: pdfium.PdfPage) -> Iterator[Word]:
+    characters, sheet = page.get_textpage(), Sheet(page)
     count = characters.count_chars()
-    # Text that is drawn sideways, to be shown on a turned page, is read the way most of it runs.
-    angles = [
+    if count > limits.TEXT_CHARACTERS:
+        raise Unreadable(Unread.TOO_LARGE)
+    # Text that is drawn sideways is read the way most of it runs.
+    angles = (
         pdfium.raw.FPDFText_GetCharAngle(characters, index) for index in range(0, count, count // 15 + 1)
-    ]
-    turns = [round(angle / 1.5708) % 4 for angle in angles]
+    )
+    turns = [-round(angle / (math.pi / 2)) % 4 for angle in angles]
     turn = max(turns, key=turns.count, default=0)
-    width, height = page.get_size()[:: -1 if page.get_rotation() % 180 else 1]
+    size = page.get_size()[:: -1 if (sheet.quarters - turn) % 2 else 1]
+
+    def word() -> Word:
+        return Word(text.clean(letters), box, layout.turned(box, sheet.quarters - turn, *size))
+
     letters, box = "", Box(0, 0, 0, 0)
     for index in range(count):
-        letter = chr(pdfium.raw.FPDFText_GetUnicode(characters, index)).replace("\x02", "-")
-        here = (
-            None
-            if letter.isspace()
-            else _upright(characters.get_charbox(index, loose=True), turn, width, height)
-        )
+        letter = _letter(pdfium.raw.FPDFText_GetUnicode(characters, index))
+        here = None if letter.isspace() else sheet.box(characters.get_charbox(index, loose=True), turn)
         if letters and (here is None or not layout.touches(box, here)):
-            yield layout.Word(text.clean(letters), box)
+            yield word()
             letters = ""
         if here is not None:
             box = layout.union(box, here) if letters else here
             letters += letter
     if letters:
-        yield layout.Word(text.clean(letters), box)
+        yield word()
 
 
-def _upright(box: tuple[float, float, float, float], turn: int, width: float, height: float) -> Box:
-    left, bottom, right, top = box
-    match turn:
-        case 1:
-            return Box(height - top, width - right, height - bottom, width - left)
-        case 2:
-            return Box(width - right, bottom, width - left, top)
-        case 3:
-            return Box(bottom, left, top, right)
-    return Box(left, height - top, right, height - bottom)
+def is_junk(layer: Sequence[Word]) -> bool:
+    """Whether the fonts map to other characters than they show, as after some printer drivers."""
+    characters = "".join(word.text for word in layer)
+    if len(characters) < 40:
+        return "\ufffd" in characters
+    odd = sum(character == "\ufffd" or unicodedata.category(character) == "Co" for character in characters)
+    letters = [character for character in characters if character.isalpha() and character < "\u0250"]
+    has_few_vowels = len(letters) > 80 and len(_VOWEL.findall("".join(letters))) < 0.2 * len(letters)
+    is_mostly_signs = sum(map(str.isalnum, characters)) < 0.5 * len(re.sub(r"[-._=*]", "", characters))
+    return odd > 0.1 * len(characters) or has_few_vowels or is_mostly_signs
 
 
-def _is_scan(page: pdfium.PdfPage) -> bool:
-    width, height = page.get_size()
-    bounds = (image.get_bounds() for image in page.get_objects(filter=[pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
-    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
-    return bool(covered > _SCAN_COVERS * width * height)
+def _letter(code: int) -> str:
+    if code == 2:  # PDFium's mark for a hyphen at the end of a line.
+        return "-"
+    is_real = 32 <= code < 0x110000 or code in (9, 10, 13)
+    return (
+        unicodedata.normalize("NFKC", chr(code))
+        if 0xFB00 <= code <= 0xFB06
+        else chr(code)
+        if is_real
+        else "\ufffd"
+    )

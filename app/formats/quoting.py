@@ -5,26 +5,32 @@ Our own letter states the debtor's estimate. Left in, it would pass for a figure
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from app.formats.model import Line
+from app.formats.model import Document, Line, Mail, Page, Unread
 
 _WROTE = r"wrote|writes|schrieb|geschrieben|a écrit"
 _WROTE += r"|escribió|ha scritto|schreef|skrev|napisał|escreveu|написал|пишет"
 _ATTRIBUTION = re.compile(rf"(?=.*[\d@]).*\b(?:{_WROTE})\b.{{0,160}}:$|(?:zitat von|quoting) .*@.*:$", re.I)
 _ATTRIBUTION_START = re.compile(r"(?:on|am|le|el|il|op|den)\s.*\d", re.I)
 _DATED_ADDRESS = re.compile(r"\d.{5,50}\d:\d\d.*<\S+@\S+>:$")
-_DIVIDER = re.compile(
+DIVIDER = re.compile(
     r"[-_=* ]{2,}(?:original[- ]?(?:message|nachricht|mail)"
     r"|ursprüngliche (?:nachricht|mitteilung)|reply message"
     r"|message d'origine|oprindelig meddelelse|.*(?:reply above this line|oberhalb dieser zeile))",
     re.I,
 )
-_FORWARD = re.compile(r"forwarded message|weitergeleitete\w* (?:nachricht|e-mail)", re.I)
-_FROM = re.compile(r"\*?(?:from|von|de|fra|van|da|från)\s?:", re.I)
-_SENT = re.compile(r"\*?(?:sent|gesendet|envoyé|sendt|verzonden|date|datum|dato)\s?:", re.I)
+FORWARD = re.compile(r"forwarded message|weitergeleitete\w* (?:nachricht|e-mail)", re.I)
+FROM = re.compile(r"\*?(?:from|von|de|fra|van|da|från)\s?:", re.I)
+SENT = re.compile(r"\*?(?:sent|gesendet|envoyé|sendt|verzonden|date|datum|dato)\s?:", re.I)
 _TO = re.compile(r"\*?(?:to|an|à|til|aan|subject|betreff|objet|emne)\s?:", re.I)
 _RULE = re.compile(r"[-_=\s]*$")
 _LONGEST_MARKER = 300
+
+
+def with_body(mail: Mail, lines: Sequence[Line], unread: Unread | None = None) -> Mail:
+    own, quoted = split(lines)
+    return replace(mail, body=Document("body", (Page(tuple(own)),), unread), quoted=quoted)
 
 
 def split(lines: Sequence[Line]) -> tuple[list[Line], str]:
@@ -39,7 +45,7 @@ def split(lines: Sequence[Line]) -> tuple[list[Line], str]:
             if following in quoted:  # Marked line by line, so answers may stand between and below.
                 quoted.update(range(number, number + length))
                 continue
-        elif not _DIVIDER.match(text) and not _starts_header_block(texts, number):
+        elif not DIVIDER.match(text) and not _starts_header_block(texts, number):
             continue
         quoted.update(range(number, len(texts)))
         break
@@ -63,10 +69,10 @@ def _attribution(texts: Sequence[str], number: int) -> int:
 
 
 def _starts_header_block(texts: Sequence[str], number: int) -> bool:
-    if not _FROM.match(texts[number]):
+    if not FROM.match(texts[number]):
         return False
     # What is forwarded on purpose is what the sender wants read.
-    if any(_FORWARD.search(text) for text in texts[max(number - 3, 0) : number]):
+    if any(FORWARD.search(text) for text in texts[max(number - 3, 0) : number]):
         return False
     block = texts[number + 1 : number + 8]
-    return any(map(_SENT.match, block)) and any(map(_TO.match, block))
+    return any(map(SENT.match, block)) and any(map(_TO.match, block))

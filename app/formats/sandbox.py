@@ -6,35 +6,65 @@ process ends. The child is a plain subprocess, since a daemonic worker may start
 
 import atexit
 import os
+import signal
 import socket
 import subprocess
 import sys
 import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import psutil
 
 from app.formats import limits
-from app.formats.model import Document, Unread
+from app.formats.model import Unread, Unreadable
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_MAIN = "from app.formats.child import serve; serve()"
+_WATCH_SECONDS = 0.1
+_START_SECONDS = 60
+_WORN_MEMORY = 120 * 2**20
+
+
+class _Died(Exception):
+    pass
 
 
 class Sandbox:
     """One child, started on first use and replaced when it is worn or has failed. Threads take turns."""
 
-    def __init__(self, seconds: float = limits.CHILD_SECONDS, files: int = limits.CHILD_FILES) -> None:
-        self._seconds, self._files = seconds, files
+    def __init__(
+        self,
+        step_seconds: float = limits.STEP_SECONDS,
+        seconds: float = limits.MAIL_SECONDS,
+        files: int = limits.CHILD_FILES,
+    ) -> None:
+        self._step_seconds, self._seconds, self._files = step_seconds, seconds, files
         self._lock = threading.Lock()
         self._child: _Child | None = None
 
-    def read(self, reader: str, data: bytes, name: str) -> Document:
-        """Call `reader`, given as "module:function", with the data and the name."""
+    def call(
+        self, function: Callable[Concatenate[bytes, P], T], data: bytes, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Return or raise what the function does in the child.
+
+        Raises Unreadable if it breaks a limit or kills the child, and ConnectionError if no child starts.
+        """
         with self._lock:
-            try:
-                return self._ask(reader, data, name)
-            except (EOFError, ConnectionError):
-                pass  # The child may have been ended from outside, so only a second death blames the file.
-            try:
-                return self._ask(reader, data, name)
-            except (EOFError, ConnectionError):
-                return Document(name, unread=Unread.DAMAGED)
+            for _ in range(
+                2
+            ):  # The child may have been ended from outside: only a second death blames the file.
+                with suppress(_Died):
+                    answer: T | Exception = self._ask((function, args, kwargs), data)
+                    if isinstance(answer, Exception):
+                        raise answer
+                    return answer
+        raise Unreadable(Unread.DAMAGED)
 
     def close(self) -> None:
         if child := self._child:
@@ -47,36 +77,68 @@ class Sandbox:
             child.hang_up()
         self._lock, self._child = threading.Lock(), None
 
-    def _ask(self, reader: str, data: bytes, name: str) -> Document:
+    def _ask(self, request: object, data: bytes) -> Any:
         child = self._child = self._child or _Child()
         reusable = False
         try:
             child.files += 1
-            child.connection.send((reader, data, name))
-            if not child.connection.poll(self._seconds):
-                return Document(name, unread=Unread.TOO_LARGE)
-            document: Document = child.connection.recv()
-            reusable = child.files < self._files and document.unread is not Unread.TOO_LARGE
-            return document
+            child.connection.send(request)
+            child.connection.send_bytes(data)  # Apart, since pickling would copy it.
+            answer = self._await_answer(child)
+            reusable = child.files < self._files and child.memory() < _WORN_MEMORY
+            return answer
+        except (EOFError, OSError) as error:
+            raise _Died from error
         finally:
             # Also on an interrupt: a late answer would be taken for that of the next file.
             if not reusable:
                 self.close()
 
+    def _await_answer(self, child: "_Child") -> Any:
+        started = progressed = time.monotonic()
+        while time.monotonic() < min(started + self._seconds, progressed + self._step_seconds):
+            if child.connection.poll(_WATCH_SECONDS):
+                if (answer := child.connection.recv()) is not Ellipsis:
+                    return answer
+                progressed = time.monotonic()
+            elif child.memory(with_children=True) > limits.CHILD_MEMORY:
+                break
+        raise Unreadable(Unread.TOO_LARGE)
+
 
 class _Child:
     def __init__(self) -> None:
         self.files = 0
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "app.formats.child", str(theirs.fileno())],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=_environment(),
+        try:
+            ours, theirs = socket.socketpair()
+            with ours, theirs:
+                self._process = subprocess.Popen(
+                    [sys.executable, "-P", "-c", _MAIN, str(theirs.fileno())],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,  # Parsers quote the file in their warnings.
+                    pass_fds=[theirs.fileno()],
+                    env=_environment(),
+                    process_group=0,  # Shared with Tesseract, so that both end at one stroke.
+                )
+                self.connection = Connection(ours.detach())
+        except OSError as error:
+            raise ConnectionError(f"Cannot start the process that opens files: {error.strerror}.") from error
+        if not self._reports_ready():
+            self.end()
+            raise ConnectionError(
+                "The process that opens files did not start. Check the machine's free memory."
             )
-            self.connection = Connection(ours.detach())
+
+    def memory(self, with_children: bool = False) -> int:
+        resident = 0
+        with suppress(psutil.Error):
+            process = psutil.Process(self._process.pid)
+            for member in (process, *(process.children() if with_children else ())):
+                # A child that is just being started still shows its parent's memory as its own.
+                if member is process or member.exe() != process.exe():
+                    resident += member.memory_info().rss
+        return resident
 
     def hang_up(self) -> None:
         self.connection.close()
@@ -84,17 +146,25 @@ class _Child:
             self._process.stdin.close()
 
     def end(self) -> None:
-        self._process.kill()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         self.hang_up()
+
+    def _reports_ready(self) -> bool:
+        with suppress(EOFError, OSError):
+            return self.connection.poll(_START_SECONDS) and self.connection.recv() is Ellipsis
+        return False
 
 
 def _environment() -> dict[str, str]:
     """The child finds the same code as we do, and sees none of our secrets."""
-    kept = {
-        name: os.environ[name] for name in ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH") if name in os.environ
+    wanted = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH", "TESSDATA_PREFIX")
+    return {name: os.environ[name] for name in wanted if name in os.environ} | {
+        "PYTHONPATH": os.pathsep.join(path or "." for path in sys.path),
+        "OMP_THREAD_LIMIT": "1",
+        "MALLOC_ARENA_MAX": "1",  # Each further arena reserves 64 MB of the limited address space.
     }
-    return kept | {"PYTHONPATH": os.pathsep.join(path or "." for path in sys.path)}
 
 
 shared = Sandbox()

@@ -58,9 +58,7 @@ def to_lines(text: str) -> list[Line]:
 def recognises(data: bytes) -> bool:
     start = data[:2000]
     controls = sum(byte < 9 or 13 < byte < 27 for byte in start)
-    return start.startswith(_UTF16_MARKS) or (
-        controls <= len(start) / 100 and not start.startswith(b"{\\rtf")
-    )
+    return start.startswith(_UTF16_MARKS) or controls <= len(start) / 100
 
 
 def read(data: bytes, name: str, charset: str | None = None) -> Document:

@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +38,8 @@ class Program:
     """Where packagers put it besides PATH, as patterns below the root folder."""
     companions: tuple[str, ...] = ()
     """Commands that must lie beside it."""
+    will_do: Callable[[Path], bool] = lambda executable: True
+    """Any further test of one that the machine has already."""
 
 
 def locate(program: Program) -> Path:
@@ -49,7 +51,7 @@ def find(program: Program) -> Path | None:
     """The program's executable if it is on the machine or in the cache. Never downloads."""
     if os.environ.get(IGNORE_INSTALLED, "").lower() in ("", "0", "false", "no"):
         for executable in _on_machine(program):
-            if major_version(executable) in program.majors:
+            if major_version(executable) in program.majors and program.will_do(executable):
                 return executable
     prefix = _prefix(program)
     executable = prefix / "bin" / program.commands[0]

@@ -14,6 +14,7 @@ from app.jobs import broker as brokers
 from app.jobs import service
 from app.jobs.shutdown import Shutdown
 from app.kinds import job_kinds
+from app.local import tesseract
 from app.settings import Settings
 from app.web import create_app
 
@@ -41,6 +42,7 @@ def address(listener: socket.socket) -> str:
 def serving(settings: Settings, listener: socket.socket) -> Iterator[Shutdown]:
     """Migrated and answering inside the block. Leaving it drains the jobs and requests in hand."""
     logs.configure(settings)
+    tesseract.fetch_on_demand()
     db.migrate(settings.require_database())
     shutdown = Shutdown(settings.shutdown_timeout)
     shutdown.install()

@@ -57,9 +57,9 @@ def test_a_pdf_is_read_by_position_and_not_in_drawing_order():
 @pytest.mark.parametrize(
     ("data", "why"),
     [
-        (pdf(b""), Unread.SCANNED),
+        (pdf(b""), Unread.ILLEGIBLE),
         (b"%PDF-1.7 cut off", Unread.DAMAGED),
-        (b"\x89PNG\0\0\0", Unread.UNSUPPORTED),
+        (b"\x89PNG\0\0\0", Unread.DAMAGED),
     ],
 )
 def test_what_cannot_be_read_says_why(data, why):

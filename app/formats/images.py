@@ -1,0 +1,77 @@
+"""Photos, faxes and scans as pages. Logos and signatures are told apart, where possible without OCR."""
+
+import io
+import re
+from itertools import islice
+
+import pi_heif
+from PIL import Image, ImageOps, ImageSequence
+
+from app.formats import layout, limits, ocr
+from app.formats.model import Document, Found, Page, Unread, Unreadable
+from app.formats.opener import Opener
+
+pi_heif.register_heif_opener(thumbnails=False, decode_threads=1)
+Image.MAX_IMAGE_PIXELS = None  # Ours is checked once a JPEG has been told to decode smaller.
+
+_FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "GIF", "BMP", "WEBP", "JPEG2000", "AVIF")
+_LOGO_NAME = re.compile(r"logo|signat|banner|icon|badge|footer|facebook|linkedin|instagram|twitter", re.I)
+_AMOUNT = re.compile(r"\d[.,]\d\d(?![.,]?\d)|[€$£]\s?\d|\d\s?(?:€|EUR|CHF)")
+_ICON_SIDE, _STRIP_SIDE, _PAGE_SIDE = 250, 24, 400
+_LETTER_WORDS = 25
+_A4_POINTS = 842
+
+
+def read(data: bytes, name: str, opener: Opener) -> Found:
+    with Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
+        short, long = sorted(picture.size)
+        is_small = short < _PAGE_SIDE or (
+            short < 2 * _PAGE_SIDE and long > 1.8 * short and long == picture.width
+        )
+        is_small = is_small and picture.format != "TIFF"
+        if long < _ICON_SIDE or short < _STRIP_SIDE or (_LOGO_NAME.search(name) and short < 2 * _PAGE_SIDE):
+            return [Document(name, decorative=True)]
+        # Other formats' further frames are animation, previews or depth maps.
+        count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
+        if count > limits.OCR_PAGES:
+            raise Unreadable(Unread.TOO_LARGE)
+        pages, unread = [], None
+        for number, frame in enumerate(islice(ImageSequence.Iterator(picture), count), 1):
+            grey, width, height = _upright(frame, is_last=number == count)
+            scan = ocr.read(grey, width, height, opener, may_be_turned=not is_small)
+            pages.append(Page(layout.lines(scan.words) if scan.is_legible else (), number, width, height))
+            if not scan.is_legible and not scan.is_blank:
+                unread = Unread.ILLEGIBLE
+            if is_small and _holds_no_letter(scan):
+                return [Document(name, decorative=True)]
+    return [Document(name, tuple(pages), unread if any(page.lines for page in pages) else Unread.ILLEGIBLE)]
+
+
+def _holds_no_letter(scan: ocr.Scan) -> bool:
+    return len(scan.words) < _LETTER_WORDS and not _AMOUNT.search(" ".join(word.text for word in scan.words))
+
+
+def _upright(frame: Image.Image, is_last: bool) -> tuple[Image.Image, float, float]:
+    """The picture in grey as a viewer shows it, and its size in points if it were as long as an A4 page."""
+    frame.draft("L", (ocr.LONG_SIDE * 2 // 3,) * 2)
+    if frame.width * frame.height > limits.PIXELS:
+        raise Unreadable(Unread.TOO_LARGE)
+    across, down = (float(value) for value in frame.info.get("dpi", (1, 1)))
+    stretch = across / down if down > 0 and 0.2 < across / down < 5 else 1
+    grey = _grey(frame)
+    if is_last:
+        frame.close()  # Its colours take four times the memory, which OCR needs.
+    grey = grey.reduce(max(round(max(grey.size) / ocr.LONG_SIDE - 0.3), 1))
+    ImageOps.exif_transpose(grey, in_place=True)
+    width, height = grey.width, grey.height * stretch
+    unit = _A4_POINTS / max(width, height)
+    return grey, width * unit, height * unit
+
+
+def _grey(frame: Image.Image) -> Image.Image:
+    if frame.mode.startswith("I;16"):
+        return frame.convert("I").point(lambda value: value * (1 / 256)).convert("L")
+    if not frame.has_transparency_data:
+        return frame.convert("L")
+    shade, opacity = frame.convert("LA" if frame.mode in ("RGBA", "LA") else "RGBA").convert("LA").split()
+    return Image.composite(shade, Image.new("L", frame.size, 255), opacity)

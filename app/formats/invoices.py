@@ -1,0 +1,86 @@
+"""The XML of e-invoices: ZUGFeRD 1, and CII (ZUGFeRD 2, Factur-X) and UBL, the two syntaxes of XRechnung."""
+
+import re
+from decimal import Decimal
+from xml.etree.ElementTree import Element
+
+from app.formats import markup, text
+from app.formats.model import Cell, Document, Found, Invoice, Line, Page, Unread, Unreadable
+from app.formats.opener import Opener
+
+_ROOTS = {"CrossIndustryDocument", "CrossIndustryInvoice", "Invoice", "CreditNote"}
+_CREDIT_NOTES = {"81", "83", "261", "262", "296", "308", "381", "396", "420", "458", "532"}  # UNTDID 1001.
+_NUMBER = re.compile(r"[-+]?\d{1,12}(?:\.\d{1,12})?")
+_DETAILS = {
+    "Seller": (
+        ".//SellerTradeParty/Name",
+        "AccountingSupplierParty//RegistrationName",
+        "AccountingSupplierParty//PartyName/Name",
+    ),
+    "Customer": (
+        ".//BuyerTradeParty/Name",
+        "AccountingCustomerParty//RegistrationName",
+        "AccountingCustomerParty//PartyName/Name",
+    ),
+    "Customer number": (".//BuyerTradeParty/ID", "AccountingCustomerParty//PartyIdentification/ID"),
+    "Invoice number": ("ExchangedDocument/ID", "HeaderExchangedDocument/ID", "ID"),
+    "Your reference": (".//BuyerReference",),
+    "Contract number": (".//ContractReferencedDocument/IssuerAssignedID", "ContractDocumentReference/ID"),
+    "Payment reference": (".//PaymentReference", "PaymentMeans/PaymentID"),
+    "Note": (
+        "ExchangedDocument/IncludedNote/Content",
+        "HeaderExchangedDocument/IncludedNote/Content",
+        "Note",
+    ),
+}
+
+
+def read(data: bytes, name: str, opener: Opener) -> Found:
+    root = markup.parse(data)
+    invoice = _invoice(root)
+    details = ((label, _first(root, *paths)) for label, paths in _DETAILS.items())
+    lines = tuple(Line((Cell(f"{label}:", 0, 1), Cell(value, 1, 2))) for label, value in details if value)
+    return [Document(name, (Page(lines),), invoice=invoice)]
+
+
+def parse(data: bytes) -> Invoice:
+    return _invoice(markup.parse(data))
+
+
+def _invoice(root: Element) -> Invoice:
+    if root.tag not in _ROOTS:
+        raise Unreadable(Unread.UNSUPPORTED)
+    payable, quote = _payable(root)
+    iban = _first(
+        root, ".//PayeePartyCreditorFinancialAccount/IBANID", "PaymentMeans/PayeeFinancialAccount/ID"
+    )
+    code = _first(root, "ExchangedDocument/TypeCode", "HeaderExchangedDocument/TypeCode", "InvoiceTypeCode")
+    currency = _first(root, ".//InvoiceCurrencyCode", "DocumentCurrencyCode").upper()
+    return Invoice(
+        payable=payable,
+        currency=currency,
+        iban=iban.replace(" ", "").upper() if re.match(r"[A-Za-z]{2}\d\d", iban) else None,
+        is_credit_note=root.tag == "CreditNote" or code in _CREDIT_NOTES,
+        quote=f"{quote} {currency}".strip(),
+    )
+
+
+def _payable(root: Element) -> tuple[Decimal, str]:
+    for element in ("DuePayableAmount", "PayableAmount"):
+        if stated := _first(root, f".//{element}"):
+            return _amount(stated), f"{element} {stated}"
+    # ZUGFeRD 1 may leave the subtraction to the reader.
+    total, prepaid = _first(root, ".//GrandTotalAmount"), _first(root, ".//TotalPrepaidAmount")
+    less = f" less TotalPrepaidAmount {prepaid}" if prepaid else ""
+    return _amount(total) - _amount(prepaid or "0"), f"GrandTotalAmount {total}{less}"
+
+
+def _amount(stated: str) -> Decimal:
+    if not _NUMBER.fullmatch(stated):
+        raise Unreadable(Unread.DAMAGED)
+    return Decimal(stated).quantize(Decimal("0.01"))
+
+
+def _first(root: Element, *paths: str) -> str:
+    values = (" ".join(text.clean(root.findtext(path) or "").split()) for path in paths)
+    return next(filter(None, values), "")

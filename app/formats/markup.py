@@ -1,0 +1,31 @@
+"""XML without its namespaces, which differ between versions of the same format."""
+
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
+
+from app.formats import limits
+from app.formats.model import Unread, Unreadable
+
+
+class _Builder(TreeBuilder):
+    def start(self, tag: str, attributes: dict[str, str], /) -> Element:  # type: ignore[override]
+        return super().start(_local(tag), {_local(name): value for name, value in attributes.items()})
+
+    def end(self, tag: str, /) -> Element:
+        return super().end(_local(tag))
+
+    def doctype(self, *declaration: str) -> None:
+        """None of our formats has one, and its entities could swell without bound."""
+        raise Unreadable(Unread.UNSUPPORTED)
+
+
+def parse(data: bytes) -> Element:
+    if len(data) > limits.XML_BYTES:
+        raise Unreadable(Unread.TOO_LARGE)
+    parser = XMLParser(target=_Builder())
+    parser.feed(data.lstrip())
+    root: Element = parser.close()
+    return root
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]

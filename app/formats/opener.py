@@ -1,0 +1,115 @@
+"""Tell a file's format by its content and hand it to its reader, within what one mail may cost.
+
+A new format is a module with `read(data, name, opener)`, and a line in `_SIGNATURES`.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from app.formats import delimited, html, limits, parts, text
+from app.formats.model import Document, Found, Unread, Unreadable
+
+# Readers are named and not imported, so that their libraries are loaded only in the child.
+_SIGNATURES = {
+    "archive": rb"PK\x03\x04",
+    "outlook": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+    "winmail": rb"\x78\x9f\x3e\x22",
+    "smime": rb"\x30.{1,5}\x06[\x09\x0b]\x2a\x86\x48\x86\xf7\x0d\x01[\x07\x09]",
+    "images": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBP|\0{3}\x0cjP  "
+    rb"|.{4}ftyp(?:hei[cxms]|hev[cx]|m[is]f1|avif)",
+    "rtf": rb"\s*\{\\rtf",
+    "pdf": rb".{0,1024}?%PDF-",
+    "invoices": rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^<]*)*"
+    rb"<(?:[\w.-]+:)?(?:CrossIndustry(?:Invoice|Document)|Invoice|CreditNote)[\s>]",
+}
+_READERS = {module: re.compile(signature, re.S) for module, signature in _SIGNATURES.items()}
+_PGP = b"-----BEGIN PGP MESSAGE-----"
+
+
+class TesseractWanted(Exception):
+    """The first scan has turned up. Look for Tesseract, then open the mail again."""
+
+
+@dataclass
+class Opener:
+    """Opens one mail with all that is packed in it."""
+
+    in_child: bool = False
+    tesseract: str | None = None  # Its path; empty where it is missing, and None until somebody has looked.
+    needs_child: bool = False
+    parts: int = 0
+    depth: int = 0
+    unpacked_bytes: int = 0
+    ocr_pages: int = 0
+
+    def open(self, data: bytes, name: str, charset: str | None = None) -> Found:
+        try:
+            with self.inside():
+                return self._open(data, name, charset)
+        except (TesseractWanted, ConnectionError):
+            raise
+        except Unreadable as refusal:
+            return [Document(name, unread=refusal.why)]
+        except (MemoryError, RecursionError):
+            return [Document(name, unread=Unread.TOO_LARGE)]
+        except Exception:  # Parsers fail in many ways on broken input, and each ends with a person looking.
+            return [Document(name, unread=Unread.DAMAGED)]
+
+    @contextmanager
+    def inside(self) -> Iterator[None]:
+        """Count one more part, one level further in."""
+        self.parts += 1
+        if self.parts > limits.PARTS or self.depth >= limits.DEPTH:
+            raise Unreadable(Unread.TOO_LARGE)
+        self.depth += 1
+        try:
+            yield
+        finally:
+            self.depth -= 1
+
+    def unpack(self, size: int, most: int = limits.FILE_BYTES) -> None:
+        """Ask before unpacking this many bytes."""
+        if size > most or self.unpacked_bytes + size > limits.UNPACKED_BYTES:
+            raise Unreadable(Unread.TOO_LARGE)
+        self.unpacked_bytes += size
+
+    def ocr_page(self) -> str:
+        """Ask before reading a page by OCR. Gives the program to run."""
+        if self.tesseract is None:
+            raise TesseractWanted
+        if not self.tesseract:
+            raise Unreadable(Unread.NO_TESSERACT)
+        self.ocr_pages += 1
+        if self.ocr_pages > limits.OCR_PAGES:
+            raise Unreadable(Unread.TOO_LARGE)
+        return self.tesseract
+
+    def _open(self, data: bytes, name: str, charset: str | None) -> Found:
+        if not data:
+            raise Unreadable(Unread.DAMAGED)
+        start = data[:20_000]
+        matches = (module for module, signature in _READERS.items() if signature.match(start))
+        module = "mime" if parts.is_mail(data) else next(matches, None)
+        if module is None:
+            return [_text(data, name, charset)]
+        if module != "mime" and not self.in_child:
+            self.needs_child = True
+            raise Unreadable(Unread.UNSUPPORTED)
+        found: Found = resolve_name(f"app.formats.{module}:read")(data, name, self)
+        return found
+
+
+def _text(data: bytes, name: str, charset: str | None) -> Document:
+    if not text.recognises(data):
+        raise Unreadable(Unread.UNSUPPORTED)
+    if data[:100].lstrip().startswith(_PGP):
+        raise Unreadable(Unread.ENCRYPTED)
+    if len(data) > limits.XML_BYTES:
+        raise Unreadable(Unread.TOO_LARGE)
+    reader = (
+        html.read if html.recognises(data) else delimited.read if delimited.recognises(data) else text.read
+    )
+    return reader(data, name, charset)
