@@ -56,6 +56,7 @@ class Chaos(ExitStack):
         _, self.office = self.processes.web()
         self.frozen = []
         self.killed_at = {}
+        self.restarted_at = []
         self.allowed = BACKLOG
 
     def run(self, replies, faults):
@@ -139,6 +140,20 @@ class Chaos(ExitStack):
 
     def restart_postgres(self):
         self.postgres.restart()
+        self.restarted_at.append(datetime.now(UTC))
+
+    def reruns(self, listed):
+        """From a kill to the job's next start, unless a restart of PostgreSQL put off the rescue."""
+        for job in listed:
+            if killed := self.killed_at.get(job["id"]):
+                starts = (
+                    datetime.fromisoformat(one["at"])
+                    for one in job["events"]
+                    if one["status"] == "processing"
+                )
+                again = next((start for start in starts if start > killed), None)
+                if again and not any(killed < restart < again for restart in self.restarted_at):
+                    yield (again - killed).total_seconds()
 
     def audit(self, totals, job_ids):
         exits = Counter(worker.wait() for worker in self.all_workers)
@@ -146,11 +161,7 @@ class Chaos(ExitStack):
         ended = (event for worker in self.all_workers for event in worker.events("job ended"))
         finishes = Counter(event["job_id"] for event in ended if event["outcome"] == "done")
         self.crashes = sum(job["crashes"] for job in listed)
-        self.rerun_seconds = [
-            (datetime.fromisoformat(job["started_at"]) - self.killed_at[job["id"]]).total_seconds()
-            for job in listed
-            if job["id"] in self.killed_at
-        ]
+        self.rerun_seconds = list(self.reruns(listed))
         findings = {
             "not booked exactly once": sum(
                 balances.get(f"Q-{n}") != (total, 1) for n, total in totals.items()
