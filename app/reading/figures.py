@@ -95,6 +95,8 @@ def _columns(passage: Passage) -> _Columns:
         return []
     headings = {cell: of_text(passage.source, cell.text) for cell in dict.fromkeys(passage.cells)}
     columns = [(cell, labels.of_heading(words, 0, len(words.words))) for cell, words in headings.items()]
+    if len(columns) > 2 and Grammar.AGEING in passage.senses:
+        return [(cell, label if label.noun is Role.TOTAL else Label(Role.ASIDE)) for cell, label in columns]
     return columns if len(columns) > 1 and any(label.noun is not Role.UNKNOWN for _, label in columns) else []
 
 

@@ -17,6 +17,8 @@ _MASKED = re.compile(
     r"(?:[*x•#.]{2}[- ]?|\bend(?:ing|s|et|end|ziffern|nummer|ung)(?: in| with| auf| mit)?:? )(\d[\d -]{2,10})"
 )
 _NAME_WORD = re.compile(r"[a-z]{2,}")
+_SPELT_ALIKE = {"tsch": "ch", "tch": "ch", "sch": "sh", "kh": "ch", "ph": "f", "y": "i", "j": "i", "w": "v"}
+_SPELLING = re.compile("|".join(_SPELT_ALIKE))
 _SOUNDS_ALIKE = re.compile(r"(?<=[aou])e|(?<=[^cs ])h|(.)(?=\1)")
 _NOT_A_NAME = re.compile("dr|prof|mrs?|ms|miss|herr|frau|von|van|der?|geb|nee")
 _MAIL_PROVIDERS = re.compile(
@@ -134,13 +136,10 @@ def masked_tails(folded: str) -> set[str]:
 
 
 def name_words(text: str) -> list[str]:
-    """Words reduced to what survives transliteration: Müller, Mueller and Muller are one."""
+    """Words reduced to what survives transliteration: Müller is Muller, and Schewtschuk is Shevchuk."""
     words = _NAME_WORD.findall(fold(text).replace("'", ""))
-    spelt_alike = (
-        " ".join(word for word in words if not _NOT_A_NAME.fullmatch(word))
-        .replace("y", "i")
-        .replace("ph", "f")
-    )
+    names = " ".join(word for word in words if not _NOT_A_NAME.fullmatch(word))
+    spelt_alike = _SPELLING.sub(lambda letters: _SPELT_ALIKE[letters[0]], names)
     return _SOUNDS_ALIKE.sub("", spelt_alike).split()
 
 

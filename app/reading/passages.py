@@ -23,6 +23,7 @@ _ABBREVIATION = re.compile(
 )
 _SENTENCE_START = re.compile(r"(?:We|I|The|This|It|If|Please|Our|Your|Wir|Ich|Die|Der|Das|Es|Bitte|Sie)\b")
 _LIST_ITEM = re.compile(r"[-*•·–+] |\d{1,2}[.)] +[A-ZÄÖÜ]|[A-ZÄÖÜ][^:.,]{1,35}: ")
+_UNTICKED = re.compile(r"(?:[☐□❑◻○]|\[ *\]|\( +\))[^☒☑■●\[(]*")
 _SHORTEST_WRAPPED_LINE = 48
 _LONGEST_LABEL = 14  # In words.
 _LONGEST_PASSAGE = 1200
@@ -100,7 +101,7 @@ class _Cutter:
 
     def cut(self, lines: Sequence[Line]) -> Iterator[Passage]:
         prose: list[str] = []
-        for line in _with_values_beside_labels(lines):
+        for line in _with_values_beside_labels(list(map(_without_unticked, lines))):
             text = " ".join(cell.text for cell in line.cells)
             continues = bool(prose) and bool(text) and _runs_on(prose[-1], text)
             row = self._row(line, text, continues)
@@ -149,6 +150,14 @@ def _runs_on(above: str, line: str) -> bool:
     if _LIST_ITEM.match(line) or above.endswith(":"):
         return False
     return len(above) >= _SHORTEST_WRAPPED_LINE or (line[0].islower() and not above.endswith(","))
+
+
+def _without_unticked(line: Line) -> Line:
+    """On a reply form, the choice beside an empty box is what the sender does not say."""
+    if not _UNTICKED.search(line.text):
+        return line
+    rest = _UNTICKED.sub("", line.text).strip()
+    return Line((Cell(rest),) if rest else ())
 
 
 def _with_currencies_attached(cells: Sequence[Cell]) -> list[Cell]:

@@ -30,6 +30,7 @@ class Grammar(Enum):
     NOW = auto()
 
     LOAN = auto()  # Where arrears are only a part of the debt.
+    AGEING = auto()  # Heads the columns that share a balance out by its age.
     BEYOND = auto()  # "no *further* claims"
     BARE_AMOUNT = auto()  # Words that make a plain number an amount.
     CLIENT = auto()

@@ -127,7 +127,11 @@ def _pattern() -> re.Pattern[str]:
         rf"{day}[. -]+(?:of )?{month}(?:[, -]+{year})?",
         rf"{month} {day},? {year}",
     )
-    day_and_month = r"(?<=[a-z] )[0-3]\d\.(?:0[1-9]|1[0-2])\.(?= [a-z@])"
+    # "12.06." is a date, unless its last full stop could as well end a sentence about 12.06.
+    short = r"[0-3]?\d\.(?:0[1-9]|1[0-2])\."
+    day_and_month = (
+        rf"(?:^|(?<=[a-z] )){short}(?= [a-z\d(]|[,)])|(?:^|(?<=\bam )|(?<=vom |zum |bis |eit )){short}(?!\d)"
+    )
     return re.compile(
         rf"(?:https?://|www\.)\S+|(?P<date>\b(?:{'|'.join(dates)})(?![.,]?\d)|{day_and_month})|(?x:{_MONEY})"
         r"|(?P<number>(?<![\w/-])[1-9]\d{2,4}(?![\w/-]|[., ]\d))"
