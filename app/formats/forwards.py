@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from app.formats import headers, limits, quoting
-from app.formats.model import Document, Found, Line, Mail, Page, Unread
+from app.formats.model import Cell, Document, Found, Line, Mail, Page, Unread
 
 _TAGS = r"(?:\[[^\]]{0,30}\]\s*|\*+[^*]{0,30}\*+\s*|extern(?:al)?:\s*)*"
 _FORWARD_SUBJECT = re.compile(_TAGS + r"\[?(?:fwd?|wg|wtr|tr|weiterleitung)\s?:", re.I)
@@ -168,10 +168,13 @@ def _is_at(address: str, others: Sequence[str]) -> bool:
 
 def _merged(outer: Mail, inner: Mail) -> Mail:
     note, words = ([line for page in one.body.pages for line in page.lines] for one in (outer, inner))
+    is_retitled = bool(outer.subject) and inner.subject not in outer.subject
+    if is_retitled:  # Either subject may hold the reference.
+        words = [Line((Cell(inner.subject),)), Line(), *words]
     lines = (*note, Line(), *words) if note else tuple(words)
     return replace(
         inner,
-        subject=inner.subject or outer.subject,
+        subject=outer.subject if is_retitled else inner.subject or outer.subject,
         recipients=outer.recipients,
         message_id=outer.message_id or inner.message_id,
         date=inner.date or outer.date,

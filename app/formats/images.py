@@ -7,7 +7,7 @@ from itertools import islice
 import pi_heif
 from PIL import Image, ImageOps, ImageSequence
 
-from app.formats import layout, limits, ocr
+from app.formats import layout, limits, ocr, scans
 from app.formats.model import Document, Found, Page, Unread, Unreadable
 from app.formats.opener import Opener
 
@@ -18,18 +18,15 @@ _FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "GIF", "BMP", "WEBP", "JPEG2000", "AV
 _LOGO_NAME = re.compile(r"logo|signat|banner|icon|badge|footer|facebook|linkedin|instagram|twitter", re.I)
 _AMOUNT = re.compile(r"\d[.,]\d\d(?![.,]?\d)|[€$£]\s?\d|\d\s?(?:€|EUR|CHF)")
 _ICON_SIDE, _STRIP_SIDE, _PAGE_SIDE = 250, 24, 400
+_LOGO_BYTES = 100_000
 _LETTER_WORDS = 25
 _A4_POINTS = 842
 
 
 def read(data: bytes, name: str, opener: Opener) -> Found:
     with Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
-        short, long = sorted(picture.size)
-        is_small = short < _PAGE_SIDE or (
-            short < 2 * _PAGE_SIDE and long > 1.8 * short and long == picture.width
-        )
-        is_small = is_small and picture.format != "TIFF"
-        if long < _ICON_SIDE or short < _STRIP_SIDE or (_LOGO_NAME.search(name) and short < 2 * _PAGE_SIDE):
+        is_small = _is_small(picture)
+        if _is_plainly_decoration(picture, name, len(data)):
             return [Document(name, decorative=True)]
         # Other formats' further frames are animation, previews or depth maps.
         count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
@@ -47,8 +44,25 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
     return [Document(name, tuple(pages), unread if any(page.lines for page in pages) else Unread.ILLEGIBLE)]
 
 
+def _is_small(picture: Image.Image) -> bool:
+    """Too small for a page, or a banner. A letter's thumbnail is neither: it is upright."""
+    width, height = picture.size
+    if picture.format == "TIFF" or (height > 1.25 * width and width > _ICON_SIDE):
+        return False
+    return min(width, height) < _PAGE_SIDE or (height < 2 * _PAGE_SIDE and width > 1.8 * height)
+
+
+def _is_plainly_decoration(picture: Image.Image, name: str, size: int) -> bool:
+    short, long = sorted(picture.size)
+    is_named_so = bool(_LOGO_NAME.search(name)) and size < _LOGO_BYTES and short < 2 * _PAGE_SIDE
+    if long < _ICON_SIDE or short < _STRIP_SIDE or is_named_so:
+        return True
+    return _is_small(picture) and long < ocr.LONG_SIDE and scans.is_colourful(picture)
+
+
 def _holds_no_letter(scan: ocr.Scan) -> bool:
-    return len(scan.words) < _LETTER_WORDS and not _AMOUNT.search(" ".join(word.text for word in scan.words))
+    words = [word.text for word in scan.words if len(word.text) > 2]
+    return len(words) < _LETTER_WORDS and not _AMOUNT.search(" ".join(word.text for word in scan.words))
 
 
 def _upright(frame: Image.Image, is_last: bool) -> tuple[Image.Image, float, float]:

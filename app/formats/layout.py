@@ -1,5 +1,6 @@
 """Words with places, in whatever order they were drawn, to lines and cells as a person reads them."""
 
+import re
 from collections.abc import Iterable
 from functools import reduce
 from statistics import fmean
@@ -12,6 +13,8 @@ _SAME_LINE = 0.45
 _WORD_GAP = 0.3
 _CELL_GAP = 0.9
 _PARAGRAPH_GAP = 0.8
+
+_MEANS_SOMETHING = re.compile(r"[-–—+=€$£%\dxXSH\[\]]|\./\.|CR|DR")
 
 
 class Word(NamedTuple):
@@ -68,7 +71,14 @@ def _line(row: list[Word]) -> Line:
             groups[-1].append(word)
         else:
             groups.append([word])
-    return Line(tuple(map(_cell, groups)))
+    return Line(tuple(cell for cell in map(_cell, groups) if not _is_speck(cell)))
+
+
+def _is_speck(cell: Cell) -> bool:
+    """Punched holes, folds and the paper's edge, which OCR reads as a stray letter or two."""
+    if cell.confidence is None or len(cell.text) > 3 or _MEANS_SOMETHING.search(cell.text):
+        return False
+    return cell.confidence < 0.7 or not any(map(str.isalpha, cell.text))
 
 
 def _cell(words: list[Word]) -> Cell:

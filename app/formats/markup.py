@@ -7,7 +7,7 @@ from app.formats.model import Unread, Unreadable
 
 
 class _Builder(TreeBuilder):
-    def start(self, tag: str, attributes: dict[str, str], /) -> Element:  # type: ignore[override]
+    def start(self, tag: str, attributes: dict[str, str], /) -> Element:
         return super().start(_local(tag), {_local(name): value for name, value in attributes.items()})
 
     def end(self, tag: str, /) -> Element:

@@ -31,7 +31,7 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
 
 
 class _Message:
-    def __init__(self, file: OleFileIO, opener: Opener) -> None:
+    def __init__(self, file: "OleFileIO[str]", opener: Opener) -> None:
         self._file, self._opener = file, opener
         self._paths = [tuple(path) for path in file.listdir(storages=True)]
 

@@ -1,4 +1,4 @@
-"""XLSX with its number formats, which tell amounts, dates and references apart. What is hidden is left out."""
+"""XLSX with its number formats, which tell amounts, dates and references apart. Nothing hidden is read."""
 
 import re
 from collections.abc import Iterator
