@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from app.cli import jobs, ledger, local, read, service
+from app.cli import evaluate, jobs, ledger, local, read, service
 from app.errors import SortroomError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 for command in (local.demo, local.up, read.read, ledger.export, service.worker, service.migrate):
     app.command()(command)
+app.command("eval")(evaluate.evaluate)
 app.command("import")(ledger.import_)
 app.add_typer(jobs.app, name="jobs")
 

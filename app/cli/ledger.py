@@ -2,16 +2,28 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.common import AsJson, database, err, out, plain, print_json
+from app.cli import lists
+from app.cli.common import AsJson, database, err, out, print_json, print_table, wake_a_worker
 from app.errors import BadInput
+
+if TYPE_CHECKING:
+    from app.ledger.importing import ImportReport
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, XLSX or JSON.")],
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, XLSX, XLS or JSON.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would happen; store nothing.")
+    ] = False,
+    column: lists.Columns = None,
+    decimal: lists.DecimalMark = None,
+    dates: lists.DateOrder = None,
+    encoding: lists.Encoding = None,
+    sheet: lists.Sheet = None,
     as_json: AsJson = False,
 ) -> None:
     """Add inquiries, or overwrite those with the same id. Exits 1 if any row was refused."""
@@ -20,19 +32,28 @@ def import_(
     from app.ledger import inquiry_list
     from app.ledger.importing import import_inquiries
 
-    with file.open("rb") as stream, database() as db:
-        rows = track(
-            inquiry_list.read(stream), "Importing", console=err, transient=True, disable=not err.is_terminal
+    options = lists.options(column, decimal, dates, encoding, sheet)
+    with file.open("rb") as stream, inquiry_list.opened(stream, options) as rows, database() as db:
+        tracked = track(
+            rows, "Importing", len(rows), console=err, transient=True, disable=not err.is_terminal
         )
-        report = import_inquiries(db, rows)
-    if as_json:
-        print_json(report)
-    else:
-        for refusal in report.refused:
-            err.print(plain(f"Row {refusal.row}: {refusal.reason}"), soft_wrap=True)
-        counts = f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged"
-        out.print(f"{counts}, {len(report.refused)} refused.")
+        report = import_inquiries(db, tracked, rows.layout, dry_run=dry_run)
+    if report.read_again and not dry_run:
+        wake_a_worker()
+    (print_json if as_json else _show)(report)
     raise typer.Exit(1 if report.refused else 0)
+
+
+def _show(report: "ImportReport") -> None:
+    if report.dry_run:
+        print_table(["Field", "From the column"], report.columns.items())
+    lists.warn(report, report.refused)
+    counts = f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged"
+    out.print(f"{counts}, {report.refused_count} refused.")
+    if report.read_again:
+        out.print(f"Waiting replies to be read again: {report.read_again}.")
+    if report.dry_run:
+        out.print("This was a dry run: nothing was stored.")
 
 
 def export(

@@ -4,39 +4,55 @@ from collections.abc import Iterable
 from itertools import islice
 
 import sqlalchemy as sa
-from pydantic import BaseModel
+from pydantic import Field
 
 from app.db import Database
-from app.ledger import inquiries
-from app.ledger.inquiry_list import Refusal
+from app.ledger import inquiries, rematching
+from app.ledger.inquiry_list import Layout, Refusal
 from app.reading.model import Inquiry
 
 BATCH = 1000
+LISTED_REFUSALS = 10_000
 
 
-class ImportReport(BaseModel):
+class ImportReport(Layout):
+    """`refused` lists the first 10,000 of `refused_count`. `read_again` counts the replies queued again."""
+
+    dry_run: bool = False
     created: int = 0
     updated: int = 0
     unchanged: int = 0
-    refused: list[Refusal] = []
+    refused_count: int = 0
+    refused: list[Refusal] = Field(default_factory=list)
+    read_again: int = 0
 
 
-def import_inquiries(db: Database, rows: Iterable[Inquiry | Refusal]) -> ImportReport:
+def import_inquiries(
+    db: Database, rows: Iterable[Inquiry | Refusal], layout: Layout, *, dry_run: bool = False
+) -> ImportReport:
     """Each batch commits by itself, so that no booking waits for a long import. Running it again is safe."""
-    report, rows = ImportReport(), iter(rows)
+    report, rows = ImportReport(dry_run=dry_run, **dict(layout)), iter(rows)
     while batch := list(islice(rows, BATCH)):
-        report.refused += (row for row in batch if isinstance(row, Refusal))
+        refused = [row for row in batch if isinstance(row, Refusal)]
+        report.refused_count += len(refused)
+        report.refused += refused[: LISTED_REFUSALS - len(report.refused)]
         with db.transaction() as tx:
             _store(tx, {row.id: row for row in batch if isinstance(row, Inquiry)}, report)
+    with db.transaction() as tx:
+        rematch = rematching.count if dry_run else rematching.queue
+        report.read_again = rematch(tx, list_changed=bool(report.created or report.updated))
     return report
 
 
 def _store(tx: sa.Connection, batch: dict[str, Inquiry], report: ImportReport) -> None:
+    # A plan made while the tables were small is kept, and would scan them again for every batch.
+    tx.execute(sa.text("SET LOCAL enable_seqscan = off"))
     known = inquiries.by_id(tx, batch)
     changed = [
         batch[inquiry_id] for inquiry_id in sorted(batch) if batch[inquiry_id] != known.get(inquiry_id)
     ]
-    inquiries.save(tx, changed)
+    if not report.dry_run:
+        inquiries.save(tx, changed)
     created = len(batch) - len(known)
     report.created += created
     report.updated += len(changed) - created

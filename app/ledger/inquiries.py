@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from app.api.paging import Page
+from app.db import driver
 from app.ledger.tables import inquiries, inquiry_keys
 from app.reading import keys
 from app.reading.model import Inquiry
@@ -13,19 +14,17 @@ from app.reading.model import Inquiry
 _FIELDS = [inquiries.c[name] for name in Inquiry.model_fields]
 _TEXTS = ARRAY(sa.Text)
 
+_FILED = sa.select(inquiry_keys.c.inquiry_id).where(
+    inquiry_keys.c.key == sa.any_(sa.bindparam("keys", type_=_TEXTS))
+)
+# An array and not a join, which PostgreSQL may run over every inquiry while its statistics are stale.
 _FILED_UNDER = (
     sa.select(*_FIELDS)
-    .where(
-        inquiries.c.id.in_(
-            sa.select(inquiry_keys.c.inquiry_id).where(
-                inquiry_keys.c.key == sa.any_(sa.bindparam("keys", type_=_TEXTS))
-            )
-        )
-    )
+    .where(inquiries.c.id == sa.any_(sa.func.array(_FILED.scalar_subquery())))
     .order_by(inquiries.c.id)
 )
 _BY_IDS = sa.select(*_FIELDS).where(inquiries.c.id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
-_FILE = sa.text("INSERT INTO inquiry_keys SELECT * FROM unnest(CAST(:keys AS text[]), CAST(:ids AS text[]))")
+_UNFILE = inquiry_keys.delete().where(inquiry_keys.c.inquiry_id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
 
 
 def _fetch(tx: sa.Connection, query: sa.Executable, **values: object) -> list[Inquiry]:
@@ -63,8 +62,8 @@ def save(tx: sa.Connection, changed: Sequence[Inquiry]) -> None:
     fresh = {name: upsert.excluded[name] for name in (*Inquiry.model_fields, "imported_at") if name != "id"}
     upsert = upsert.on_conflict_do_update(index_elements=[inquiries.c.id], set_=fresh)
     tx.execute(upsert, [inquiry.model_dump() for inquiry in changed])
-    tx.execute(
-        inquiry_keys.delete().where(inquiry_keys.c.inquiry_id.in_([inquiry.id for inquiry in changed]))
-    )
-    filed = [(key, inquiry.id) for inquiry in changed for key in keys.inquiry_keys(inquiry)]
-    tx.execute(_FILE, {"keys": [key for key, _ in filed], "ids": [inquiry_id for _, inquiry_id in filed]})
+    tx.execute(_UNFILE, {"ids": [inquiry.id for inquiry in changed]})
+    with driver(tx).cursor().copy("COPY inquiry_keys (key, inquiry_id) FROM STDIN") as copy:
+        for inquiry in changed:
+            for key in keys.inquiry_keys(inquiry):
+                copy.write_row((key, inquiry.id))

@@ -6,8 +6,9 @@ import structlog
 
 from app.deliveries.outbox import Outbox
 from app.jobs.attempt import Attempt, JobKind
+from app.jobs.errors import Wait
 from app.jobs.states import Status
-from app.ledger import inquiries, posting
+from app.ledger import inquiries, posting, rematching
 from app.ledger.bookings import Origin
 from app.reading.doubts import Doubt
 from app.reading.keys import mail_keys
@@ -28,14 +29,17 @@ class ReplyHandler:
         mail = open_original(attempt.db, job)
         attempt.passed("parsed")
 
+        keys = mail_keys(mail)
         with attempt.db.statements() as connection:
-            candidates = inquiries.filed_under(connection, mail_keys(mail))
+            candidates = inquiries.filed_under(connection, keys)
         reading = read(mail, candidates, attempt.passed)
         if Doubt.UNREADABLE.code in reading.doubts:
             log.error("a rule raised, so a person reads this reply", job_id=str(job.id))
 
         origin = Origin(job.id, mail.message_id, (mail.date or job.created_at).date(), job.created_at)
         with attempt.transaction() as tx:
+            if rematching.is_overtaken(tx, reading, keys, candidates):
+                raise Wait("its inquiries have changed, so it waits", 0)
             posted = posting.post(tx, origin, reading)
             attempt.passed("booked")
             posting.announce(tx, self.outbox, posted)

@@ -1,0 +1,94 @@
+"""Read the office's list of inquiries, however it was saved. Each row is an inquiry or a refusal.
+
+The file is surveyed to its end before any row is given out. So a column's last cell can tell how its first
+is meant, and a file that is broken half-way imports nothing. The rows wait on disk meanwhile.
+"""
+
+import pickle
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from app.ledger.inquiry_list import amounts, dates, records, texts
+from app.ledger.inquiry_list.fields import Converter
+from app.ledger.inquiry_list.headings import mapping
+from app.ledger.inquiry_list.model import BadCell, Cell, Options, Record, Refusal
+from app.ledger.inquiry_list.records import Layout
+from app.reading.model import Inquiry
+
+__all__ = ["InquiryList", "Layout", "Options", "Refusal", "mapping", "opened"]
+
+_IN_MEMORY = 2**20
+
+
+class _Convention:
+    """How a column is written, as far as those of its cells tell that can be read in only one way."""
+
+    def __init__(self, readings: Callable[[Cell], Mapping[str, object]]) -> None:
+        self._readings = readings
+        self._seen: set[str] = set()
+
+    def see(self, cell: Cell | None) -> None:
+        with suppress(BadCell):
+            if isinstance(cell, str) and len(possible := self._readings(cell)) == 1:
+                self._seen.update(possible)
+
+    def agreed(self) -> str | None:
+        return next(iter(self._seen)) if len(self._seen) == 1 else None
+
+
+class InquiryList:
+    def __init__(self, file: IO[bytes], options: Options, spool: IO[bytes]) -> None:
+        self.layout = Layout()
+        self._spool, self._count = spool, 0
+        self._first_with_id: dict[str, tuple[int, int]] = {}  # its row, and a hash of its cells
+        self._rival_row: dict[str, int] = {}
+        decimal, order = _Convention(amounts.readings), _Convention(dates.readings)
+        for record in records.read(file, options, self.layout):
+            decimal.see(record.cells.get("amount"))
+            order.see(record.cells.get("sent_at"))
+            self._see_id(record)
+            pickle.dump(record, spool)
+            self._count += 1
+        currency = amounts.currency_in(self.layout.columns.get("amount", ""))
+        self._convert = Converter(
+            options.decimal or decimal.agreed(), options.dates or order.agreed(), currency
+        )
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Inquiry | Refusal]:
+        self._spool.seek(0)
+        for _ in range(self._count):
+            record: Record = pickle.load(self._spool)
+            row = Refusal(row=record.row, reason=record.fault) if record.fault else self._convert(record)
+            if isinstance(row, Inquiry) and (reason := self._duplicate(row.id, record.row)):
+                row = Refusal(row=record.row, reason=reason)
+            yield row
+
+    def _see_id(self, record: Record) -> None:
+        with suppress(BadCell):
+            key, content = texts.reference(record.cells.get("id", "")), hash(frozenset(record.cells.items()))
+            if self._first_with_id.setdefault(key, (record.row, content))[1] != content:
+                self._rival_row.setdefault(key, record.row)
+
+    def _duplicate(self, inquiry_id: str, row: int) -> str | None:
+        """Of rows that differ under one id, none is taken: nothing tells which is right."""
+        first, _ = self._first_with_id[inquiry_id]
+        if rival := self._rival_row.get(inquiry_id):
+            return f"id is also that of row {rival if row == first else first}. Give each inquiry its own."
+        return None if row == first else f"The row repeats row {first}, id and all. Delete it."
+
+
+@contextmanager
+def opened(file: IO[bytes], options: Options | None = None) -> Iterator[InquiryList]:
+    """Raises `BadInput` if the file as a whole cannot be used."""
+    with ExitStack() as stack:
+        if not file.seekable():
+            pipe, file = file, stack.enter_context(SpooledTemporaryFile(_IN_MEMORY))
+            shutil.copyfileobj(pipe, file)
+            file.seek(0)
+        yield InquiryList(file, options or Options(), stack.enter_context(SpooledTemporaryFile(_IN_MEMORY)))

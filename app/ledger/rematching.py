@@ -1,0 +1,64 @@
+"""Give replies that found no inquiry, or no clear one, another reading once the list has changed.
+
+A reply may be in a worker's hands while an import commits. One lock orders the two: either the worker
+commits first and the import finds its review, or the worker comes second and finds the new inquiries.
+"""
+
+from collections.abc import Collection, Sequence
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import array
+
+from app.jobs import control
+from app.jobs.states import Status
+from app.jobs.tables import jobs
+from app.ledger import inquiries, tables
+from app.reading.doubts import Doubt
+from app.reading.model import Inquiry, Reading
+
+_ABOUT_THE_MATCH = [
+    Doubt.NO_INQUIRY.code,
+    Doubt.WEAK_MATCH.code,
+    Doubt.SEVERAL_INQUIRIES.code,
+    Doubt.EVIDENCE_DISAGREES.code,
+    Doubt.OTHER_ACCOUNT.code,
+    Doubt.OTHER_PERSON.code,
+    Doubt.NO_OFFER_MADE.code,
+]
+_LOCK = sa.func.hashtext("sortroom.rematching")
+
+_UNMATCHED = sa.and_(
+    jobs.c.status == Status.COMPLETED,
+    jobs.c.id.in_(
+        sa.select(tables.reviews.c.job_id).where(
+            tables.reviews.c.resolved_at.is_(None),
+            tables.reviews.c.reading["doubts"].has_any(array(_ABOUT_THE_MATCH)),
+        )
+    ),
+)
+# Left behind by an import that was cut off after it had stored its rows.
+_OVERLOOKED = jobs.c.finished_at < sa.select(sa.func.max(tables.inquiries.c.imported_at)).scalar_subquery()
+
+
+def _due(list_changed: bool) -> sa.ColumnElement[bool]:
+    return _UNMATCHED if list_changed else _UNMATCHED & _OVERLOOKED
+
+
+def count(tx: sa.Connection, *, list_changed: bool) -> int:
+    return tx.execute(sa.select(sa.func.count()).select_from(jobs).where(_due(list_changed))).scalar_one()
+
+
+def queue(tx: sa.Connection, *, list_changed: bool) -> int:
+    """Call it once the inquiries are committed. Waking a worker is left to the caller."""
+    tx.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
+    return tx.execute(control.afresh("read again after an import").where(_due(list_changed))).rowcount
+
+
+def is_overtaken(
+    tx: sa.Connection, reading: Reading, mail_keys: Collection[str], candidates: Sequence[Inquiry]
+) -> bool:
+    """Whether the match is in doubt and an import has changed its candidates. Ask before taking any lock."""
+    if set(reading.doubts).isdisjoint(_ABOUT_THE_MATCH):
+        return False
+    tx.execute(sa.select(sa.func.pg_advisory_xact_lock_shared(_LOCK)))
+    return inquiries.filed_under(tx, mail_keys) != list(candidates)
