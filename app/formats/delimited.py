@@ -1,36 +1,58 @@
-"""Tables saved as text, with commas or semicolons between the cells."""
+"""Tables saved as text, with commas, semicolons, tabs or bars between the cells."""
 
 import csv
 import io
+import re
+from collections import Counter
 
 from app.formats import limits, text
 from app.formats.model import Cell, Document, Line, Page, Unread
 
-_FEWEST_COLUMNS = 3
+_SAMPLE_BYTES, _SAMPLE_ROWS = 8000, 20
+_TITLE_ROWS = 4
+_HINT = re.compile(r"\Asep=.\s*")  # Excel's own first line.
+_CUT_AMOUNT = re.compile(r"\d\0\d\d(?: |$)|[£$€] ?\d{1,3}\0\d{3}\b")
 
 
 def recognises(data: bytes) -> bool:
-    return text.recognises(data) and _delimiter(text.decode(data[:8000])) is not None
+    return _delimiter(text.clean(text.decode(data[:_SAMPLE_BYTES]))) is not None
 
 
 def read(data: bytes, name: str, charset: str | None = None) -> Document:
-    table = text.clean(text.decode(data, charset))
+    table = _HINT.sub("", text.clean(text.decode(data, charset)))
     if len(table) > limits.TEXT_CHARACTERS:
         return Document(name, unread=Unread.TOO_LARGE)
-    rows = csv.reader(io.StringIO(table, newline=""), delimiter=_delimiter(table) or ",")
-    return Document(name, (Page(tuple(map(_line, rows))),))
+    rows = list(map(_line, _rows(table, _delimiter(table) or ",")))
+    return Document(name, (Page(tuple(row for row in rows if row.cells)),))
+
+
+def _rows(table: str, delimiter: str) -> list[list[str]]:
+    return list(csv.reader(io.StringIO(table, newline=""), delimiter=delimiter, skipinitialspace=True))
 
 
 def _line(row: list[str]) -> Line:
-    values = (" ".join(value.split()) for value in row)
+    values = (" ".join(re.sub(r'^="(.*)"$', r"\1", value).split()) for value in row)
     return Line(tuple(Cell(value, column, column + 1) for column, value in enumerate(values) if value))
 
 
 def _delimiter(table: str) -> str | None:
-    """The character that gives each of the first rows the same number of cells."""
-    lines = [line for line in table[:8000].splitlines() if line.strip()][:5]
-    for delimiter in ";,":
-        widths = {len(row) for row in csv.reader(lines, delimiter=delimiter)}
-        if len(lines) > 1 and len(widths) == 1 and widths.pop() >= _FEWEST_COLUMNS:
+    """The character that gives most of the first rows one number of cells. A title may stand above them."""
+    sample = _HINT.sub("", table[:_SAMPLE_BYTES])
+    for delimiter in ";\t|,":
+        rows = [row for row in _rows(sample, delimiter) if any(map(str.strip, row))][:_SAMPLE_ROWS]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        width, count = widths.most_common(1)[0] if widths else (0, 0)
+        if count < 2 or count < len(rows) - max(_TITLE_ROWS, len(rows) // 3):
+            continue
+        if delimiter != "," or not _is_prose([row for row in rows if len(row) == width]):
             return delimiter
     return None
+
+
+def _is_prose(rows: list[list[str]]) -> bool:
+    """Commas are also those of sentences, and of amounts, which must not be cut in two."""
+    heading = rows[0]
+    if len(heading) < 4 and (not all(heading) or any(len(title.split()) > 4 for title in heading)):
+        return True
+    is_cut = (_CUT_AMOUNT.search("\0".join(row)) for row in (rows if len(heading) < 4 else [heading]))
+    return any(is_cut)

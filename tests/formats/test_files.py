@@ -4,22 +4,9 @@ from hypothesis import strategies as st
 
 from app.formats.files import open_file
 from app.formats.model import Unread
+from tests.formats.builders import LETTER, mail, pdf, rows
 
 HEAD = b"From: A <a@b.example>\nSubject: Hi\n"
-
-
-def pdf(drawing):
-    return (
-        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
-        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R"
-        b"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
-        b"4 0 obj<</Length %d>>stream\n%s\nendstream endobj\ntrailer<</Root 1 0 R>>"
-    ) % (len(drawing), drawing)
-
-
-def cells(document):
-    return [[cell.text for cell in line.cells] for line in document.pages[0].lines if line.cells]
 
 
 @pytest.mark.parametrize("declared", ["utf-8", "iso-8859-1", "us-ascii", "nonsense"])
@@ -31,18 +18,18 @@ def test_text_survives_a_wrong_charset(declared, actual):
 
 
 def test_headers_after_a_broken_one_still_count():
-    mail = open_file(HEAD + b"broken line\nDate: never\nMessage-ID: <m@b>\n\nText")
+    opened = open_file(HEAD + b"broken line\nDate: never\nMessage-ID: <m@b>\n\nText")
 
-    assert (mail.message_id, mail.date, mail.body.text) == ("<m@b>", None, "Text")
+    assert (opened.message_id, opened.date, opened.body.text) == ("<m@b>", None, "Text")
 
 
 def test_html_keeps_cells_and_leaves_out_what_is_hidden_or_quoted():
-    mail = open_file(
+    opened = open_file(
         b"<html><p style='display:none'>1</p>"
         b"<table><tr><td>Total<td>5.00</table><blockquote>ours</blockquote>"
     )
 
-    assert (cells(mail.body), mail.quoted) == ([["Total", "5.00"]], "ours")
+    assert (rows(opened.body), opened.quoted) == ([["Total", "5.00"]], "ours")
 
 
 def test_a_pdf_is_read_by_position_and_not_in_drawing_order():
@@ -50,7 +37,7 @@ def test_a_pdf_is_read_by_position_and_not_in_drawing_order():
 
     (letter,) = open_file(pdf(drawing)).attachments
 
-    assert cells(letter) == [["Total due", "5.00"]]
+    assert rows(letter) == [["Total due", "5.00"]]
     assert letter.pages[0].lines[0].cells[1].box[:2] == pytest.approx((400, 91), abs=2)
 
 
@@ -72,6 +59,24 @@ def test_what_cannot_be_read_says_why(data, why):
     st.binary(),
 )
 def test_any_bytes_give_a_mail_that_a_database_can_store(start, rest):
-    mail = open_file(start + rest)
+    opened = open_file(start + rest)
 
-    assert b"\0" not in f"{mail.subject}{mail.sender}{mail.message_id}{mail.body.text}".encode()
+    assert b"\0" not in f"{opened.subject}{opened.sender}{opened.message_id}{opened.body.text}".encode()
+
+
+def test_a_large_mail_is_read_whole():
+    opened = open_file(mail(files={"a.pdf": pdf() + b" " * 2**21}))
+
+    assert (opened.body.text, rows(opened.attachments[0])) == ("Anbei.", LETTER)
+
+
+def test_a_mail_past_the_size_limit_still_shows_whose_it_is():
+    opened = open_file(HEAD + b"\n" + bytes(50 * 2**20))
+
+    assert (opened.sender, opened.body.unread) == ("a@b.example", Unread.TOO_LARGE)
+
+
+def test_a_mail_with_too_many_parts_is_marked():
+    parts = b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\ntext\n" * 400
+
+    assert open_file(HEAD + parts).body.unread is Unread.TOO_LARGE

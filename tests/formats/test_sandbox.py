@@ -1,6 +1,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -8,60 +10,103 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from app.formats.model import Document, Unread
+from app.formats import child, sandbox
+from app.formats.files import open_file
+from app.formats.model import Unread, Unreadable
 from app.formats.sandbox import Sandbox
 
-HERE = "tests.formats.test_sandbox"
+
+def pid(data):
+    return data, os.getpid()
 
 
-def pid(data, name):
-    return Document(f"{name}{os.getpid()}")
-
-
-def hang(data, name):
+def hang(data):
     threading.Event().wait()
 
 
-def crash(data, name):
+def dawdle(data):
+    while not threading.Event().wait(0.05):
+        child.report_progress()
+
+
+def crash(data):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def hoard(data, name):
+def hoard(data):
     return bytes(2**32)
 
 
+def swell(data):
+    hang(b"x" * 350 * 2**20)
+
+
+def start_program(data):
+    return os.getpid(), subprocess.Popen(["sleep", "100"]).pid
+
+
+def has_ended(process):
+    with suppress(psutil.TimeoutExpired):  # A container may have nobody to reap it.
+        process.wait(2)
+    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+
+
 @pytest.mark.parametrize(
-    ("reader", "why"), [("hang", Unread.TOO_LARGE), ("hoard", Unread.TOO_LARGE), ("crash", Unread.DAMAGED)]
+    ("parser", "limits", "why"),
+    [
+        (hang, {"step_seconds": 3}, Unread.TOO_LARGE),
+        (dawdle, {"seconds": 3}, Unread.TOO_LARGE),
+        (hoard, {}, Unread.TOO_LARGE),
+        (swell, {"step_seconds": 1000, "seconds": 1000}, Unread.TOO_LARGE),
+        (crash, {}, Unread.DAMAGED),
+    ],
 )
-def test_a_parser_that_misbehaves_costs_only_its_file(reader, why):
-    with closing(Sandbox(seconds=4)) as sandbox:
-        assert sandbox.read(f"{HERE}:{reader}", b"", "bad").unread is why
-        assert sandbox.read("app.formats.text:read", b"fine", "next").text == "fine"
+def test_a_parser_that_misbehaves_costs_only_its_file(parser, limits, why):
+    with closing(Sandbox(**limits)) as box:
+        with pytest.raises(Unreadable) as refusal:
+            box.call(parser, b"")
+
+        assert refusal.value.why is why
+        assert box.call(bytes.upper, b"fine") == b"FINE"
 
 
 def test_threads_share_a_child_until_it_is_worn():
-    with closing(Sandbox(files=4)) as sandbox, ThreadPoolExecutor(4) as pool:
-        names = [one.name for one in pool.map(lambda n: sandbox.read(f"{HERE}:pid", b"", str(n)), range(8))]
+    with closing(Sandbox(files=4)) as box, ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda n: box.call(pid, bytes([n])), range(8)))
 
-    assert [name[0] for name in names] == list("01234567")
-    assert len({name[1:] for name in names}) == 2
+    assert b"".join(data for data, _ in answers) == bytes(range(8))
+    assert len({pid for _, pid in answers}) == 2
 
 
-def test_the_child_of_a_daemonic_worker_ends_when_the_worker_is_killed():
+@pytest.mark.parametrize("python", ["false", "no-such-python"])
+def test_a_child_that_cannot_start_is_not_the_files_fault(monkeypatch, python):
+    sandbox.shared.close()
+    monkeypatch.setattr(sys, "executable", python)
+
+    with pytest.raises(ConnectionError):
+        open_file(b"%PDF-1.7")
+
+
+def test_a_program_ends_with_the_child_that_started_it():
+    with closing(Sandbox()) as box:
+        program = psutil.Process(box.call(start_program, b"")[1])
+
+    assert has_ended(program)
+
+
+def test_the_child_and_its_program_end_when_a_daemonic_worker_is_killed():
     ours, theirs = multiprocessing.Pipe()
 
     def work():
-        sandbox = Sandbox()
-        theirs.send(sandbox.read(f"{HERE}:pid", b"", "").name)
-        sandbox.read(f"{HERE}:hang", b"", "")
+        box = Sandbox()
+        theirs.send(box.call(start_program, b""))
+        box.call(hang, b"")
 
     worker = multiprocessing.get_context("fork").Process(target=work, daemon=True)
     worker.start()
-    child = psutil.Process(int(ours.recv()))
+    processes = [psutil.Process(one) for one in ours.recv()]
 
     worker.kill()
     worker.join()
 
-    with suppress(psutil.TimeoutExpired):  # A container may have nobody to reap it.
-        child.wait(3)
-    assert not child.is_running() or child.status() == psutil.STATUS_ZOMBIE
+    assert all(map(has_ended, processes))

@@ -1,0 +1,121 @@
+from datetime import date
+
+import pytest
+from asn1crypto import cms
+
+from app.formats.files import open_file
+from app.formats.model import Unread
+from tests.formats.builders import LETTER, mail, msg, pdf, rows, signed, winmail
+
+ASKED = "<asked@office.example>"
+OURS = mail(
+    "Wir schätzen 900,00 EUR.",
+    {"ours.txt": b"900,00"},
+    From="rat@office.example",
+    To="post@bank.example",
+    Subject="Anfrage",
+    Message_ID=ASKED,
+)
+THEIRS = mail(
+    "Offen sind 5,00 EUR.", {"a.pdf": pdf()}, In_Reply_To=ASKED, Date="Thu, 1 Jan 2026 10:00:00 +0000"
+)
+BLOCKS = {
+    "outlook": "________\nVon: Bank <{sender}>\nGesendet: Donnerstag, 1. Januar 2026 10:00\nAn: Rat\nBetreff: AW: Anfrage\n\n{words}",
+    "gmail": "---------- Forwarded message ---------\nFrom: Bank <{sender}>\nDate: Thu, Jan 1, 2026 at 10:00\nSubject: AW: Anfrage\nTo: Rat\n\n{words}",
+    "apple": "> Anfang der weitergeleiteten Nachricht:\n>\n> Von: Bank <{sender}>\n> Betreff: AW: Anfrage\n> Datum: 1. Januar 2026 um 10:00\n>\n> {words}",
+    "thunderbird": "-------- Weitergeleitete Nachricht --------\nBetreff: AW: Anfrage\nDatum: 01.01.2026 10:00\nVon: Bank <{sender}>\nAn: Rat\n\n{words}",
+}
+
+
+def assert_is_the_banks_reply(opened):
+    assert (opened.sender, opened.subject) == ("post@bank.example", "AW: Anfrage")
+    assert opened.date.date() == date(2026, 1, 1)
+    assert " ".join(opened.body.text.split()) == "Zur Akte. Offen sind 5,00 EUR."
+
+
+@pytest.mark.parametrize("forwarder", ["kollegin@office.example", "klient@home.example"])
+@pytest.mark.parametrize(
+    "reply",
+    [THEIRS, msg("AW: Anfrage", "post@bank.example", "Offen sind 5,00 EUR.", "a.pdf", pdf())],
+    ids=["eml", "msg"],
+)
+def test_an_attached_reply_is_read_like_a_direct_one(forwarder, reply):
+    opened = open_file(mail("Zur Akte.", enclosed=[reply], From=forwarder, Subject="WG: AW: Anfrage"))
+
+    assert_is_the_banks_reply(opened)
+    assert opened.thread_ids == (ASKED,)
+    assert rows(opened.attachments[0]) == LETTER
+
+
+@pytest.mark.parametrize("program", BLOCKS)
+def test_a_reply_forwarded_inline_is_read_without_the_letter_that_it_quotes(program):
+    words = "Offen sind 5,00 EUR.\n\n-----Original Message-----\nWir schätzen 900,00 EUR."
+    body = "Zur Akte.\n\n" + BLOCKS[program].format(sender="post@bank.example", words=words)
+
+    assert_is_the_banks_reply(open_file(mail(body, From="klient@home.example", Subject="Fwd: AW: Anfrage")))
+
+
+def test_a_reply_forwarded_twice_is_still_the_creditors():
+    once = mail("", enclosed=[THEIRS], From="empfang@office.example", Subject="WG: AW: Anfrage")
+
+    assert_is_the_banks_reply(
+        open_file(mail("Zur Akte.", enclosed=[once], From="k@office.example", Subject="WG: AW: Anfrage"))
+    )
+
+
+@pytest.mark.parametrize("program", BLOCKS)
+def test_our_letter_below_a_creditors_forward_is_not_its_words(program):
+    body = "Erledigt.\n\n" + BLOCKS[program].format(
+        sender="rat@office.example", words="Wir schätzen 900,00 EUR."
+    )
+
+    opened = open_file(mail(body, Subject="WG: Anfrage"))
+
+    assert (opened.sender, opened.body.text) == ("post@bank.example", "Erledigt.")
+    assert "900,00" in opened.quoted
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {},
+        {"To": "alias@relay.example", "In_Reply_To": ASKED},
+        {"From": "mailer-daemon@x.example", "To": "b@relay.example"},
+    ],
+    ids=["from the office", "answered", "bounced"],
+)
+def test_our_attached_letter_gives_the_thread_and_no_words(headers):
+    opened = open_file(mail("Erledigt.", enclosed=[OURS], **headers))
+
+    assert (opened.body.text, opened.attachments) == ("Erledigt.", ())
+    assert ASKED in opened.thread_ids
+
+
+def test_several_forwarded_mails_are_not_mixed_unnoticed():
+    opened = open_file(
+        mail(enclosed=[THEIRS, mail("7,00 EUR", From="x@shop.example")], From="k@office.example")
+    )
+
+    assert opened.attachments[-1].unread is Unread.SEVERAL_MAILS
+
+
+def test_winmail_gives_its_body_once_and_its_attachments():
+    wrapped = winmail(b"<table><tr><td>Saldo<td>15,00</table>", "Übersicht.pdf", pdf())
+
+    opened = open_file(mail("Saldo 15,00", {"winmail.dat": wrapped}))
+
+    assert rows(opened.body) == [["Saldo", "15,00"]]
+    assert [(one.name, rows(one)) for one in opened.attachments] == [("Übersicht.pdf", LETTER)]
+
+
+def test_an_opaque_signature_is_taken_off():
+    opened = open_file(mail("", {"smime.p7m": signed(THEIRS)}))
+
+    assert (opened.body.text.strip(), rows(opened.attachments[0])) == ("Offen sind 5,00 EUR.", LETTER)
+
+
+def test_encrypted_mail_says_so():
+    enveloped = cms.ContentInfo({"content_type": "enveloped_data"}).dump()
+
+    assert open_file(mail("", {"smime.p7m": enveloped})).attachments[0].unread is Unread.ENCRYPTED
+    assert open_file(mail("-----BEGIN PGP MESSAGE-----\nabc")).body.unread is Unread.ENCRYPTED
