@@ -1,5 +1,6 @@
 """The `sortroom` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 
@@ -22,6 +23,8 @@ app.add_typer(jobs.app, name="jobs")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Names have umlauts, whatever the locale says.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except BrokenPipeError:  # piped into `head`

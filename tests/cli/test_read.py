@@ -12,7 +12,9 @@ from tests.support.office import an_inquiry
 
 
 def test_a_person_sees_the_figure_its_words_the_candidates_and_the_reasons(sortroom):
-    shown = sortroom("read", "mail", "--inquiries", "inquiries.json", COLUMNS="200").stdout
+    shown = sortroom(
+        "read", "mail", "--inquiries", "inquiries.json", COLUMNS="200", PYTHONIOENCODING="ascii"
+    ).stdout
 
     for part in (
         "BOOK",

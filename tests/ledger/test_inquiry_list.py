@@ -116,7 +116,8 @@ def test_json_longer_than_the_buffer_loses_no_item():
 
 
 @pytest.mark.parametrize(
-    "cell", ["1234.5", "1.234,50 €", "EUR 1,234.50", "Fr. 1'234.50", "1\xa0234,50", "1234.5000000001"]
+    "cell",
+    ["1234.5", "1.234,50 €", "EUR 1,234.50", "Fr. 1'234.50", "1\xa0234,50", "1234.5000000001", "1,2345E+03"],
 )
 def test_amounts_are_read_in_any_spelling(cell):
     assert column("amount", cell) == [Decimal("1234.50")]

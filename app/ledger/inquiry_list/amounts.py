@@ -12,6 +12,7 @@ _CURRENCY = re.compile(
     r"[€£]|(?:US)?\$|(?<![A-Z])(?:EUROS?|S?FR\b\.?|EUR|CHF|GBP|USD)(?![A-Z])", re.IGNORECASE
 )
 _NO_CENTS = re.compile(r"(?<=\d)([.,])[-–—]{1,2}$")
+_EXPONENT = re.compile(r"-?\d(?:[.,]\d+)?[Ee][+-]?\d{1,2}", re.ASCII)
 _NEGATIVE = re.compile(r"[-−–](.+)|(.+)-|\((.+)\)")
 _SPELLINGS = {
     "point": re.compile(r"(\d*|[1-9]\d{0,2}(?:[,'’ ]\d{3})+)(?:\.(\d+))?", re.ASCII),
@@ -38,7 +39,9 @@ def readings(cell: Cell) -> dict[str, Decimal]:
     """The value under each decimal mark that it can be read with."""
     if isinstance(cell, Number):
         return dict.fromkeys(_SPELLINGS, cell.value)
-    bare = _NO_CENTS.sub(r"\g<1>00", _CURRENCY.sub("", texts.text(cell), count=1).strip())
+    if _EXPONENT.fullmatch(shown := texts.text(cell)):
+        return dict.fromkeys(_SPELLINGS, Decimal(shown.replace(",", ".")))
+    bare = _NO_CENTS.sub(r"\g<1>00", _CURRENCY.sub("", shown, count=1).strip())
     negative = _NEGATIVE.fullmatch(bare)
     digits = (negative[1] or negative[2] or negative[3] if negative else bare).removeprefix("+").strip()
     return {

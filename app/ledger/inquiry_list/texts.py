@@ -19,7 +19,7 @@ _PATTERN_PIECE = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].|.')
 
 def text(cell: Cell) -> str:
     if isinstance(cell, Unusable):
-        raise BadCell(f"{cell.why}. Enter text.")
+        raise BadCell(f"{cell.why}. Correct it.")
     if isinstance(cell, date):
         raise BadCell(f"was turned into the date {cell} by a spreadsheet. {_AS_TEXT}")
     shown = _as_shown(cell) if isinstance(cell, Number) else cell
