@@ -113,7 +113,8 @@ def _sums_neighbours(figures: Sequence[Figure], index: int) -> bool:
 def _reaches(total: Figure, figures: Sequence[Figure]) -> bool:
     required = [figure for figure in figures if _must_count(figure, total)]
     usable = (*ITEMS, *DEBT, Role.PAST, Role.SUBTOTAL, Role.OFFER, Role.INSTALMENT)
-    optional = [f for f in figures if f not in required and f.role in usable and f.value != total.value]
+    optional = [f for f in figures if f not in required and f.value != total.value]
+    optional = [f for f in optional if f.role in usable or (f.table is not None and f.table == total.table)]
     if (items := [figure for figure in figures if figure.role in ITEMS]) and _sum(items) == total.value:
         return True
     if len(optional) > _MOST_OPTIONAL:

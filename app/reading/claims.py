@@ -87,7 +87,10 @@ def _add_parts(claim: Claim, total: Figure, figures: Sequence[Figure]) -> None:
         stated = [one for one in figures if one.role is role and one.passage.source not in outdated]
         stated = [one for one in stated if one.is_sum] or stated
         rows = [one.passage.source for one in stated if one.table is not None]
-        if len({one.value for one in stated}) == 1 and len(rows) == len(set(rows)):
+        is_possible = role not in (Role.INTEREST, Role.COSTS) or all(
+            one.value <= total.value for one in stated
+        )
+        if len({one.value for one in stated}) == 1 and len(rows) == len(set(rows)) and is_possible:
             _set(claim, name, stated[0].value, stated[0].passage)
 
 

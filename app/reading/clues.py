@@ -56,6 +56,9 @@ class Clues:
         self._sender = mail.sender
         self._scanned = keys.scanned_references(mail)
         self._tails = keys.masked_tails(self.own.folded)
+        self._account_text = fold(
+            "\n".join(one.text for one in passages if Grammar.BANK_DETAILS not in one.senses)
+        )
         self._firms = _firm(f"{mail.sender_name} {self.own.folded}")
 
     def fit(self, inquiry: Inquiry) -> Fit:
@@ -125,7 +128,7 @@ class Clues:
         if len(compact) < _TELLING_LENGTH:
             return False
         form = "|".join(re.sub(r"\d", r"\\d", re.escape(spelling)) for spelling in (written, compact))
-        alike = re.findall(rf"(?<![\w+/-])(?<!\d )(?:{form})(?![\w/-]| \d+\b(?![.,]))", self.own.folded)
+        alike = re.findall(rf"(?<![\w+/-])(?<!\d )(?:{form})(?![\w/-]| \d+\b(?![.,]))", self._account_text)
         others = set(map(keys.compact, alike)) - {compact}
         is_misread = Signal.MISREAD_REFERENCE in fit.signals
         return bool(self._tails - {keys.tail(compact)}) or len(others) > is_misread

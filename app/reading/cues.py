@@ -10,6 +10,7 @@ from app.reading.vocabulary import Hit
 _NEGATED = {Cue.OWING, Cue.SUBSTANCE, Cue.SETTLED, Cue.ACCEPTED, Cue.DECLINED, Cue.HANDED_OVER}
 _MUST_BE_FACT = {Cue.NOTHING_OWED, Cue.SETTLED, Cue.HANDED_OVER, Cue.CANNOT_FIND, Cue.REQUEST, Cue.DECLINED}
 _MUST_BE_DONE = {Cue.SETTLED, Cue.HANDED_OVER}
+_ANSWERS = {Cue.ACCEPTED, Cue.DECLINED}
 _ONE_CLAUSE = {Cue.ACCEPTED, Cue.SETTLED}
 
 
@@ -21,6 +22,10 @@ class Cues:
             for hit in passage.hits:
                 if isinstance(hit.sense, Cue) and (cue := _asserted(passage, hit, hit.sense)):
                     self._found.setdefault(cue, []).append(passage)
+        # Beside a plain yes, "we cannot accept cheques" is no refusal.
+        for passage in passages if Cue.ACCEPTED not in self else ():
+            if any(hit.sense is Cue.REFUSABLE and _refuses(passage, hit) for hit in passage.hits):
+                self._found.setdefault(Cue.DECLINED, []).append(passage)
 
     def __contains__(self, cue: Cue) -> bool:
         return cue in self._found
@@ -57,6 +62,8 @@ def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
         return None
     if cue in _MUST_BE_DONE and (passage.says(Grammar.PROSPECT, start, hit.end) or passage.words[-1] == "?"):
         return None
+    if cue in _ANSWERS and passage.says(Grammar.USUALLY, start, hit.end):
+        return None
     if cue in _NEGATED and _is_negated(passage, hit, start):
         return Cue.DECLINED if cue is Cue.ACCEPTED and not is_supposed else None
     if cue is Cue.ACCEPTED and _follows_a_no(passage, hit):
@@ -70,6 +77,12 @@ def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
     return cue
 
 
+def _refuses(passage: Passage, hit: Hit) -> bool:
+    start, _ = passage.clause(hit.start)
+    is_hedged = passage.senses & {Grammar.CONDITION, Grammar.USUALLY, Cue.HARMLESS, Cue.UNDECIDED}
+    return not is_hedged and _is_negated(passage, hit, start)
+
+
 def _follows_a_no(passage: Passage, hit: Hit) -> bool:
     """Whether an earlier clause may negate it, as in "we do not think, on balance, that we can accept"."""
     return _is_negated(passage, hit, passage.last_turn(hit.start))
@@ -81,8 +94,10 @@ def _is_negated(passage: Passage, hit: Hit, clause_start: int) -> bool:
     spoken_for |= {
         at for other in passage.hits if other.sense is Cue.HARMLESS for at in range(other.start, other.end)
     }
+    # Nor does the "no" within "the answer is no".
+    reach = hit.start if hit.sense is Cue.DECLINED and not hit.has_gap else hit.end
     negations = {
-        other.start for other in passage.within(clause_start, hit.end) if other.sense is Grammar.NEGATION
+        other.start for other in passage.within(clause_start, reach) if other.sense is Grammar.NEGATION
     }
     # German puts the "not" of a finite verb late: "wir akzeptieren das Angebot leider nicht".
     _, clause_end = passage.clause(hit.end - 1)

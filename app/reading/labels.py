@@ -71,6 +71,8 @@ def _label(
     near = [hit for hit in before if hit.start >= clause_start]
     after = _free_hits(passage, position + 1, stop)
     noun, end = _noun(before if passage.is_row else near, passage.is_row), position + 1
+    if not passage.is_row and (subject := _subject(passage, clause_start, start, position)):
+        noun = subject
     trailing = _trailing(passage, position, stop)
     is_last = (
         ends_at_limit or limit > stop or stop == len(passage.words)
@@ -89,13 +91,11 @@ def _label(
         end = stop if noun is not Role.UNKNOWN else end
         if noun is Role.UNKNOWN:
             noun = _noun(before, first_wins=False)
-        if (
-            noun is Role.UNKNOWN
-            and limit == len(passage.words)
-            and passage.words[position + 1 : position + 2] == [","]
-        ):
-            noun = _noun(_free_hits(passage, stop, limit), first_wins=True)  # "The bill, for 50, is unpaid."
-        if noun is Role.UNKNOWN and passage.says(Role.ITEM, max(start, clause_start), position):
+        is_aside = limit == len(passage.words) and stop == position + 1  # "The second, for 50, is unpaid."
+        if noun is Role.UNKNOWN and is_aside and _noun(_free_hits(passage, stop, limit), True) is Role.OPEN:
+            noun = Role.OPEN
+        said = {hit.sense for hit in passage.within(max(start, clause_start), position)}
+        if noun is Role.UNKNOWN and Role.ITEM in said and Role.RESULT not in said:
             noun = Role.ITEM  # "From the invoice of May for 900 ...": governed, but nothing else names it.
     elif _is_only_summed(near, noun) and is_last and _noun(after, first_wins=True) is Role.PAYMENT:
         noun = Role.PAYMENT  # "Insgesamt hat er 50 € gezahlt."
@@ -119,6 +119,29 @@ def _label(
     is_sum = any(hit.sense is Role.SUM for hit in before)
     is_vague = noun is Role.OPEN
     return Label(Role.BALANCE if is_vague else noun, is_sum, caveat, is_vague), end
+
+
+def _subject(passage: Passage, clause_start: int, start: int, position: int) -> Role | None:
+    """In "the arrears on the balance are 50", what stands before the "on"."""
+    verb = next(
+        (hit for hit in passage.hits if hit.sense is Grammar.COPULA and hit.end == position + 1), None
+    )
+    if verb is None:
+        return None
+    changes = verb.has_gap and passage.says(Grammar.ONWARD, position - 1, position)
+    joints = [
+        hit.end
+        for hit in passage.within(0, verb.start)
+        if hit.sense is Grammar.CONJUNCTION and hit.start < start
+    ]
+    hits = _free_hits(passage, max(clause_start, *joints, 0 if changes else start), position)
+    first = next((hit for hit in hits if hit.sense in _NOUNS), None)
+    if first is None or first.start > verb.start:
+        return None
+    turn = next((hit for hit in passage.within(first.end, position) if hit.sense is Grammar.GOVERNING), None)
+    if turn is None or (first.sense is Role.ITEM and not changes):
+        return None
+    return _noun([hit for hit in hits if hit.start < turn.start], first_wins=False)
 
 
 def _noun(hits: Sequence[Hit], first_wins: bool) -> Role:
@@ -223,4 +246,18 @@ def _caveat(passage: Passage, start: int, position: int, stop: int, limit: int) 
         passage.says(Grammar.CONDITION, passage.last_turn(position), stop) or passage.words[-1] == "?"
     ):
         roles.add(Role.FUTURE)
+    if not passage.is_row and _is_inverted_condition(passage, position):
+        roles.add(Role.FUTURE)
     return next((role for role in _NOT_NOW if role in roles), None)
+
+
+def _is_inverted_condition(passage: Passage, position: int) -> bool:
+    """German may open a condition with its verb: "Zahlt er 300 €, streichen wir den Rest"."""
+    opening = max(
+        (index + 1 for index, word in enumerate(passage.words[:position]) if word == ":"), default=0
+    )
+    return (
+        passage.says(Grammar.INVERSION, opening, opening + 1)
+        and "," in passage.words[position:]
+        and "," not in passage.words[opening:position]
+    )

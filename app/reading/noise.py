@@ -16,6 +16,7 @@ from app.reading.verdict import Verdict
 
 _MAIL_SYSTEM = re.compile(r"mailer.?daemon|post.?master|mail delivery|mail administrator", re.I)
 _LONGEST_ACKNOWLEDGEMENT = 400  # In words, with signature and small print.
+_SIGNATURE = 15  # In words, with the salutation.
 _ASKS_OR_REFERS = (Cue.CANNOT_FIND, Cue.REQUEST, Cue.HANDED_OVER, Cue.PORTAL)
 _ANSWERS = (Cue.NOTHING_OWED, Cue.SETTLED, Cue.ACCEPTED, Cue.SUBSTANCE, *_ASKS_OR_REFERS)
 _OWED = (*DEBT, *PARTS, Role.ARREARS)
@@ -38,17 +39,21 @@ def bounce(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
 
 def unrelated(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
     """For a mail that names no client and no account."""
-    said = set(cues.all(Cue.UNRELATED, Cue.SUPPLIES))
+    said = set(cues.all(Cue.UNRELATED, Cue.MAILING, Cue.SUPPLIES))
     if not said or cues.all(Cue.CASE, Cue.PORTAL):
         return None
-    is_bulk = "list-unsubscribe" in mail.headers or "list-id" in mail.headers
+    is_bulk = (
+        "list-unsubscribe" in mail.headers
+        or "list-id" in mail.headers
+        or (Cue.MAILING in cues and len(said) > 1)
+    )
     names_someone = any(Grammar.CLIENT in passage.senses for passage in whole.passages)
     is_plain = is_bulk or len(said) > 2 or (Cue.SUPPLIES in cues and not names_someone)
     may_be_a_reply = _states(whole, _OWED) or cues.all(
         Cue.NOTHING_OWED, Cue.SETTLED, Cue.OWING, *_ASKS_OR_REFERS
     )
     return (
-        Verdict(Kind.UNRELATED, cues.first(Cue.UNRELATED, Cue.SUPPLIES))
+        Verdict(Kind.UNRELATED, cues.first(Cue.UNRELATED, Cue.MAILING, Cue.SUPPLIES))
         if is_plain or not may_be_a_reply
         else None
     )
@@ -61,6 +66,10 @@ def auto_reply(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
     is_automatic = is_from_a_machine(mail)
     # People also write "we have your letter" before they answer it, so one sign is not enough.
     signs = len(said) + is_automatic + any(passage.source == "subject" for passage in said)
+    is_brief = (
+        sum(len(one.words) for one in whole.passages if one.source == "body" and one not in said) < _SIGNATURE
+    )
+    signs += is_brief and Cue.AWAY in cues
     if not said or signs < 2 or _says_more(mail, whole, cues, is_automatic):
         return None
     return Verdict(Kind.AUTO_REPLY, said[0])
@@ -94,9 +103,10 @@ def _is_no_closing(passage: Passage) -> bool:
 
 
 def _is_stray(passage: Passage) -> bool:
-    """Whether a sentence denies something or speaks of our offer, and is not part of the acknowledgement."""
+    """Whether a sentence denies something of a client or speaks of our offer, and is not part of the acknowledgement."""
     is_routine = passage.senses & {Cue.AWAY, Cue.ACKNOWLEDGED, Cue.HARMLESS}
-    return not is_routine and bool(passage.senses & {Grammar.NEGATION, Cue.OUR_OFFER, Cue.COUNTER})
+    denies = Grammar.NEGATION in passage.senses and passage.senses & {Grammar.PERSON, Grammar.TITLE, *DEBT}
+    return not is_routine and bool(denies or passage.senses & {Cue.OUR_OFFER, Cue.COUNTER})
 
 
 def _states(whole: Section, roles: Sequence[Role]) -> bool:

@@ -16,7 +16,7 @@ _SENTENCE_END = re.compile(
     r"(?<=[.!?]) +(?=[\"„“(]?[A-ZÄÖÜ£$€])|(?<=[ a-zäöüß][a-zäöüß]{3}[.!?]) +(?=[a-zäöü])"
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:[a-z]|\d{1,2}|mrs?|ms|dr|prof|hr|fr|sfr|nr|(?<= )no|az"
+    r"(?:\b(?:[a-z]|\d{1,2}|mrs?|ms|dr|prof|hr|fr|sfr|nr|az"
     r"|ref|acct|inkl|incl|excl|einschl|zzgl|abzgl|ca|bzw|ggf"
     r"|gem|lt|mtl|vgl|evtl|abs|co|st|str|approx|geb|verz|unverz|gesetzl|urspr|ihv)|(?<!\d)\d\d\.\d\d)\.$",
     re.I,
@@ -193,6 +193,8 @@ def _words(line: Line) -> list[str]:
 
 def _is_abbreviated(before: str, after: str) -> bool:
     """Whether the full stop between them belongs to an abbreviation or an ordinal, and ends no sentence."""
+    if before.endswith((" No.", " no.")):
+        return any(map(str.isdigit, after[:6]))
     if not _ABBREVIATION.search(before[-12:]):
         return False
     if not before[-2].isdigit():

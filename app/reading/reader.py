@@ -129,7 +129,9 @@ def _answer(mail: Mail, whole: Section, match: Match) -> _Outcome:
     context = claims.Context(whole.passages, sent, Scans(mail.attachments))
     outcome, found = _Outcome(Kind.QUESTION, match=match), []
     for section in parts:
-        total = totals.choose(section.figures, section.passages, sent)
+        total = totals.choose(
+            section.figures, section.passages, sent, section.inquiry and section.inquiry.amount
+        )
         verdict = _verdict(mail, section, total, is_from_creditor)
         claim, doubts = claims.build(section, verdict, total.figure, context)
         found.append(verdict.kind)

@@ -18,6 +18,7 @@ class Grammar(Enum):
     CONJUNCTION = auto()
     GOVERNING = auto()  # "interest *on* the principal": the noun after it is not what the amount is.
     FILLER = auto()  # May stand between a governing word and its noun.
+    COPULA = auto()  # "the balance after payments *is* 50": the subject names it, not the nearest noun.
     OF = auto()  # "a payment *of* 50"
     RECKONED_ON = auto()  # "interest *on* 500"
     LINK = auto()  # "20 *in* interest"
@@ -28,6 +29,8 @@ class Grammar(Enum):
     DEDUCTED = auto()
     AS_OF = auto()
     NOW = auto()
+    UNCHANGED = auto()
+    USUALLY = auto()  # "we do not normally settle" is not the answer.
 
     LOAN = auto()  # Where arrears are only a part of the debt.
     AGEING = auto()  # Heads the columns that share a balance out by its age.
@@ -35,6 +38,8 @@ class Grammar(Enum):
     BARE_AMOUNT = auto()  # Words that make a plain number an amount.
     CLIENT = auto()
     TITLE = auto()
+    PERSON = auto()  # The sentence is about a client or an account.
+    BANK_DETAILS = auto()  # Its numbers are the creditor's own.
     STALE_ACCOUNT = auto()
 
 
@@ -72,6 +77,7 @@ class Cue(Enum):
     PARTLY = auto()
     ACCEPTED = auto()
     DECLINED = auto()
+    REFUSABLE = auto()  # Too general to mean yes, but with a "not" it means no.
     COUNTER = auto()
     PROVISO = auto()
     TERMS = auto()
@@ -89,6 +95,7 @@ class Cue(Enum):
     SEVERAL_ACCOUNTS = auto()
     PORTAL = auto()
     UNRELATED = auto()
+    MAILING = auto()  # What only a mailing list says.
     SUPPLIES = auto()  # What the office itself is billed for.
     OUR_LETTER = auto()  # Only an adviser writes this.
     OUR_OFFER = auto()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from app.reading.cues import Cues
 from app.reading.doubts import Doubt
 from app.reading.figures import Figure
-from app.reading.labels import DEBT, PARTS
+from app.reading.labels import DEBT, PARTS, UNNAMED
 from app.reading.model import Kind
 from app.reading.passages import Passage
 from app.reading.senses import Cue, Grammar, Role
@@ -14,6 +14,7 @@ from app.reading.totals import Total
 from app.reading.verdict import Verdict
 
 _STILL_OWED = (*PARTS, Role.ARREARS, Role.OFFER, Role.DEMAND)
+_GONE = (Role.PAYMENT, Role.PAST, Role.QUOTED, Role.ASIDE)
 _PERHAPS_OWED = (*_STILL_OWED, Role.UNKNOWN, Role.RESULT, Role.INSTALMENT, Role.FUTURE)
 
 
@@ -66,11 +67,23 @@ def _may_undo(passage: Passage, owed: Figure, passages: Sequence[Passage]) -> bo
 
 def _clears_everything(cleared: Sequence[Passage], cues: Cues, figures: Sequence[Figure]) -> bool:
     """A paid invoice or a waived fee leaves room for a debt. "Nothing is owed" leaves less."""
-    is_outright = Cue.NOTHING_OWED in cues
-    warning = _STILL_OWED if is_outright else _PERHAPS_OWED
-    if any(figure.value and figure.role in warning and figure.passage not in cleared for figure in figures):
+    outright = [passage for passage in cues.all(Cue.NOTHING_OWED) if Grammar.BEYOND not in passage.senses]
+    is_outright = bool(outright) or (Cue.NOTHING_OWED in cues and Cue.SETTLED in cues)
+    last = max(map(cues.passages.index, cleared))
+    beside = [figure for figure in figures if figure.value and figure.passage not in cleared]
+    if not cues.all(Cue.SETTLED) and not outright:  # "There are no other claims" says that there is one.
+        return not any(figure.role not in _GONE for figure in figures) and Cue.OWING not in cues
+    # "It stood at 500. We have written that off."
+    is_that_amount = (
+        len(beside) == 1 and beside[0].role in UNNAMED and beside[0].passage in cues.passages[last - 1 : last]
+    )
+    warning = _STILL_OWED if is_outright or is_that_amount else _PERHAPS_OWED
+    if any(figure.role in warning for figure in beside) or Cue.WITHHELD in cues:
         return False
-    if Cue.PARTLY in cues or Cue.WITHHELD in cues:
+    if any(
+        not outright or cues.passages.index(partly) >= last or Cue.PARTLY in partly.senses
+        for partly in cues.all(Cue.PARTLY)
+    ):
         return False
     amounts = {figure.value for figure in figures if figure.value and figure.passage in cleared}
     return is_outright or (len(amounts) < 2 and all(passage in cleared for passage in cues.all(Cue.OWING)))

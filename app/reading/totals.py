@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
+from decimal import Decimal
 from typing import NamedTuple
 
-from app.reading import arithmetic
+from app.reading import arithmetic, unnamed
 from app.reading.doubts import Doubt
 from app.reading.figures import Figure
 from app.reading.labels import DEBT, PARTS, UNNAMED
@@ -21,9 +22,14 @@ class Total(NamedTuple):
     doubt: Doubt | None = None
 
 
-def choose(figures: Sequence[Figure], passages: Sequence[Passage], sent: date | None) -> Total:
-    """Each document is heard by itself first. Then they must agree, or one must be plainly newer."""
-    _name_results(figures)
+def choose(
+    figures: Sequence[Figure], passages: Sequence[Passage], sent: date | None, hint: Decimal | None
+) -> Total:
+    """Each document is heard by itself first. Then they must agree, or one must be plainly newer.
+
+    `hint` is the office's last known amount.
+    """
+    unnamed.name_results(figures, passages)
     sources = dict.fromkeys(figure.passage.source for figure in figures)
     by_source = {
         source: [figure for figure in figures if figure.passage.source == source] for source in sources
@@ -31,7 +37,7 @@ def choose(figures: Sequence[Figure], passages: Sequence[Passage], sent: date | 
     named = [total for own in by_source.values() if (total := _named_total(own, sent)).figure]
     is_withheld = any(Cue.WITHHELD in passage.senses for passage in passages)
     if not named:
-        return Total(None, Doubt.NO_TOTAL) if is_withheld else _implied_total(figures, passages)
+        return Total(None, Doubt.NO_TOTAL) if is_withheld else _implied_total(figures, passages, hint)
     if is_withheld and all(total.figure and total.figure.is_vague for total in named):
         return Total(named[0].figure, Doubt.TOTAL_INCOMPLETE)
     named = [total for total in named if not _is_item_elsewhere(total.figure, named, figures)]
@@ -46,16 +52,6 @@ def choose(figures: Sequence[Figure], passages: Sequence[Passage], sent: date | 
     if arithmetic.has_breakdown(best, [*loose, best]) and not arithmetic.adds_up(best, [*loose, best]):
         return Total(best, Doubt.PARTS_DO_NOT_ADD_UP)
     return Total(best)
-
-
-def _name_results(figures: Sequence[Figure]) -> None:
-    """ "That makes 500" is the total if every balance named before it goes into that sum."""
-    for index, result in enumerate(figures):
-        if result.role is Role.RESULT:
-            before = [one for one in figures[:index] if one.passage.source == result.passage.source]
-            debts = [one for one in before if one.role in DEBT and one.value != result.value]
-            if arithmetic.follows_from(result, debts, before) and not result.follows(Grammar.INCLUDED):
-                result.role = Role.TOTAL
 
 
 def _is_item_elsewhere(figure: Figure | None, named: Sequence[Total], figures: Sequence[Figure]) -> bool:
@@ -201,16 +197,8 @@ def _may_be_a_part(total: Figure, figures: Sequence[Figure]) -> bool:
     return beside or larger
 
 
-def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage]) -> Total:
-    """With no balance named, the debt may be arrears outside a loan, or what the parts add up to."""
-    is_loan = any(passage.senses & {Grammar.LOAN} for passage in passages)
-
-    arrears = [figure for figure in figures if figure.role is Role.ARREARS and not is_loan]
-    demands = [
-        figure for figure in figures if figure.role is Role.DEMAND and arithmetic.adds_up(figure, figures)
-    ]
-    stand_ins = [figure for figure in arrears if figure.is_sum] + demands or arrears
-    stand_ins = stand_ins or _sums_of_parts(figures) or _plain_answer(figures)
+def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage], hint: Decimal | None) -> Total:
+    stand_ins = unnamed.stand_ins(figures, passages, hint)
     if not stand_ins:
         return Total(None, Doubt.NO_TOTAL)
     if len(stand_ins) > _MOST_BALANCES:
@@ -219,22 +207,9 @@ def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage]) -> To
     best = standing[-1]
     if len({figure.value for figure in standing}) > 1:
         return Total(best, Doubt.SEVERAL_TOTALS)
-    if any(one.value > best.value and one.role in (Role.FUTURE, Role.OFFER) for one in figures):
+    if best.role is Role.ARREARS and any(
+        one.value > best.value and one.role in (Role.FUTURE, Role.OFFER) for one in figures
+    ):
         return Total(best, Doubt.TOTAL_INCOMPLETE)
     own = [figure for figure in figures if figure is best or figure.value != best.value]
     return Total(best, _fault(best, [best], own))
-
-
-def _sums_of_parts(figures: Sequence[Figure]) -> list[Figure]:
-    """Amounts with no name of their own that the principal and the other parts add up to."""
-    parts = [figure for figure in figures if figure.role in (*PARTS, Role.PAYMENT)]
-    if len(parts) < 2 or not any(part.role is Role.PRINCIPAL for part in parts):
-        return []
-    return [one for one in figures if one.role in UNNAMED and one.value == sum(part.signed for part in parts)]
-
-
-def _plain_answer(figures: Sequence[Figure]) -> list[Figure]:
-    """ "It comes to 500", in a reply that names no other amount that could be owed."""
-    results = [figure for figure in figures if figure.role is Role.RESULT]
-    rivals = (*PARTS, Role.ITEM, Role.ARREARS, Role.DEMAND, Role.INSTALMENT, Role.OFFER)
-    return [] if any(figure.role in rivals for figure in figures) else results
