@@ -5,12 +5,13 @@ import io
 import re
 from collections import Counter
 
-from app.formats import limits, text
-from app.formats.model import Cell, Document, Line, Page, Unread
+from app.formats import grids, limits, text
+from app.formats.model import Document, Page, Unread
 
 _SAMPLE_BYTES, _SAMPLE_ROWS = 8000, 20
 _TITLE_ROWS = 4
 _HINT = re.compile(r"\Asep=.\s*")  # Excel's own first line.
+_KEPT_AS_TEXT = re.compile(r'^="(.*)"$')
 _CUT_AMOUNT = re.compile(r"\d\0\d\d(?: |$)|[£$€] ?\d{1,3}\0\d{3}\b")
 
 
@@ -22,17 +23,17 @@ def read(data: bytes, name: str, charset: str | None = None) -> Document:
     table = _HINT.sub("", text.clean(text.decode(data, charset)))
     if len(table) > limits.TEXT_CHARACTERS:
         return Document(name, unread=Unread.TOO_LARGE)
-    rows = list(map(_line, _rows(table, _delimiter(table) or ",")))
-    return Document(name, (Page(tuple(row for row in rows if row.cells)),))
+    rows = (row for row in _rows(table, _delimiter(table) or ",") if any(map(str.strip, row)))
+    grid = {
+        (number, column): _KEPT_AS_TEXT.sub(r"\1", value)
+        for number, row in enumerate(rows)
+        for column, value in enumerate(row)
+    }
+    return Document(name, (Page(grids.lines(grid)),))
 
 
 def _rows(table: str, delimiter: str) -> list[list[str]]:
     return list(csv.reader(io.StringIO(table, newline=""), delimiter=delimiter, skipinitialspace=True))
-
-
-def _line(row: list[str]) -> Line:
-    values = (" ".join(re.sub(r'^="(.*)"$', r"\1", value).split()) for value in row)
-    return Line(tuple(Cell(value, column, column + 1) for column, value in enumerate(values) if value))
 
 
 def _delimiter(table: str) -> str | None:

@@ -40,7 +40,18 @@ def open_with(data: bytes, name: str, opener: Opener) -> Mail:
 
 
 def _in_child(data: bytes, name: str, program: str | None) -> Mail:
-    return sandbox.shared.call(open_with, data, name, Opener(in_child=True, tesseract=program))
+    return sandbox.shared.call(_open_for_worker, data, name, Opener(in_child=True, tesseract=program))
+
+
+def _open_for_worker(data: bytes, name: str, opener: Opener) -> Mail:
+    """The worker has no limit on its memory, so it is sent no more text than it can hold."""
+    mail = open_with(data, name, opener)
+    if (
+        len(mail.quoted) + sum(len(one.text) for one in (mail.body, *mail.attachments))
+        > limits.MAIL_CHARACTERS
+    ):
+        raise Unreadable(Unread.TOO_LARGE)
+    return mail
 
 
 def _outline(data: bytes, name: str, why: Unread) -> Mail:

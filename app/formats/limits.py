@@ -17,6 +17,7 @@ PIXELS = 50_000_000
 PARTS = 300
 DEPTH = 20
 OCR_PAGES = 40
+MAIL_CHARACTERS = 600_000
 MAIL_SECONDS = 240
 
 STEP_SECONDS = 30  # For the child to show progress: between one run of OCR and the next, or the end.

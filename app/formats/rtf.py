@@ -20,5 +20,5 @@ def document(data: bytes, name: str) -> Document:
     source = _PICTURE.sub(b"", data)
     if len(source) > limits.HTML_CHARACTERS:
         raise Unreadable(Unread.TOO_LARGE)
-    words = rtf_to_text(_UNSEEN.sub("", text.decode(source)), errors="replace")  # type: ignore[no-untyped-call]
+    words = rtf_to_text(_UNSEEN.sub("{}", text.decode(source)), errors="replace")  # type: ignore[no-untyped-call]
     return Document(name, (Page(tuple(text.to_lines(words))),), None if words.strip() else Unread.ILLEGIBLE)

@@ -32,7 +32,7 @@ def evenly_lit(grey: Image.Image) -> Image.Image:
     """Divide by the brightness of the paper nearby, which takes out shadows and tint."""
     if ImageStat.Stat(grey).median[0] < 60 and _is_flat(grey):
         grey = ImageOps.invert(grey)  # A screenshot in dark mode.
-    paper = grey.reduce(12).filter(ImageFilter.MaxFilter(5)).filter(ImageFilter.BoxBlur(2))
+    paper = grey.reduce(12).filter(ImageFilter.MaxFilter(7)).filter(ImageFilter.MinFilter(7))
     paper = paper.point(lambda value: max(value, 40)).resize(grey.size, Image.Resampling.BILINEAR)
     even = Image.new("L", grey.size)
     for top in range(0, grey.height, 256):  # In strips, as the arithmetic takes four bytes a pixel.
@@ -65,7 +65,10 @@ def without_rules(page: Image.Image) -> Image.Image:
     ink = page.point(lambda value: 255 * (value < 190))
     bands = _grown(_grown(ink, (5, 5), 250), (9, 9), 0)
     rules = _grown(ImageChops.subtract(_strokes(ink, _RULE_PIXELS), bands), (1, 1), 0)
-    return ImageChops.lighter(page, rules)
+    # Faint rules are found among all that is not quite white, so only faint pixels go with them.
+    faint = _strokes(page.point(lambda value: 255 * (value < 245)), 2 * _RULE_PIXELS)
+    faint = ImageChops.darker(_grown(faint, (2, 2), 0), page.point(lambda value: 255 * (value > 120)))
+    return ImageChops.lighter(page, ImageChops.lighter(rules, faint))
 
 
 def _is_flat(grey: Image.Image) -> bool:

@@ -7,9 +7,9 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
-from app.formats import sheets
+from app.formats import grids
+from app.formats.grids import Grid, Number
 from app.formats.model import Document
-from app.formats.sheets import Grid, Number
 
 if TYPE_CHECKING:
     from app.formats.archive import Package
@@ -30,7 +30,7 @@ def read(package: "Package", name: str) -> Document:
     book, targets = package.xml("xl/workbook.xml"), package.targets("xl/workbook.xml")
     cells = _Cells(package, book)
     shown = (sheet for sheet in book.iter("sheet") if sheet.get("state", "visible") == "visible")
-    return sheets.document(name, (cells.grid(package.xml(targets[sheet.attrib["id"]])) for sheet in shown))
+    return grids.document(name, (cells.grid(package.xml(targets[sheet.attrib["id"]])) for sheet in shown))
 
 
 class _Cells:
@@ -45,7 +45,7 @@ class _Cells:
             for n, one in enumerate(styles.iterfind("cellXfs/*"))
         }
         is_1904 = any(one.get("date1904") in _TRUE for one in book.iter("workbookPr"))
-        self._epoch = date(1904, 1, 1) if is_1904 else date(1899, 12, 30)
+        self._epoch = date(1904, 1, 1) if is_1904 else grids.EPOCH
 
     def grid(self, sheet: Element) -> Grid:
         spans = [

@@ -80,3 +80,9 @@ def test_a_mail_with_too_many_parts_is_marked():
     parts = b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\ntext\n" * 400
 
     assert open_file(HEAD + parts).body.unread is Unread.TOO_LARGE
+
+
+def test_the_worker_is_not_sent_more_text_than_it_can_hold():
+    opened = open_file(mail(files={f"{n}.txt": b"word " * 70_000 for n in range(3)}))
+
+    assert (opened.sender, opened.body.unread) == ("post@bank.example", Unread.TOO_LARGE)

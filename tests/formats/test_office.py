@@ -73,6 +73,10 @@ def test_odt_and_rtf_keep_their_tables_and_drop_their_deletions():
         ("Wert", 0.1 + 0.2, "General", "0,30"),
         ("Betrag", 120, "General", "120,00"),
         ("Forderung Nr.", 4711, "General", "4711"),
+        ("Betrag", "1200.5", "@", "1200,50"),
+        ("Betrag", "1,200.5", "@", "1,200.50"),
+        ("Betrag in Cent", 12050, "General", "12050"),
+        ("Datum", 46082, "General", "01.03.2026"),
         ("Akte", 815, "000000", "000815"),
         ("Akte", "00815", "@", "00815"),
         ("Zinsen", 0.0512, "0.00%", "5,12 %"),
@@ -123,6 +127,10 @@ def test_a_csv_gives_the_same_cells_however_it_was_saved(encoding, title, delimi
     lines = (delimiter.join(f'"{value}"' for value in row) for row in table)
 
     assert rows(only((title + "\r\n".join(lines)).encode(encoding)))[-3:] == table
+
+
+def test_a_whole_number_under_a_heading_for_money_is_an_amount():
+    assert rows(only(b"Akte;Saldo\n4711;80"))[1] == ["4711", "80,00"]
 
 
 def test_prose_with_commas_and_amounts_is_no_csv():
