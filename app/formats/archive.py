@@ -48,7 +48,7 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
         return word.read_docx(package, main, name, opener)
     if "xl/workbook.xml" in package.names:
         return [xlsx.read(package, name)]
-    if b"opendocument" in kind and b"encryption-data" in package.read("META-INF/manifest.xml"):
+    if b"opendocument" in kind and package.xml("META-INF/manifest.xml").findall(".//encryption-data"):
         raise Unreadable(Unread.PASSWORD)
     if b"opendocument.text" in kind:
         return word.read_odt(package, name, opener)

@@ -1,10 +1,15 @@
 """The one way in: any bytes give a mail. What could not be read is marked in it, never raised."""
 
+import io
+import threading
+from collections.abc import Iterator
 from dataclasses import replace
 
 from app.formats import forwards, limits, parts, quoting, sandbox, tesseract, text
 from app.formats.model import Document, Mail, Unread, Unreadable
 from app.formats.opener import Opener, TesseractWanted
+
+_large_mail = threading.Lock()
 
 
 def open_file(data: bytes, name: str = "") -> Mail:
@@ -27,6 +32,17 @@ def open_file(data: bytes, name: str = "") -> Mail:
             return _in_child(data, name, tesseract.locate())
     except Unreadable as refusal:
         return _outline(data, name, refusal.why)
+
+
+def open_chunks(chunks: Iterator[bytes], name: str = "") -> Mail:
+    """As `open_file`, for threads: a large mail waits its turn before it is fetched, and not in memory."""
+    fetched = io.BytesIO()
+    for chunk in chunks:
+        if fetched.write(chunk) and fetched.tell() > limits.WORKER_BYTES:
+            with _large_mail, fetched:
+                fetched.writelines(chunks)
+                return open_file(fetched.getvalue(), name)
+    return open_file(fetched.getvalue(), name)
 
 
 def open_with(data: bytes, name: str, opener: Opener) -> Mail:

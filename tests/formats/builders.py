@@ -63,7 +63,7 @@ def typeset(table=LETTER, top=700, mode=0):
     )
 
 
-def pdf(drawing=None, picture=None, page=b"", catalogue=b"", font=b""):
+def pdf(drawing=None, picture=None, page=b"", catalogue=b""):
     """One page of 600 by 800 points. The picture fills it, behind the drawing."""
     drawing = typeset() if drawing is None else drawing
     image = b""
@@ -77,10 +77,11 @@ def pdf(drawing=None, picture=None, page=b"", catalogue=b"", font=b""):
     return (
         b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R%s>>endobj\n"
         b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]%s/Contents 4 0 R/Resources<</XObject<</I 5 0 R>>"
-        b"/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding%s>>>>>>>>endobj\n"
+        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]%s/Contents 4 0 R"
+        b"/Resources<</XObject<</I 5 0 R>>"
+        b"/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>>>endobj\n"
         b"4 0 obj<</Length %d>>stream\n%s\nendstream endobj\n%s\ntrailer<</Root 1 0 R>>"
-    ) % (catalogue, page, font, len(drawing), drawing, image)
+    ) % (catalogue, page, len(drawing), drawing, image)
 
 
 def joined(*files, embedded=None):
@@ -210,7 +211,9 @@ def cii(sums="<DuePayableAmount>80.5</DuePayableAmount>", code=380, root="CrossI
 
 def ubl(root="Invoice"):
     return f"""<{root} xmlns="urn:u"><ID>R-7</ID><DocumentCurrencyCode>EUR</DocumentCurrencyCode>
-    <AccountingSupplierParty><Party><PartyName><Name>Werk AG</Name></PartyName></Party></AccountingSupplierParty>
-    <AccountingCustomerParty><Party><PartyName><Name>Ida Muster</Name></PartyName></Party></AccountingCustomerParty>
+    <AccountingSupplierParty><Party><PartyName><Name>Werk AG</Name></PartyName></Party>
+    </AccountingSupplierParty>
+    <AccountingCustomerParty><Party><PartyName><Name>Ida Muster</Name></PartyName></Party>
+    </AccountingCustomerParty>
     <PaymentMeans><PayeeFinancialAccount><ID>DE89370400440532013000</ID></PayeeFinancialAccount></PaymentMeans>
     <LegalMonetaryTotal><PayableAmount>80.50</PayableAmount></LegalMonetaryTotal></{root}>""".encode()

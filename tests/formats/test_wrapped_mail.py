@@ -20,10 +20,14 @@ THEIRS = mail(
     "Offen sind 5,00 EUR.", {"a.pdf": pdf()}, In_Reply_To=ASKED, Date="Thu, 1 Jan 2026 10:00:00 +0000"
 )
 BLOCKS = {
-    "outlook": "________\nVon: Bank <{sender}>\nGesendet: Donnerstag, 1. Januar 2026 10:00\nAn: Rat\nBetreff: AW: Anfrage\n\n{words}",
-    "gmail": "---------- Forwarded message ---------\nFrom: Bank <{sender}>\nDate: Thu, Jan 1, 2026 at 10:00\nSubject: AW: Anfrage\nTo: Rat\n\n{words}",
-    "apple": "> Anfang der weitergeleiteten Nachricht:\n>\n> Von: Bank <{sender}>\n> Betreff: AW: Anfrage\n> Datum: 1. Januar 2026 um 10:00\n>\n> {words}",
-    "thunderbird": "-------- Weitergeleitete Nachricht --------\nBetreff: AW: Anfrage\nDatum: 01.01.2026 10:00\nVon: Bank <{sender}>\nAn: Rat\n\n{words}",
+    "outlook": "________\nVon: Bank <{sender}>\nGesendet: Donnerstag, 1. Januar 2026 10:00\nAn: Rat\n"
+    "Betreff: AW: Anfrage\n\n{words}",
+    "gmail": "---------- Forwarded message ---------\nFrom: Bank <{sender}>\nDate: Thu, Jan 1, 2026 at 10:00\n"
+    "Subject: AW: Anfrage\nTo: Rat\n\n{words}",
+    "apple": "> Anfang der weitergeleiteten Nachricht:\n>\n> Von: Bank <{sender}>\n> Betreff: AW: Anfrage\n"
+    "> Datum: 1. Januar 2026 um 10:00\n>\n> {words}",
+    "thunderbird": "-------- Weitergeleitete Nachricht --------\nBetreff: AW: Anfrage\nDatum: 01.01.2026 10:00\n"
+    "Von: Bank <{sender}>\nAn: Rat\n\n{words}",
 }
 
 
