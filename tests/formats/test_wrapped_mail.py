@@ -22,11 +22,13 @@ THEIRS = mail(
 BLOCKS = {
     "outlook": "________\nVon: Bank <{sender}>\nGesendet: Donnerstag, 1. Januar 2026 10:00\nAn: Rat\n"
     "Betreff: AW: Anfrage\n\n{words}",
-    "gmail": "---------- Forwarded message ---------\nFrom: Bank <{sender}>\nDate: Thu, Jan 1, 2026 at 10:00\n"
+    "gmail": "---------- Forwarded message ---------\n"
+    "From: Bank <{sender}>\nDate: Thu, Jan 1, 2026 at 10:00\n"
     "Subject: AW: Anfrage\nTo: Rat\n\n{words}",
     "apple": "> Anfang der weitergeleiteten Nachricht:\n>\n> Von: Bank <{sender}>\n> Betreff: AW: Anfrage\n"
     "> Datum: 1. Januar 2026 um 10:00\n>\n> {words}",
-    "thunderbird": "-------- Weitergeleitete Nachricht --------\nBetreff: AW: Anfrage\nDatum: 01.01.2026 10:00\n"
+    "thunderbird": "-------- Weitergeleitete Nachricht --------\n"
+    "Betreff: AW: Anfrage\nDatum: 01.01.2026 10:00\n"
     "Von: Bank <{sender}>\nAn: Rat\n\n{words}",
 }
 
