@@ -14,15 +14,19 @@ from app.reading.model import Inquiry
 _FIELDS = [inquiries.c[name] for name in Inquiry.model_fields]
 _TEXTS = ARRAY(sa.Text)
 
-_FILED = sa.select(inquiry_keys.c.inquiry_id).where(
-    inquiry_keys.c.key == sa.any_(sa.bindparam("keys", type_=_TEXTS))
-)
 # An array and not a join, which PostgreSQL may run over every inquiry while its statistics are stale.
-_FILED_UNDER = (
-    sa.select(*_FIELDS)
-    .where(inquiries.c.id == sa.any_(sa.func.array(_FILED.scalar_subquery())))
-    .order_by(inquiries.c.id)
-)
+_FILED = sa.text(f"""
+    inquiries.id = ANY(ARRAY(
+        SELECT unnest(filed.ids)
+        FROM unnest(CAST(:keys AS text[])) AS wanted (key), LATERAL (
+            SELECT ARRAY(
+                SELECT inquiry_id FROM inquiry_keys WHERE key = wanted.key LIMIT {keys.MOST_PER_KEY + 1}
+            ) AS ids OFFSET 0
+        ) AS filed
+        WHERE cardinality(filed.ids) <= {keys.MOST_PER_KEY}
+    ))
+""")
+_FILED_UNDER = sa.select(*_FIELDS).where(_FILED).order_by(inquiries.c.id)
 _BY_IDS = sa.select(*_FIELDS).where(inquiries.c.id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
 _UNFILE = inquiry_keys.delete().where(inquiry_keys.c.inquiry_id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 from app.reading.figures import Figure
 from app.reading.labels import DEBT, PARTS, UNNAMED
 from app.reading.senses import Grammar, Role
+from app.reading.tokens import AMOUNT
 from app.reading.vocabulary import counts
 
 ITEMS = (*PARTS, *UNNAMED, Role.ITEM, Role.PAYMENT, Role.ARREARS)
@@ -19,9 +20,10 @@ def adds_up(total: Figure, figures: Sequence[Figure]) -> bool:
     rows = [figure for figure in others if total.table is not None and figure.table == total.table]
     above = [row for row in rows if figures.index(row) < figures.index(total)]
     tabled = [figure for figure in others if figure.table is not None]
+    earlier = [figure for figure in others if figures.index(figure) < figures.index(total)]
     return any(
         _reaches(total, items)
-        for group in (above, rows, tabled, others, _distinct(others))
+        for group in (above, rows, tabled, others, _distinct(others), earlier)
         for items in _readings(group)
     )
 
@@ -37,11 +39,34 @@ def has_breakdown(total: Figure, figures: Sequence[Figure]) -> bool:
         for item in items
         if Grammar.ITEMISED in item.passage.senses or (total.is_sum and item.passage is total.passage)
     ]
-    if len(listed) > 1:
+    if len(listed) > 1 or len(_premises(total, figures)) > 1:
         return True
     rows = [item for item in items if total.table is not None and item.table == total.table]
     above = [row for row in rows if figures.index(row) < figures.index(total)]
     return len(above) > 1 and not {row.role for row in above} <= {Role.PAYMENT, Role.ARREARS, Role.UNKNOWN}
+
+
+def _premises(total: Figure, figures: Sequence[Figure]) -> list[Figure]:
+    """The items of the sentence before a "that leaves", or of its own."""
+    if total.passage.is_row or not total.follows(Grammar.CONSEQUENCE):
+        return []
+    before = figures[: figures.index(total)]
+    items = [one for one in before if one.passage in (total.passage, before[-1].passage)]
+    return items if all(one.role in ITEMS and not one.passage.is_row for one in items) else []
+
+
+def closes_table(last: Figure, figures: Sequence[Figure]) -> bool:
+    """Whether this is a table's last amount, and what the rows above it come to."""
+    rows = [one for one in figures if last.table is not None and one.table == last.table]
+    rows = [
+        one
+        for one in rows
+        if one.column == last.column or one.column is None or one.passage.words.count(AMOUNT) == 1
+    ]
+    above = [one for one in rows[:-1] if one.role is not Role.ASIDE]
+    if not rows or rows[-1] is not last or len(above) < 2 or all(one.role is Role.PAYMENT for one in above):
+        return False
+    return _sum(above) == last.value
 
 
 def follows_from(result: Figure, needed: Sequence[Figure], figures: Sequence[Figure]) -> bool:

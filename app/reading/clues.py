@@ -151,4 +151,5 @@ def _firm(text: str) -> str:
 def _addresses(words: Sequence[str], names: Sequence[str]) -> bool:
     """Whether the words after a title are the surname, with the right initial or none."""
     initials = list(takewhile(lambda word: len(word) == 1, words))
-    return initials[:1] in ([], [names[0][0]]) and keys.name_words(" ".join(words))[:1] == [names[-1]]
+    fits = not initials or keys.name_words(f"{initials[0]}a")[0][0] == names[0][0]
+    return fits and keys.name_words(" ".join(words))[:1] == [names[-1]]

@@ -7,10 +7,30 @@ from app.reading.passages import Passage
 from app.reading.senses import Cue, Grammar, Role
 from app.reading.vocabulary import Hit
 
-_NEGATED = {Cue.OWING, Cue.SUBSTANCE, Cue.SETTLED, Cue.ACCEPTED, Cue.DECLINED, Cue.HANDED_OVER}
-_MUST_BE_FACT = {Cue.NOTHING_OWED, Cue.SETTLED, Cue.HANDED_OVER, Cue.CANNOT_FIND, Cue.REQUEST, Cue.DECLINED}
-_MUST_BE_DONE = {Cue.SETTLED, Cue.HANDED_OVER}
+_NEGATED = {Cue.GIVEN_UP, Cue.OWING, Cue.SUBSTANCE, Cue.SETTLED, Cue.ACCEPTED, Cue.DECLINED, Cue.HANDED_OVER}
+_MUST_BE_FACT = {
+    Cue.GIVEN_UP,
+    Cue.OBSTACLE,
+    Cue.NOTHING_OWED,
+    Cue.SETTLED,
+    Cue.HANDED_OVER,
+    Cue.CANNOT_FIND,
+    Cue.REQUEST,
+    Cue.DECLINED,
+}
+_MUST_BE_DONE = {Cue.GIVEN_UP, Cue.SETTLED, Cue.HANDED_OVER}
 _ANSWERS = {Cue.ACCEPTED, Cue.DECLINED}
+_NEVER_SMALL_PRINT = {
+    *_ANSWERS,
+    Cue.COUNTER,
+    Cue.PROVISO,
+    Cue.UNDECIDED,
+    Cue.CANNOT_FIND,
+    Cue.BOUNCE,
+    Cue.GIVEN_UP,
+    Cue.OBSTACLE,
+}
+_OF_THE_CASE = {Cue.OUR_OFFER, Grammar.TITLE}
 _ONE_CLAUSE = {Cue.ACCEPTED, Cue.SETTLED}
 
 
@@ -42,14 +62,19 @@ class Cues:
 
 
 def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
+    if cue in _NEVER_SMALL_PRINT and Cue.SMALL_PRINT in passage.senses and not passage.senses & _OF_THE_CASE:
+        return None
     if cue not in _NEGATED | _MUST_BE_FACT:
         return cue
+    harmless = (other for other in passage.hits if other.sense is Cue.HARMLESS)
+    if cue is Cue.ACCEPTED and any(other.start < hit.end <= other.end for other in harmless):
+        return None
     # A phrase with a gap may leap an aside between two commas, but does not run on into another clause.
     if cue in _ONE_CLAUSE and passage.words[hit.start : hit.end].count(",") % 2:
         return None
     start, _ = passage.clause(hit.start)
-    is_supposed = passage.says(Grammar.CONDITION, 0, hit.end)
-    if cue in (Cue.NOTHING_OWED, Cue.SETTLED):
+    is_supposed = passage.says(Grammar.CONDITION, 0, hit.end if hit.has_gap else hit.start)
+    if cue in (Cue.NOTHING_OWED, Cue.SETTLED, Cue.GIVEN_UP):
         # German may open a condition with its verb: "Ist die Forderung erledigt, ...".
         is_inverted = passage.says(Grammar.INVERSION, 0, 1) and "," in passage.words
         is_present = cue is Cue.NOTHING_OWED and passage.says(Grammar.NOW, start, hit.end)
@@ -79,7 +104,13 @@ def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
 
 def _refuses(passage: Passage, hit: Hit) -> bool:
     start, _ = passage.clause(hit.start)
-    is_hedged = passage.senses & {Grammar.CONDITION, Grammar.USUALLY, Cue.HARMLESS, Cue.UNDECIDED}
+    is_hedged = passage.senses & {
+        Grammar.CONDITION,
+        Grammar.USUALLY,
+        Cue.HARMLESS,
+        Cue.UNDECIDED,
+        Cue.SMALL_PRINT,
+    }
     return not is_hedged and _is_negated(passage, hit, start)
 
 
@@ -101,5 +132,10 @@ def _is_negated(passage: Passage, hit: Hit, clause_start: int) -> bool:
     }
     # German puts the "not" of a finite verb late: "wir akzeptieren das Angebot leider nicht".
     _, clause_end = passage.clause(hit.end - 1)
-    is_negated_late = passage.says(Grammar.LATE_NEGATION, hit.end, clause_end)
+    clause_end = next(
+        (one.start for one in passage.within(hit.end, clause_end) if one.sense is Grammar.CONJUNCTION),
+        clause_end,
+    )
+    is_answered_no = passage.says(Grammar.NO, max(hit.end, len(passage.words) - 1), len(passage.words))
+    is_negated_late = is_answered_no or passage.says(Grammar.LATE_NEGATION, hit.end, clause_end)
     return bool(negations - spoken_for) or is_negated_late

@@ -13,7 +13,7 @@ from app.reading import labels
 from app.reading.labels import DEBT, PARTS, UNNAMED, Label
 from app.reading.passages import Passage, of_text
 from app.reading.senses import Grammar, Role
-from app.reading.tokens import AMOUNT
+from app.reading.tokens import AMOUNT, tokenise
 
 _Columns = list[tuple[Cell, Label]]
 
@@ -44,7 +44,7 @@ class Figure:
 def find(passages: Sequence[Passage]) -> list[Figure]:
     figures: list[Figure] = []
     columns: _Columns = []
-    table, lines_of_prose = 0, 0
+    table, lines_of_prose, topic = 0, 0, None
     for above, passage in zip([None, *passages], passages, strict=False):
         if passage.is_row and AMOUNT in passage.words:
             lines_of_prose = 0
@@ -55,6 +55,12 @@ def find(passages: Sequence[Passage]) -> list[Figure]:
             if AMOUNT in passage.words or lines_of_prose > 1:  # One may be a label that was wrapped.
                 columns, table = [], table + 1
         found = list(_in_passage(passage, table if passage.is_row else None, columns))
+        if above and above.text.endswith(":"):
+            topic = _topic(above)
+        elif not passage.is_row:
+            topic = None
+        if topic and len(found) == 1 and found[0].role in UNNAMED and found[0].as_of:
+            found[0].role = topic  # A list of dates and amounts, under "the arrears have been:".
         if found and found[0].role in UNNAMED:
             is_bare_answer = passage.words == [AMOUNT] and not columns
             if above and (passage.says(Grammar.PRONOUN, 0, 1) or (is_bare_answer and "?" in above.words)):
@@ -83,6 +89,7 @@ def _in_passage(passage: Passage, table: int | None, columns: _Columns) -> Itera
             )
         if amount := passage.tokens[position].amount:
             as_of = stated_date(passage) if only_one else stated_date(passage, start, position)
+            as_of = as_of or (_heading_date(column) if column else None)
             yield Figure(
                 *amount, label.role, label.is_sum, passage, position, table, column, as_of, label.is_vague
             )
@@ -95,9 +102,20 @@ def _columns(passage: Passage) -> _Columns:
         return []
     headings = {cell: of_text(passage.source, cell.text) for cell in dict.fromkeys(passage.cells)}
     columns = [(cell, labels.of_heading(words, 0, len(words.words))) for cell, words in headings.items()]
+    columns = [
+        (cell, Label(Role.BALANCE) if _says_only_now(headings[cell]) else label) for cell, label in columns
+    ]
     if len(columns) > 2 and Grammar.AGEING in passage.senses:
         return [(cell, label if label.noun is Role.TOTAL else Label(Role.ASIDE)) for cell, label in columns]
     return columns if len(columns) > 1 and any(label.noun is not Role.UNKNOWN for _, label in columns) else []
+
+
+def _says_only_now(heading: Passage) -> bool:
+    return len(heading.words) == 1 and Grammar.NOW in heading.senses
+
+
+def _heading_date(column: Cell) -> date | None:
+    return next((token.day for token in tokenise(column.text) if token.day), None)
 
 
 def _column_of(passage: Passage, position: int, columns: _Columns) -> tuple[Cell | None, Label | None]:
@@ -106,6 +124,10 @@ def _column_of(passage: Passage, position: int, columns: _Columns) -> tuple[Cell
     cell, row = passage.cells[position], list(dict.fromkeys(passage.cells))
     if len(row) == len(columns):
         return columns[row.index(cell)]
+    # A row of sums often merges its first cells, and still ends with the last column.
+    amounts = [one for one, word in zip(passage.cells, passage.words, strict=True) if word == AMOUNT]
+    if len(amounts) > 2 and row[-len(amounts) :] == amounts and len(row) < len(columns):
+        return columns[row.index(cell) - len(row)]
     return max(columns, key=lambda column: min(column[0].right, cell.right) - max(column[0].left, cell.left))
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from app.reading import caveats
 from app.reading.passages import Passage
 from app.reading.senses import Grammar, Role
 from app.reading.tokens import AMOUNT
@@ -22,7 +24,6 @@ _PARTICULAR = (
     Role.SUBTOTAL,
 )
 _NOUNS = (*DEBT, *_PARTICULAR)
-_NOT_NOW = (Role.QUOTED, Role.PAST, Role.FUTURE)
 
 
 @dataclass(frozen=True)
@@ -37,91 +38,124 @@ class Label:
         return self.caveat or self.noun
 
 
+class _Place(NamedTuple):
+    """An amount among its passage's words."""
+
+    passage: Passage
+    position: int
+    start: int  # Where the label of the amount before it ends.
+    limit: int  # Where the next amount stands, or the passage ends.
+
+    @property
+    def clause_start(self) -> int:
+        return max(self.start, self.passage.clause(self.position)[0])
+
+    @property
+    def is_final(self) -> bool:
+        return self.limit == len(self.passage.words)
+
+    @property
+    def stop(self) -> int:
+        """Up to where the words after it may be about it."""
+        if self.passage.is_row and self.is_final:
+            return self.limit
+        return min(self.limit, self.passage.clause(self.position)[1])
+
+    @property
+    def is_joined_to_next(self) -> bool:
+        """As in "50 was paid and 200 is open"."""
+        return not self.is_final and self.passage.says(Grammar.CONJUNCTION, self.limit - 1, self.limit)
+
+    @property
+    def owns_what_follows(self) -> bool:
+        return self.is_final or self.limit > self.stop or (self.is_joined_to_next and not self.passage.is_row)
+
+
 def of_amounts(passage: Passage) -> Iterator[tuple[int, Label]]:
     """Each amount's position and label. A label reaches back to the amount before, or to that one's label."""
     positions = [index for index, word in enumerate(passage.words) if word == AMOUNT]
     start, previous = 0, None
     for position, limit in zip(positions, [*positions[1:], len(passage.words)], strict=False):
-        # In "50 was paid and 200 is open", the words before the "and" are the first amount's own.
-        is_joined = limit < len(passage.words) and passage.says(Grammar.CONJUNCTION, limit - 1, limit)
-        label, end = _label(passage, start, position, limit, previous, is_joined and not passage.is_row)
-        end = limit if is_joined else end
-        yield position, label
+        place = _Place(passage, position, start, limit)
+        previous, end = _label(place, previous)
+        yield position, previous
         # In "interest on 500: 20" the first amount only interrupts the label of the second.
-        start, previous = start if label.noun is Role.ASIDE and _is_base(passage, position) else end, label
+        if not (previous.noun is Role.ASIDE and _is_base(passage, position)):
+            start = limit if place.is_joined_to_next else end
 
 
 def of_heading(passage: Passage, start: int, end: int) -> Label:
     hits = _free_hits(passage, start, end)
-    caveat = next((role for role in _NOT_NOW if passage.says(role, start, end)), None)
+    caveat = next((role for role in caveats.NOT_NOW if passage.says(role, start, end)), None)
     return Label(_noun(hits, first_wins=True), any(hit.sense is Role.SUM for hit in hits), caveat)
 
 
-def _label(
-    passage: Passage, start: int, position: int, limit: int, previous: Label | None, ends_at_limit: bool
-) -> tuple[Label, int]:
-    clause_start, clause_end = passage.clause(position)
-    stop = len(passage.words) if passage.is_row and limit == len(passage.words) else min(limit, clause_end)
+def _label(place: _Place, previous: Label | None) -> tuple[Label, int]:
+    """The label, and where its words end."""
+    passage, position, start, limit = place
     before = [
         hit
         for hit in _free_hits(passage, start, position)
         if hit.end <= position + 1 or hit.sense is Role.INSTALMENT
     ]
-
-    near = [hit for hit in before if hit.start >= clause_start]
-    after = _free_hits(passage, position + 1, stop)
-    noun, end = _noun(before if passage.is_row else near, passage.is_row), position + 1
-    if not passage.is_row and (subject := _subject(passage, clause_start, start, position)):
-        noun = subject
-    trailing = _trailing(passage, position, stop)
-    is_last = (
-        ends_at_limit or limit > stop or stop == len(passage.words)
-    )  # In its clause, so what follows is its own.
-
-    if _is_base(passage, position):
-        noun = Role.ASIDE
-    elif trailing and (
-        trailing.sense is Role.RECURRING or passage.says(Role.RECURRING, trailing.end, trailing.end + 1)
-    ):
-        noun, end = Role.ASIDE if Role.INTEREST in (noun, trailing.sense) else Role.INSTALMENT, trailing.end
-    elif trailing and isinstance(trailing.sense, Role) and _yields(passage, noun, near, trailing):
-        noun, end = trailing.sense, trailing.end
-    elif noun is Role.UNKNOWN:
-        noun = _noun(after, first_wins=True) if is_last else noun
-        end = stop if noun is not Role.UNKNOWN else end
-        if noun is Role.UNKNOWN:
-            noun = _noun(before, first_wins=False)
-        is_aside = limit == len(passage.words) and stop == position + 1  # "The second, for 50, is unpaid."
-        if noun is Role.UNKNOWN and is_aside and _noun(_free_hits(passage, stop, limit), True) is Role.OPEN:
-            noun = Role.OPEN
-        said = {hit.sense for hit in passage.within(max(start, clause_start), position)}
-        if noun is Role.UNKNOWN and Role.ITEM in said and Role.RESULT not in said:
-            noun = Role.ITEM  # "From the invoice of May for 900 ...": governed, but nothing else names it.
-    elif _is_only_summed(near, noun) and is_last and _noun(after, first_wins=True) is Role.PAYMENT:
-        noun = Role.PAYMENT  # "Insgesamt hat er 50 € gezahlt."
-    elif (
-        noun is Role.ITEM
-        and not passage.is_row
-        and any(hit.sense is Role.OPEN for hit in near + after * is_last)
-    ):
-        noun = Role.OPEN
-    if noun is Role.OPEN and not passage.is_row and any(hit.sense is Role.SUM for hit in after * is_last):
-        noun = Role.TOTAL  # "He owes 500 altogether."
+    noun, end = _name(place, before)
     if noun is Role.UNKNOWN and previous and _carries_on(passage, start, position, previous):
         noun = previous.noun
-
-    if noun is Role.UNKNOWN and passage.says(Role.RESULT, max(start, clause_start), position):
+    if noun is Role.UNKNOWN and passage.says(Role.RESULT, place.clause_start, position):
         noun = Role.RESULT
 
-    caveat = _caveat(passage, start if passage.is_row else max(start, clause_start), position, stop, limit)
+    caveat = caveats.of_amount(
+        passage, start if passage.is_row else place.clause_start, position, place.stop, limit
+    )
     if noun is Role.ASIDE or (caveat is Role.PAST and noun in (*PARTS, Role.PAYMENT)):
         caveat = None
-    is_sum = any(hit.sense is Role.SUM for hit in before)
-    is_vague = noun is Role.OPEN
+    is_sum, is_vague = any(hit.sense is Role.SUM for hit in before), noun is Role.OPEN
     return Label(Role.BALANCE if is_vague else noun, is_sum, caveat, is_vague), end
 
 
-def _subject(passage: Passage, clause_start: int, start: int, position: int) -> Role | None:
+def _name(place: _Place, before: Sequence[Hit]) -> tuple[Role, int]:
+    """What the words before the amount call it, unless those after it know better."""
+    passage, position, start, _ = place
+    near = [hit for hit in before if hit.start >= place.clause_start]
+    after = _free_hits(passage, position + 1, place.stop) if place.owns_what_follows else []
+    trailing, end = _trailing(passage, position, place.stop), position + 1
+    if passage.is_row:
+        noun = _noun(before, first_wins=True)
+    else:
+        noun = _subject(passage, start, position) or _noun(near, first_wins=False)
+
+    if _is_base(passage, position):
+        return Role.ASIDE, end
+    if trailing and passage.says(Role.RECURRING, trailing.start, trailing.end + 1):
+        return Role.ASIDE if Role.INTEREST in (noun, trailing.sense) else Role.INSTALMENT, trailing.end
+    if trailing and isinstance(trailing.sense, Role) and _yields(passage, noun, near, trailing):
+        return trailing.sense, trailing.end
+    if noun is Role.UNKNOWN:
+        noun = _noun(after, first_wins=True)
+        noun, end = (_from_afar(place, before), end) if noun is Role.UNKNOWN else (noun, place.stop)
+    elif _is_only_summed(near, noun) and _noun(after, first_wins=True) is Role.PAYMENT:
+        noun = Role.PAYMENT  # "Insgesamt hat er 50 € gezahlt."
+    elif noun is Role.ITEM and not passage.is_row and any(hit.sense is Role.OPEN for hit in near + after):
+        noun = Role.OPEN
+    if noun is Role.OPEN and not passage.is_row and any(hit.sense is Role.SUM for hit in after):
+        noun = Role.TOTAL  # "He owes 500 altogether."
+    return noun, end
+
+
+def _from_afar(place: _Place, before: Sequence[Hit]) -> Role:
+    """For an amount that its own clause does not name."""
+    passage, position, _, limit = place
+    if (noun := _noun(before, first_wins=False)) is not Role.UNKNOWN:
+        return noun
+    is_aside = place.is_final and place.stop == position + 1  # "The second, for 50, is unpaid."
+    if is_aside and _noun(_free_hits(passage, place.stop, limit), first_wins=True) is Role.OPEN:
+        return Role.OPEN
+    said = {hit.sense for hit in passage.within(place.clause_start, position)}
+    # "From the invoice of May for 900 ...": governed, but nothing else names it.
+    return Role.ITEM if Role.ITEM in said and Role.RESULT not in said else Role.UNKNOWN
+
+
+def _subject(passage: Passage, start: int, position: int) -> Role | None:
     """In "the arrears on the balance are 50", what stands before the "on"."""
     verb = next(
         (hit for hit in passage.hits if hit.sense is Grammar.COPULA and hit.end == position + 1), None
@@ -134,7 +168,7 @@ def _subject(passage: Passage, clause_start: int, start: int, position: int) -> 
         for hit in passage.within(0, verb.start)
         if hit.sense is Grammar.CONJUNCTION and hit.start < start
     ]
-    hits = _free_hits(passage, max(clause_start, *joints, 0 if changes else start), position)
+    hits = _free_hits(passage, max(passage.clause(position)[0], *joints, 0 if changes else start), position)
     first = next((hit for hit in hits if hit.sense in _NOUNS), None)
     if first is None or first.start > verb.start:
         return None
@@ -231,33 +265,5 @@ def _is_base(passage: Passage, position: int) -> bool:
 def _carries_on(passage: Passage, start: int, position: int, previous: Label) -> bool:
     """In "the balance is not 500 but 400", the second amount takes the name of the first."""
     turns = passage.says(Grammar.CONTRAST, start, position) or passage.says(Grammar.ONWARD, start, position)
-    return previous.caveat is not None and turns
-
-
-def _caveat(passage: Passage, start: int, position: int, stop: int, limit: int) -> Role | None:
-    roles = {hit.sense for hit in passage.within(start, position)}
-    # What follows may belong to the next amount: "400 and not 500".
-    if limit > stop or stop == len(passage.words):
-        roles |= {hit.sense for hit in passage.within(position + 1, stop)} & {Role.QUOTED}
-    roles |= {hit.sense for hit in passage.within(position, position + 1)}
-    if Grammar.DENIAL in passage.senses:
-        roles.add(Role.QUOTED)
-    if not passage.is_row and (
-        passage.says(Grammar.CONDITION, passage.last_turn(position), stop) or passage.words[-1] == "?"
-    ):
-        roles.add(Role.FUTURE)
-    if not passage.is_row and _is_inverted_condition(passage, position):
-        roles.add(Role.FUTURE)
-    return next((role for role in _NOT_NOW if role in roles), None)
-
-
-def _is_inverted_condition(passage: Passage, position: int) -> bool:
-    """German may open a condition with its verb: "Zahlt er 300 €, streichen wir den Rest"."""
-    opening = max(
-        (index + 1 for index, word in enumerate(passage.words[:position]) if word == ":"), default=0
-    )
-    return (
-        passage.says(Grammar.INVERSION, opening, opening + 1)
-        and "," in passage.words[position:]
-        and "," not in passage.words[opening:position]
-    )
+    is_next_cell = passage.is_row and previous.noun in DEBT and position - start <= 1
+    return is_next_cell or (previous.caveat is not None and turns)

@@ -20,6 +20,7 @@ class Match:
     chosen: list[Inquiry]  # Several where the mail names several accounts. With a doubt, only a proposal.
     doubt: Doubt | None = None
     lists_other_accounts: bool = False  # Numbers like the inquiry's stand beside it.
+    has_sibling: bool = False  # The client has another debt with this creditor.
 
 
 def match(
@@ -53,6 +54,15 @@ def match(
         [best.inquiry],
         Doubt.OTHER_ACCOUNT if has_others and not best.in_own_words else None,
         has_others,
+        any(_is_sibling(fit, best) for fit in enough),
+    )
+
+
+def _is_sibling(other: Fit, best: Fit) -> bool:
+    ours, theirs = best.inquiry, other.inquiry
+    return other is not best and (ours.client_name, ours.creditor_name) == (
+        theirs.client_name,
+        theirs.creditor_name,
     )
 
 

@@ -69,10 +69,16 @@ def auto_reply(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
     is_brief = (
         sum(len(one.words) for one in whole.passages if one.source == "body" and one not in said) < _SIGNATURE
     )
-    signs += is_brief and Cue.AWAY in cues
+    signs += is_brief and (Cue.AWAY in cues or (not whole.figures and _is_a_signature(whole, said)))
     if not said or signs < 2 or _says_more(mail, whole, cues, is_automatic):
         return None
     return Verdict(Kind.AUTO_REPLY, said[0])
+
+
+def _is_a_signature(whole: Section, said: Sequence[Passage]) -> bool:
+    """Whether nothing but a greeting and a name stand beside the acknowledgement, which is itself short."""
+    body = [passage for passage in whole.passages if passage.source == "body"]
+    return all(len(passage.words) <= (10 if passage in said else 3) for passage in body)
 
 
 def is_from_a_machine(mail: Mail) -> bool:
@@ -92,6 +98,7 @@ def _says_more(mail: Mail, whole: Section, cues: Cues, is_automatic: bool) -> bo
         or any(passage in body for passage in (*cues.all(*_ANSWERS, Cue.OWING), *refusals))
         or any(figure.role not in harmless for figure in whole.figures if figure.passage in body)
         or (not is_automatic and any(map(_is_stray, takewhile(_is_no_closing, body))))
+        or any(passage in body and _is_no_routine(passage) for passage in cues.all(Cue.OBSTACLE))
         or any(not document.decorative for document in mail.attachments)
         or (not is_automatic and any("?" in one.words and Cue.HARMLESS not in one.senses for one in body))
         or sum(len(passage.words) for passage in body) > _LONGEST_ACKNOWLEDGEMENT
@@ -102,11 +109,14 @@ def _is_no_closing(passage: Passage) -> bool:
     return Cue.CLOSING not in passage.senses
 
 
+def _is_no_routine(passage: Passage) -> bool:
+    return passage.senses.isdisjoint({Cue.AWAY, Cue.ACKNOWLEDGED, Cue.HARMLESS})
+
+
 def _is_stray(passage: Passage) -> bool:
-    """Whether a sentence denies something of a client or speaks of our offer, and is not part of the acknowledgement."""
-    is_routine = passage.senses & {Cue.AWAY, Cue.ACKNOWLEDGED, Cue.HARMLESS}
+    """Whether a sentence beside the acknowledgement denies something of a client, or speaks of our offer."""
     denies = Grammar.NEGATION in passage.senses and passage.senses & {Grammar.PERSON, Grammar.TITLE, *DEBT}
-    return not is_routine and bool(denies or passage.senses & {Cue.OUR_OFFER, Cue.COUNTER})
+    return _is_no_routine(passage) and bool(denies or passage.senses & {Cue.OUR_OFFER, Cue.COUNTER})
 
 
 def _states(whole: Section, roles: Sequence[Role]) -> bool:

@@ -51,6 +51,9 @@ def answer(cues: Cues, figures: Sequence[Figure], offered: set[Decimal]) -> Verd
         )
     agreed = ours | {figure.value for figure in accepted}
     has_terms = any(_sets_terms(passage, agreed) for passage in cues.in_letter(Cue.PROVISO))
+    has_terms = has_terms or any(
+        _turns_down_terms(passage) for passage in cues.passages if passage not in yes
+    )
     is_open = is_pending or Cue.REQUEST in cues or is_other_amount or has_terms or all(map(_is_supposed, yes))
     return Verdict(Kind.SETTLEMENT_ACCEPTED, yes[0], Doubt.UNCLEAR_ANSWER if is_open else None)
 
@@ -86,7 +89,7 @@ def _counter(
     instead = (
         one.passage
         for one in theirs
-        if no and one.passage not in no and one.role in (Role.OFFER, Role.FUTURE)
+        if no and not yes and one.passage not in no and one.role in (Role.OFFER, Role.FUTURE)
     )
     return next(chain(said, qualified, instead), None)
 
@@ -127,8 +130,22 @@ def _sets_terms(passage: Passage, agreed: set[Decimal]) -> bool:
     )
 
 
+def _turns_down_terms(passage: Passage) -> bool:
+    is_refusal = Grammar.NEGATION in passage.senses and passage.senses.isdisjoint(
+        {Grammar.CONDITION, Cue.SMALL_PRINT}
+    )
+    return is_refusal and "%" in passage.words
+
+
 def _is_supposed(passage: Passage) -> bool:
     yes = next(hit for hit in passage.hits if hit.sense is Cue.ACCEPTED)
     if passage.says(Grammar.CONDITION, 0, yes.end) or "?" in passage.words:
         return True
-    return passage.says(Grammar.CONDITION, yes.end, len(passage.words)) and Cue.PROVISO not in passage.senses
+    # In "we agree, and waive the rest once it is paid", the condition belongs to what follows the "and".
+    joints = (
+        hit.start for hit in passage.within(yes.end, len(passage.words)) if hit.sense is Grammar.CONJUNCTION
+    )
+    return (
+        passage.says(Grammar.CONDITION, yes.end, next(joints, len(passage.words)))
+        and Cue.PROVISO not in passage.senses
+    )

@@ -10,6 +10,7 @@ from app.reading import (
     echo,
     figures,
     invoices,
+    leaflets,
     ledgers,
     matching,
     noise,
@@ -73,7 +74,7 @@ def read(
 
 
 def understand(mail: Mail, candidates: Sequence[Inquiry], passed: Callable[[str], None]) -> _Outcome:
-    whole = _contents(mail)
+    whole = _contents(mail, candidates)
     if whole is None:
         return _Outcome(Kind.QUESTION, [Doubt.TOO_LARGE])
     cues = Cues(whole.passages)
@@ -100,7 +101,7 @@ def understand(mail: Mail, candidates: Sequence[Inquiry], passed: Callable[[str]
     return outcome
 
 
-def _contents(mail: Mail) -> Section | None:
+def _contents(mail: Mail, candidates: Sequence[Inquiry]) -> Section | None:
     """Every passage and figure of the mail, unless there are too many."""
     documents = (mail.body, *mail.attachments)
     if sum(len(document.text) for document in documents) > MOST_CHARACTERS:
@@ -108,6 +109,8 @@ def _contents(mail: Mail) -> Section | None:
     whole = Section(None, [passages.of_text("subject", mail.subject)])
     for document in documents:
         own = echo.without_our_letter(passages.of_document(document))
+        if document is not mail.body and leaflets.is_one(document, own, mail, candidates):
+            continue
         if len(whole.figures) + sum(passage.words.count(AMOUNT) for passage in own) > MOST_FIGURES:
             return None
         found = figures.find(own)
@@ -130,7 +133,7 @@ def _answer(mail: Mail, whole: Section, match: Match) -> _Outcome:
     outcome, found = _Outcome(Kind.QUESTION, match=match), []
     for section in parts:
         total = totals.choose(
-            section.figures, section.passages, sent, section.inquiry and section.inquiry.amount
+            section.figures, section.passages, sent, section.inquiry.amount if section.inquiry else None
         )
         verdict = _verdict(mail, section, total, is_from_creditor)
         claim, doubts = claims.build(section, verdict, total.figure, context)
@@ -139,7 +142,8 @@ def _answer(mail: Mail, whole: Section, match: Match) -> _Outcome:
         outcome.doubts += [verdict.doubt, *doubts] if verdict.doubt else doubts
     says_several = any(Cue.SEVERAL_ACCOUNTS in passage.senses for passage in whole.passages)
     leaves_one_out = says_several and len(parts) == len(whole.figures) == 1
-    if leaves_one_out or (match.lists_other_accounts and _may_sum_accounts(whole)):
+    sums_siblings = match.has_sibling and len({one.value for one in whole.figures if one.role in DEBT}) > 2
+    if leaves_one_out or sums_siblings or (match.lists_other_accounts and _may_sum_accounts(whole)):
         outcome.doubts.append(Doubt.OTHER_ACCOUNT)
     # One account paid and another open is still a statement. Any other mixture has no one kind.
     outcome.kind = Kind.CLAIM_STATEMENT if Kind.CLAIM_STATEMENT in found else found[0]

@@ -29,6 +29,9 @@ class Grammar(Enum):
     DEDUCTED = auto()
     AS_OF = auto()
     NOW = auto()
+    CONSEQUENCE = auto()  # "that leaves": the amounts just named must lead to this one.
+    NO = auto()  # As the answer in a form.
+    EXAMPLE = auto()
     UNCHANGED = auto()
     USUALLY = auto()  # "we do not normally settle" is not the answer.
 
@@ -91,9 +94,14 @@ class Cue(Enum):
     ACKNOWLEDGED = auto()
     SUBSTANCE = auto()  # More than an acknowledgement would say.
     OWING = auto()
+    UNPAID = auto()
     WITHHELD = auto()  # The total is still to come.
     SEVERAL_ACCOUNTS = auto()
     PORTAL = auto()
+    # Single words that need not mean anything, but are too alarming to pass over.
+    GIVEN_UP = auto()  # The debt may be gone, or gone elsewhere.
+    OBSTACLE = auto()  # An acknowledgement may be asking for something.
+    SMALL_PRINT = auto()  # A sentence with this asserts nothing about the case.
     UNRELATED = auto()
     MAILING = auto()  # What only a mailing list says.
     SUPPLIES = auto()  # What the office itself is billed for.

@@ -33,7 +33,7 @@ def verdict(cues: Cues, figures: Sequence[Figure], total: Total, is_from_credito
             if any(_may_undo(passage, owed, cues.passages) for passage in cleared)
             else total.doubt
         )
-        return Verdict(Kind.CLAIM_STATEMENT, owed.passage, doubt)
+        return Verdict(Kind.CLAIM_STATEMENT, owed.passage, doubt or _alarm(cues, figures, owed))
     if total.figure and not owed:
         return Verdict(Kind.NO_CLAIM, total.figure.passage, total.doubt)
     if cleared:
@@ -42,6 +42,27 @@ def verdict(cues: Cues, figures: Sequence[Figure], total: Total, is_from_credito
     if figures or cues.all(Cue.SUBSTANCE, Cue.OWING, Cue.PORTAL):
         return Verdict(Kind.CLAIM_STATEMENT, doubt=Doubt.PORTAL if Cue.PORTAL in cues else Doubt.NO_TOTAL)
     return Verdict(Kind.QUESTION, doubt=Doubt.UNCLEAR_KIND)
+
+
+def _alarm(cues: Cues, figures: Sequence[Figure], owed: Figure) -> Doubt | None:
+    """Signs, in words that no rule knows, that the balance was given up or sold after it was stated."""
+    if any(not figure.value and figure.role in UNNAMED and not figure.passage.is_row for figure in figures):
+        return Doubt.OWED_AND_NOT
+    last = next(figure for figure in reversed(figures) if figure.value == owed.value)
+    for passage in cues.all(Cue.GIVEN_UP):
+        is_later = (
+            last.passage in cues.passages[: cues.passages.index(passage)]
+            and passage.source == last.passage.source
+        )
+        is_about_else = AMOUNT in passage.words or passage.senses & {
+            *PARTS,
+            Role.ITEM,
+            Cue.TAKEN_OVER,
+            Cue.TERMS,
+        }
+        if is_later and not is_about_else and not passage.is_row:
+            return Doubt.OWED_AND_NOT
+    return None
 
 
 def _question(cues: Cues, total: Total) -> Passage | None:
@@ -80,10 +101,8 @@ def _clears_everything(cleared: Sequence[Passage], cues: Cues, figures: Sequence
     warning = _STILL_OWED if is_outright or is_that_amount else _PERHAPS_OWED
     if any(figure.role in warning for figure in beside) or Cue.WITHHELD in cues:
         return False
-    if any(
-        not outright or cues.passages.index(partly) >= last or Cue.PARTLY in partly.senses
-        for partly in cues.all(Cue.PARTLY)
-    ):
+    # That only costs were waived is no matter if the letter goes on to say that nothing is owed.
+    if any(not outright or Cue.PARTLY in partly.senses for partly in cues.all(Cue.PARTLY)):
         return False
     amounts = {figure.value for figure in figures if figure.value and figure.passage in cleared}
     return is_outright or (len(amounts) < 2 and all(passage in cleared for passage in cues.all(Cue.OWING)))

@@ -11,6 +11,7 @@ from app.reading.figures import Figure
 from app.reading.labels import DEBT, PARTS, UNNAMED
 from app.reading.passages import Passage
 from app.reading.senses import Cue, Grammar, Role
+from app.reading.tokens import AMOUNT
 
 _AHEAD = timedelta(days=3)  # A balance dated later than this after the mail is a forecast.
 _MOST_BALANCES = 25  # Each is compared with every other.
@@ -133,7 +134,7 @@ def _contains_the_rest(total: Figure, standing: Sequence[Figure], figures: Seque
     return any(
         sum(figure.signed for figure in (*debts, *extra)) == total.value
         for debts in (rest, each_once)
-        for extra in ((), parts, [part for part in parts if part.column is None])
+        for extra in ((), parts, [part for part in parts if part.passage.words.count(AMOUNT) == 1])
     )
 
 
@@ -187,6 +188,10 @@ def _may_be_a_part(total: Figure, figures: Sequence[Figure]) -> bool:
     if added and any(passage.says(part, added.end, len(passage.words)) for part in PARTS):
         return True
     others = [figure for figure in figures if figure.value and figure.value != total.value]
+    # Another column of the same row, or the same thing on another day, is not more that is owed.
+    others = [
+        one for one in others if not ((one.column and one.passage is passage) or (one.as_of and total.as_of))
+    ]
     if total.follows(Grammar.NOW):  # What was named before "it is now" has gone into it.
         others = [figure for figure in others if figures.index(figure) > figures.index(total)]
     is_counted = {Grammar.INCLUDED, Role.PAYMENT}

@@ -5,6 +5,7 @@ All phrases share one tree, so the time taken depends on the text and hardly on 
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -16,6 +17,7 @@ from app.reading.words import fold
 
 _TABLES: dict[str, type[Sense]] = {"grammar": Grammar, "figure": Role, "kind": Cue}
 _INNERMOST_CHOICE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
+_CLEAR_LEAD = 2
 _GAP, _LONGEST_GAP = "...", 14
 _CLAUSE_END, _AFTER_A_CLAUSE = ".", {",", ";", ":", "(", ")", "?", "und", "aber", "wie"}
 
@@ -28,6 +30,7 @@ class Hit(NamedTuple):
     end: int
     letters: int  # How many the phrase spells out, wildcards aside.
     has_gap: bool
+    language: int
 
 
 def find(words: Sequence[str]) -> list[Hit]:
@@ -39,12 +42,22 @@ def find(words: Sequence[str]) -> list[Hit]:
         for node in _after(root, word)
         for hit in _walk(node, words, start, start + 1)
     }
+    hits = _in_one_language(hits)
     solid: dict[int, list[Hit]] = {}
     for hit in hits:
         for position in () if hit.has_gap else range(hit.start, hit.end):
             solid.setdefault(position, []).append(hit)
     kept = (hit for hit in hits if not any(_hides(other, hit) for other in solid.get(hit.start, ())))
     return sorted(kept, key=lambda hit: (hit.start, hit.end, hit.letters, hit.sense.name))
+
+
+def _in_one_language(hits: set[Hit]) -> set[Hit]:
+    """ "Falls", "will" and "also" are words of both. A sentence is heard in all only if it shows none."""
+    common = Counter(hit.language for hit in hits if hit.sense is Grammar.COMMON).most_common(2)
+    (language, lead), (_, runner_up), *_ = (*common, (0, 0), (0, 0))
+    if lead >= runner_up + _CLEAR_LEAD:
+        return {hit for hit in hits if hit.language == language}
+    return {hit._replace(language=0) for hit in hits}
 
 
 @cache
@@ -67,7 +80,8 @@ def _hides(outer: Hit, inner: Hit) -> bool:
         return True
     if type(outer.sense) is not type(inner.sense) or isinstance(inner.sense, Grammar):
         return False
-    if outer.sense is Role.RESULT:  # A verb, and too weak to hide a noun.
+    # A verb is too weak to hide a noun, and "accept your offer" still speaks of our offer.
+    if outer.sense is Role.RESULT or inner.sense is Cue.OUR_OFFER:
         return False
     return outer.end >= inner.end and outer.letters > inner.letters
 
@@ -76,7 +90,7 @@ def _hides(outer: Hit, inner: Hit) -> bool:
 class _Node:
     letters: int = 0
     has_gap: bool = False
-    senses: tuple[Sense, ...] = ()
+    senses: tuple[tuple[Sense, int], ...] = ()  # Each with its language.
     children: dict[str, "_Node"] = field(default_factory=dict)
     wildcards: tuple[str, ...] = ()
 
@@ -88,8 +102,8 @@ class _Node:
 
 
 def _walk(node: _Node, words: Sequence[str], start: int, position: int) -> Iterator[Hit]:
-    for sense in node.senses:
-        yield Hit(sense, start, position, node.letters, node.has_gap)
+    for sense, language in node.senses:
+        yield Hit(sense, start, position, node.letters, node.has_gap, language)
     if (closed := node.children.get(_CLAUSE_END)) and {*words[position : position + 1]} <= _AFTER_A_CLAUSE:
         yield from _walk(closed, words, start, position)
     if node.children and position < len(words):
@@ -134,15 +148,15 @@ def _languages() -> list[dict[str, Any]]:
 @cache
 def _tree() -> _Node:
     root = _Node()
-    for language in _languages():
+    for number, language in enumerate(_languages()):
         for table, senses in _TABLES.items():
             for name, phrases in language[table].items():
                 for phrase in phrases:
-                    _plant(root, phrase, senses[name.upper()])
+                    _plant(root, phrase, (senses[name.upper()], number))
     return root
 
 
-def _plant(root: _Node, phrase: str, sense: Sense) -> None:
+def _plant(root: _Node, phrase: str, sense: tuple[Sense, int]) -> None:
     for spelling in _spellings(fold(phrase)):
         node = root
         for word in spelling.split():

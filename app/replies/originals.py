@@ -4,7 +4,7 @@ from dataclasses import replace
 from email.message import EmailMessage
 
 from app.db import Database
-from app.formats.files import open_file
+from app.formats.files import open_chunks, open_file
 from app.formats.model import Document, Mail, Unread
 from app.jobs import files
 from app.jobs.leases import Job
@@ -13,10 +13,9 @@ from app.zendesk import payloads
 
 
 def open_original(db: Database, job: Job) -> Mail:
-    original = files.read(db, job.id)
     if job.payload["source"] == Source.ZENDESK:
-        return _from_zendesk(payloads.parse(original))
-    return open_file(original)
+        return _from_zendesk(payloads.parse(files.read(db, job.id)))
+    return open_chunks(files.chunks(db, job.id))
 
 
 def _from_zendesk(payload: payloads.Payload) -> Mail:

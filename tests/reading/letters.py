@@ -4,6 +4,7 @@ from datetime import date
 from email.message import EmailMessage
 
 from app.formats.files import open_file
+from app.formats.model import Cell, Document, Line, Mail, Page
 from app.reading.index import InquiryIndex
 from app.reading.model import Inquiry
 from app.reading.reader import read
@@ -31,6 +32,13 @@ def reply(body, inquiries=(INQUIRY,), subject="Re: Vollmer, 5501773492", attach=
     if attach:
         message.add_attachment(attach, "application", "octet-stream", filename="letter")
     mail = open_file(message.as_bytes())
+    return read(mail, InquiryIndex(inquiries).candidates(mail))
+
+
+def scanned(*lines, confidence, subject="Re: Vollmer, 5501773492", inquiries=(INQUIRY,)):
+    """A reply whose attachment OCR has read as these lines."""
+    page = Page(tuple(Line((Cell(line, confidence=confidence),)) for line in lines), number=1)
+    mail = Mail(subject=subject, sender="desk@quellbank.example", attachments=(Document("scan", (page,)),))
     return read(mail, InquiryIndex(inquiries).candidates(mail))
 
 

@@ -1,7 +1,9 @@
 import pytest
 
 from app.formats.model import Mail
+from app.ledger import inquiries
 from app.reading.index import InquiryIndex
+from app.reading.keys import mail_keys
 from app.reading.model import Inquiry
 from tests.reading.letters import INQUIRY, booked, reply
 
@@ -74,3 +76,56 @@ def test_a_common_surname_at_a_big_creditor_fetches_few_inquiries():
     mail = Mail(subject="Herr Jörg Vollmer", sender="desk@quellbank.example")
 
     assert InquiryIndex([*crowd, INQUIRY]).candidates(mail) == [INQUIRY]
+
+
+def test_a_key_that_too_many_share_fetches_none_in_memory_or_in_the_database(db):
+    crowd = [
+        INQUIRY.model_copy(update={"id": f"{n}", "creditor_reference": f"X{n + 7000}"}) for n in range(60)
+    ]
+    mail = Mail(subject="Jörg Vollmer, X7003", sender="desk@quellbank.example")
+
+    with db.transaction() as tx:
+        inquiries.save(tx, crowd)
+        assert (
+            inquiries.filed_under(tx, mail_keys(mail)) == InquiryIndex(crowd).candidates(mail) == [crowd[3]]
+        )
+
+
+def test_a_name_is_found_in_another_transliteration():
+    inquiry = INQUIRY.model_copy(update={"client_name": "Wadim Tschernjak"})
+
+    assert booked(reply(BALANCE, [inquiry], "Chernyak, Vadim")) == {"A": "750.00"}
+
+
+def test_a_collector_who_names_client_and_creditor_is_booked():
+    reading = reply(f"We act for Quellbank. {BALANCE}", subject="Jörg Vollmer", From="post@harrow.example")
+
+    assert booked(reading) == {"A": "750.00"}
+
+
+@pytest.mark.parametrize(
+    ("sender", "total"), [("ida.kron@lettera.example", {"A": "750.00"}), ("x@lettera.example", {})]
+)
+def test_a_private_lender_is_known_by_the_whole_address_and_never_by_its_domain(sender, total):
+    lender = INQUIRY.model_copy(
+        update={"creditor_name": "Ida Kron", "creditor_email": "ida.kron@lettera.example"}
+    )
+
+    assert booked(reply("Jörg still owes me £750.00.", [lender], "the loan", From=sender)) == total
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "He owes £750.00 on account 5501773492 and £50.00 on account 5501990217.",
+        "Account 5501773492 has a balance of £750.00, and account 5501990217 has a balance of £50.00.",
+    ],
+)
+def test_two_accounts_in_one_sentence_are_told_apart(body):
+    assert booked(reply(body, [INQUIRY, SECOND], "Jörg Vollmer")) == {"A": "750.00", "B": "50.00"}
+
+
+def test_what_is_said_of_all_accounts_holds_for_each():
+    body = "Both were sold to Harrow Ltd.\n\n5501773492: balance £750.00\n5501990217: balance £50.00"
+
+    assert reply(body, [INQUIRY, SECOND], "Jörg Vollmer").kind == "handed_over"

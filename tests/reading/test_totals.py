@@ -129,4 +129,4 @@ def test_body_and_attachment_must_agree():
 
 
 def test_an_unread_attachment_may_hold_the_real_statement():
-    assert reply("The balance is £750.00.", attach=b"PK\x03\x04\0\0\0").doubts == ["unsupported"]
+    assert reply("The balance is £750.00.", attach=b"PK\x03\x04\0\0\0").doubts == ["damaged"]

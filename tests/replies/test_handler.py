@@ -116,3 +116,15 @@ def test_a_second_reading_that_differs_goes_to_a_person_whose_decision_replaces_
     assert office.balances() == {"Q-1": ("1250.40", 1)}
     office.post(f"/reviews/{review['id']}/resolve", {"decision": "book"})
     assert office.balances() == {"Q-2": ("1250.40", 1)}
+
+
+def test_a_changed_iban_goes_to_a_person_and_is_known_once_confirmed(office):
+    old, new = "IBAN DE89 3704 0044 0532 0130 00", "IBAN GB29 NWBK 6016 1331 9268 19"
+    office.read(a_statement("100.00", more=old))
+
+    assert office.read(a_statement("90.00", more=new))["result"]["doubts"] == ["changed_iban"]
+    assert office.balances() == {"Q-1": ("100.00", 1)}
+
+    office.post(f"/reviews/{office.every('/reviews')[0]['id']}/resolve", {"decision": "book"})
+    office.read(a_statement("80.00", more=new))
+    assert office.balances() == {"Q-1": ("80.00", 3)}
