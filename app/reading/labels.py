@@ -237,6 +237,8 @@ def _trailing(passage: Passage, position: int, stop: int) -> Hit | None:
             break
         if hit.sense in (Grammar.LINK, Grammar.FILLER):
             reach = max(reach, hit.end)
+        elif hit.sense is Role.OPEN and passage.words[hit.end : hit.end + 1] == ["("]:
+            return hit  # The bracket breaks it down, and is not itself what is open.
         elif hit.sense in (*PARTS, Role.ARREARS, Role.RECURRING) and passage.words[hit.end : hit.end + 1] != [
             ":"
         ]:
@@ -246,7 +248,9 @@ def _trailing(passage: Passage, position: int, stop: int) -> Hit | None:
 
 def _yields(passage: Passage, noun: Role, near: Sequence[Hit], trailing: Hit) -> bool:
     """Whether the noun after an amount names it, and not the one before or the next amount."""
-    if noun in (*PARTS, Role.PAYMENT, Role.OFFER, Role.ASIDE):
+    if noun in (*PARTS, Role.PAYMENT, Role.OFFER, Role.ASIDE) or (
+        noun in DEBT and trailing.sense is Role.OPEN
+    ):
         return False
     names_next = AMOUNT in passage.words[trailing.end : trailing.end + 1]
     return not near or not names_next

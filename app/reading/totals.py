@@ -193,7 +193,8 @@ def _may_be_a_part(total: Figure, figures: Sequence[Figure]) -> bool:
         one for one in others if not ((one.column and one.passage is passage) or (one.as_of and total.as_of))
     ]
     if total.follows(Grammar.NOW):  # What was named before "it is now" has gone into it.
-        others = [figure for figure in others if figures.index(figure) > figures.index(total)]
+        earlier = [one for one in figures[: figures.index(total)] if one.passage is not passage]
+        others = [figure for figure in others if figure not in earlier]
     is_counted = {Grammar.INCLUDED, Role.PAYMENT}
     beside = any(
         f.role in (Role.INTEREST, Role.COSTS) and is_counted.isdisjoint(f.passage.senses) for f in others
