@@ -2,12 +2,16 @@
 
 import io
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Concatenate, ParamSpec, TypeVar
 
 from app.formats import forwards, limits, parts, quoting, sandbox, tesseract, text
 from app.formats.model import Document, Mail, Unread, Unreadable
 from app.formats.opener import Opener, TesseractWanted
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _large_mail = threading.Lock()
 
@@ -26,10 +30,7 @@ def open_file(data: bytes, name: str = "") -> Mail:
         if not opener.needs_child:
             return mail
     try:
-        try:
-            return _in_child(data, name, tesseract.known())
-        except TesseractWanted:
-            return _in_child(data, name, tesseract.locate())
+        return in_child(_open_for_worker, data, name)
     except Unreadable as refusal:
         return _outline(data, name, refusal.why)
 
@@ -55,11 +56,21 @@ def open_with(data: bytes, name: str, opener: Opener) -> Mail:
             return forwards.assemble(Mail(), [], found)
 
 
-def _in_child(data: bytes, name: str, program: str | None) -> Mail:
-    return sandbox.shared.call(_open_for_worker, data, name, Opener(in_child=True, tesseract=program))
+def in_child(
+    function: Callable[Concatenate[bytes, Opener, P], T], data: bytes, *args: P.args, **kwargs: P.kwargs
+) -> T:
+    """Call it in the sandbox with a fresh opener. Tesseract is looked for only once a scan turns up."""
+
+    def call(program: str | None) -> T:
+        return sandbox.shared.call(function, data, Opener(in_child=True, tesseract=program), *args, **kwargs)
+
+    try:
+        return call(tesseract.known())
+    except TesseractWanted:
+        return call(tesseract.locate())
 
 
-def _open_for_worker(data: bytes, name: str, opener: Opener) -> Mail:
+def _open_for_worker(data: bytes, opener: Opener, name: str) -> Mail:
     """The worker has no limit on its memory, so it is sent no more text than it can hold."""
     mail = open_with(data, name, opener)
     if (

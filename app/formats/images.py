@@ -3,12 +3,13 @@
 import io
 import re
 from itertools import islice
+from pathlib import Path
 
 import pi_heif
 from PIL import Image, ImageOps, ImageSequence
 
 from app.formats import layout, limits, ocr, scans
-from app.formats.model import Document, Found, Page, Unread, Unreadable
+from app.formats.model import Deferred, Document, Found, Page, Unread, Unreadable
 from app.formats.opener import Opener
 
 pi_heif.register_heif_opener(thumbnails=False, decode_threads=1)
@@ -32,16 +33,55 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
         count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
         if count > limits.OCR_PAGES:
             raise Unreadable(Unread.TOO_LARGE)
+        deferred = Deferred(name, kind="picture", content=data, count=count)
+        if "picture" in opener.defers and not is_small:  # Only OCR tells whether a small one is decoration.
+            return [deferred]
         pages, unread = [], None
         for number, frame in enumerate(islice(ImageSequence.Iterator(picture), count), 1):
-            grey, width, height = _upright(frame, is_last=number == count)
-            scan = ocr.read(grey, width, height, opener, may_be_turned=not is_small)
-            pages.append(Page(layout.lines(scan.words) if scan.is_legible else (), number, width, height))
-            if not scan.is_legible and not scan.is_blank:
-                unread = Unread.ILLEGIBLE
+            page, fault, scan = _read_frame(frame, number, opener, is_last=number == count)
+            pages.append(page)
+            unread = unread or fault
             if is_small and _holds_no_letter(scan):
                 return [Document(name, decorative=True)]
+    if "picture" in opener.defers:
+        return [deferred]
     return [Document(name, tuple(pages), unread if any(page.lines for page in pages) else Unread.ILLEGIBLE)]
+
+
+def read_page(path: Path, index: int, opener: Opener) -> tuple[Page, Unread | None]:
+    with Image.open(path, formats=_FORMATS) as picture:
+        if index:
+            picture.seek(index)
+        return _read_frame(picture, index + 1, opener, is_last=True)[:2]
+
+
+def draw(data: bytes, index: int, longest_side: int) -> Image.Image:
+    """In the shape that `_upright` gives the page, so that its boxes fit."""
+    with Image.open(io.BytesIO(data), formats=_FORMATS) as frame:
+        if index:
+            frame.seek(index)
+        frame.draft("RGB", (longest_side,) * 2)
+        if frame.width * frame.height > limits.PIXELS:
+            raise Unreadable(Unread.TOO_LARGE)
+        shown = frame if frame.mode == "RGB" else frame.convert("RGB") if _has_hues(frame) else _grey(frame)
+        shown = ImageOps.exif_transpose(shown.reduce(max(max(shown.size) // longest_side, 1)))
+        width, height = shown.width, shown.height * _stretch(frame)
+    scale = min(longest_side / max(width, height), 1)
+    return shown.resize((max(round(width * scale), 1), max(round(height * scale), 1)))
+
+
+def _has_hues(frame: Image.Image) -> bool:
+    return frame.mode in ("P", "CMYK", "YCbCr") and not frame.has_transparency_data
+
+
+def _read_frame(
+    frame: Image.Image, number: int, opener: Opener, is_last: bool
+) -> tuple[Page, Unread | None, ocr.Scan]:
+    may_be_turned = not _is_small(frame)
+    grey, width, height = _upright(frame, is_last)
+    scan = ocr.read(grey, width, height, opener, may_be_turned)
+    page = Page(layout.lines(scan.words) if scan.is_legible else (), number, width, height)
+    return page, None if scan.is_legible or scan.is_blank else Unread.ILLEGIBLE, scan
 
 
 def _is_small(picture: Image.Image) -> bool:
@@ -70,9 +110,7 @@ def _upright(frame: Image.Image, is_last: bool) -> tuple[Image.Image, float, flo
     frame.draft("L", (ocr.LONG_SIDE * 2 // 3,) * 2)
     if frame.width * frame.height > limits.PIXELS:
         raise Unreadable(Unread.TOO_LARGE)
-    across, down = (float(value) for value in frame.info.get("dpi", (1, 1)))
-    stretch = across / down if down > 0 and 0.2 < across / down < 5 else 1
-    grey = _grey(frame)
+    stretch, grey = _stretch(frame), _grey(frame)
     if is_last:
         frame.close()  # Its colours take four times the memory, which OCR needs.
     grey = grey.reduce(max(round(max(grey.size) / ocr.LONG_SIDE - 0.3), 1))
@@ -80,6 +118,12 @@ def _upright(frame: Image.Image, is_last: bool) -> tuple[Image.Image, float, flo
     width, height = grey.width, grey.height * stretch
     unit = _A4_POINTS / max(width, height)
     return grey, width * unit, height * unit
+
+
+def _stretch(frame: Image.Image) -> float:
+    """A fax's pixels are taller than they are wide."""
+    across, down = (float(value) for value in frame.info.get("dpi", (1, 1)))
+    return across / down if down > 0 and 0.2 < across / down < 5 else 1
 
 
 def _grey(frame: Image.Image) -> Image.Image:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Unread(StrEnum):
@@ -114,6 +114,15 @@ class Mail:
 @dataclass(frozen=True, slots=True)
 class WrappedBody(Document):
     """A mail's own words, which came inside a signature or a winmail.dat."""
+
+
+@dataclass(frozen=True, slots=True)
+class Deferred(Document):
+    """A file whose pages are left for the caller to read or draw, one at a time."""
+
+    kind: Literal["pdf", "picture", "text"] = "pdf"
+    content: bytes = b""
+    count: int = 1
 
 
 Found = list[Document | Mail]

@@ -39,6 +39,7 @@ class Opener:
 
     in_child: bool = False
     tesseract: str | None = None  # Its path; empty where it is missing, and None until somebody has looked.
+    defers: frozenset[str] = frozenset()  # The kinds of file to give as `Deferred`.
     needs_child: bool = False
     parts: int = 0
     depth: int = 0

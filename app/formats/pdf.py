@@ -6,10 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 import pypdfium2 as pdfium
+from PIL import Image
 
 from app.formats import invoices, layout, limits, ocr, pdf_text, scans, text
 from app.formats.layout import Word
-from app.formats.model import Box, Document, Found, Page, Unread, Unreadable
+from app.formats.model import Box, Deferred, Document, Found, Page, Unread, Unreadable
 from app.formats.opener import Opener
 
 _SCAN_COVERS = 0.15  # Of the page, for pictures to be more than a letterhead.
@@ -28,9 +29,9 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
         if len(pdf) > limits.PDF_PAGES:
             raise Unreadable(Unread.TOO_LARGE)
         pdf.init_forms()
-        pages, faults = zip(*(read_page(pdf, index, opener) for index in range(len(pdf))), strict=True)
-        unread = next(filter(None, faults), None if any(page.lines for page in pages) else Unread.ILLEGIBLE)
-        letter, others = Document(name, pages, unread), []
+        is_deferred = "pdf" in opener.defers
+        letter = Deferred(name, content=data, count=len(pdf)) if is_deferred else _letter(pdf, name, opener)
+        others = []
         for file_name, content in _embedded(pdf, opener):
             if content.startswith(b"%PDF-"):  # A portfolio, or an invoice's enclosure.
                 others.append((content, file_name))
@@ -38,6 +39,21 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
                 with suppress(Unreadable, SyntaxError):  # The printed pages still say what is owed.
                     letter = replace(letter, invoice=invoices.parse(content))
     return [letter, *(one for other in others for one in opener.open(*other))]
+
+
+def _letter(pdf: pdfium.PdfDocument, name: str, opener: Opener) -> Document:
+    pages, faults = zip(*(read_page(pdf, index, opener) for index in range(len(pdf))), strict=True)
+    unread = next(filter(None, faults), None if any(page.lines for page in pages) else Unread.ILLEGIBLE)
+    return Document(name, pages, unread)
+
+
+def draw(data: bytes, index: int, longest_side: int) -> Image.Image:
+    with pdfium.PdfDocument(data) as pdf:
+        pdf.init_forms()
+        page = pdf[index]
+        # PDFium rounds the size up.
+        picture: Image.Image = page.render((longest_side - 0.01) / max(page.get_size())).to_pil()
+        return picture.convert("RGB")
 
 
 def read_page(pdf: pdfium.PdfDocument, index: int, opener: Opener) -> tuple[Page, Unread | None]:
