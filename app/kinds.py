@@ -11,6 +11,9 @@ NAMES = (accept.KIND, outbox.KIND)
 def job_kinds(settings: Settings) -> list[JobKind]:
     # Imported here, so that a process which needs only the names loads no reader.
     from app.deliveries import handler as deliveries
+    from app.llm import client
     from app.replies import handler as replies
 
-    return [replies.job_kind(outbox.Outbox(settings)), deliveries.job_kind(settings)]
+    post = outbox.Outbox(settings)
+    llm = client.connect(settings, on_hold=post.alert_hold)
+    return [replies.job_kind(settings, post, llm), deliveries.job_kind(settings)]

@@ -35,6 +35,19 @@ class Settings(BaseSettings):
     min_backoff_seconds: float = Field(15, ge=0)
     max_backoff_seconds: float = Field(300, ge=0)
 
+    llm_provider: Literal["none", "anthropic", "openai"] = "none"
+    llm_model: str | None = None
+    llm_rate_limit_rpm: int = Field(60, gt=0)
+    llm_rate_limit_tpm: int = Field(30_000, gt=0)
+    llm_daily_tokens: int | None = Field(None, gt=0)
+    llm_timeout_seconds: float = Field(120, gt=0)
+    llm_reads: Literal["all", "doubtful", "none"] = "all"
+    llm_deadline_seconds: float = Field(3600, ge=0)
+    anthropic_api_key: SecretStr | None = None
+    anthropic_base_url: str | None = None
+    openai_api_key: SecretStr | None = None
+    openai_base_url: str | None = None
+
     smtp_host: str | None = None
     smtp_port: int | None = Field(None, gt=0, lt=65_536)
     smtp_user: str | None = None
@@ -47,7 +60,7 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["auto", "json", "text"] = "auto"
 
-    @field_validator("smtp_tls", "log_level", "log_format", mode="before")
+    @field_validator("llm_provider", "llm_reads", "smtp_tls", "log_level", "log_format", mode="before")
     @classmethod
     def _in_any_case(cls, choice: object) -> object:
         return choice.strip().lower() if isinstance(choice, str) else choice

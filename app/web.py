@@ -22,6 +22,7 @@ from app.jobs import routes as jobs
 from app.jobs.broker import Broker, Waker
 from app.jobs.shutdown import Shutdown
 from app.ledger import routes as ledger
+from app.llm import usage
 from app.replies import routes as replies
 from app.settings import Settings
 
@@ -63,7 +64,7 @@ def create_app(
     errors.install(app)
     app.include_router(webhooks.router)
     app.include_router(health.router(ctx, broker, shutdown))
-    for router in (jobs.router, ledger.router, replies.router):
+    for router in (jobs.router, ledger.router, replies.router, usage.router):
         app.include_router(router, prefix="/api/v1", dependencies=[Depends(caller)])
     return app
 

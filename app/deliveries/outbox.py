@@ -23,6 +23,11 @@ class Outbox:
         )
         self._mail(tx, self.settings.admin_email, f"A {job.kind} job failed: {job.id}", text, priority=-1)
 
+    def alert_hold(self, tx: sa.Connection, cause: str) -> None:
+        """Tell the administrator that jobs wait for them."""
+        text = f"{cause}\n\nJobs that need the model are on hold, and go on by themselves once it answers.\n"
+        self._mail(tx, self.settings.admin_email, "Calls to the model are on hold", text, priority=-1)
+
     def notify(self, tx: sa.Connection, subject: str, text: str) -> None:
         """Tell the office."""
         self._mail(tx, self.settings.office_email or self.settings.admin_email, subject, text)

@@ -17,11 +17,16 @@ class Attempt:
     """One run of a job. Read through `db`; write through `transaction`."""
 
     def __init__(
-        self, db: Database, job: Job, wanted_next: Callable[[], Wanted | None] = lambda: None
+        self,
+        db: Database,
+        job: Job,
+        wanted_next: Callable[[], Wanted | None] = lambda: None,
+        due_in: Callable[[float], None] = lambda seconds: None,
     ) -> None:
         self.db = db
         self.job = job
         self.next_job: Job | None = None  # claimed by the commit that finished this one
+        self.due_in = due_in  # tells this worker's timer of a job that the handler has scheduled
         self._wanted_next = wanted_next
         self.stages: dict[str, str] = {}
         self.status: Status | None = None

@@ -1,8 +1,13 @@
 """What a handler raises to say how its attempt ended. Anything else is judged in `outcomes`."""
 
+from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from app.errors import SortroomError
+
+
+def moment_in(seconds: float) -> str:
+    return f"{datetime.now(UTC) + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}"
 
 
 class JobError(SortroomError):
@@ -15,6 +20,18 @@ class Wait(JobError):
     def __init__(self, reason: str, seconds: float) -> None:
         super().__init__(reason)
         self.seconds = seconds
+
+    @property
+    def note(self) -> str:
+        return f"{self} until {moment_in(self.seconds)}"
+
+
+class Hold(Wait):
+    """As `Wait`, but only a person can remove the cause. Whoever raises it tells them, once for all jobs."""
+
+    @property
+    def note(self) -> str:
+        return f"{self} On hold until {moment_in(self.seconds)}"
 
 
 class Transient(JobError):

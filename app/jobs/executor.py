@@ -31,7 +31,7 @@ class Executor:
         self._db = db
         self._kinds = kinds
         self._counters = counters
-        self._due_in = due_in
+        self.due_in = due_in
         self._memory = Memory()
 
     def run(self, attempt: Attempt) -> Outcome:
@@ -88,7 +88,7 @@ class Executor:
                 time.sleep(outcomes.OUTAGE_WAIT_SECONDS)
             else:
                 if outcome.ending is not Ending.FAIL:
-                    self._due_in(outcome.delay)
+                    self.due_in(outcome.delay)
                 return outcome
 
     def report(self, attempt: Attempt, outcome: Outcome, **measures: float) -> None:

@@ -3,7 +3,6 @@
 import random
 import traceback
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from app import db
 from app.errors import SortroomError
 from app.jobs import leases
 from app.jobs.attempt import Attempt, JobKind
-from app.jobs.errors import Transient, Wait
+from app.jobs.errors import Hold, Transient, Wait, moment_in
 from app.jobs.leases import End, Job
 from app.jobs.states import Status
 from app.logs import describe
@@ -25,6 +24,7 @@ OUTAGE_WAIT_SECONDS = 1
 class Ending(StrEnum):
     DONE = "done"
     WAIT = "wait"
+    HOLD = "hold"
     RETRY = "retry"
     FAIL = "fail"
     LOST = "lost"  # cancelled, taken over or put back: whoever took the lease has written the row
@@ -44,10 +44,10 @@ def backoff(failures: int, least: float, most: float) -> float:
 
 
 def judge(error: Exception, job: Job, kind: JobKind, settings: Settings) -> Outcome:
-    if isinstance(error, Wait):
-        return Outcome(Ending.WAIT, str(error), error.seconds)
     if db.outage(error):
-        return Outcome(Ending.WAIT, "waiting for the database", OUTAGE_WAIT_SECONDS)
+        error = Wait("waiting for the database", OUTAGE_WAIT_SECONDS)
+    if isinstance(error, Wait):
+        return Outcome(Ending.HOLD if isinstance(error, Hold) else Ending.WAIT, error.note, error.seconds)
     if not (isinstance(error, Transient | ConnectionError | TimeoutError) or db.is_contention(error)):
         return Outcome(Ending.FAIL, str(error) if isinstance(error, SortroomError) else _as_bug(error))
     if kind.patience:
@@ -67,16 +67,14 @@ def _as_bug(error: Exception) -> str:
 
 
 def record(tx: sa.Connection, outcome: Outcome, attempt: Attempt, kind: JobKind) -> None:
-    """Write a wait, a retry or a failure. Raises `LeaseLost` if the attempt has no say any more."""
+    """Write any ending but `done`. Raises `LeaseLost` if the attempt has no say any more."""
     if outcome.ending is Ending.FAIL:
         fail(tx, attempt.job, kind, outcome.reason, attempt.stages)
-        return
-    until = f"{datetime.now(UTC) + timedelta(seconds=outcome.delay):%Y-%m-%dT%H:%M:%SZ}"
-    if outcome.ending is Ending.WAIT:
-        leases.postpone(tx, attempt.job, outcome.delay, f"{outcome.reason} until {until}", error=None)
-    else:
-        note = f"{outcome.reason} (next attempt at {until})"
+    elif outcome.ending is Ending.RETRY:
+        note = f"{outcome.reason} (next attempt at {moment_in(outcome.delay)})"
         leases.postpone(tx, attempt.job, outcome.delay, note, error=outcome.reason)
+    else:
+        leases.postpone(tx, attempt.job, outcome.delay, outcome.reason, error=None)
 
 
 def fail(

@@ -91,7 +91,7 @@ class Runner:
         if job:
             self.wake()  # where there was one job there may be more, and another slot may be free
         while job:
-            attempt = Attempt(self.db, job, wanted_next=lambda: self._wanted(turn))
+            attempt = Attempt(self.db, job, lambda: self._wanted(turn), self.executor.due_in)
             if not self._run(turn, attempt):
                 return True
             job = attempt.next_job or self._claim(turn)

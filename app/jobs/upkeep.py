@@ -2,12 +2,17 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
 
 import sqlalchemy as sa
 
 from app.jobs import leases, outcomes
 from app.jobs.attempt import JobKind
+from app.jobs.errors import Wait
 from app.jobs.leases import Job
+from app.jobs.states import Status
+from app.jobs.tables import jobs
 
 # In batches, so that a wave of due jobs holds few locks, and the first can start before the last is moved.
 _RELEASE_DUE = sa.text("""
@@ -47,6 +52,16 @@ class Survey:
 def release_due(tx: sa.Connection) -> None:
     """Move scheduled jobs whose time has come into the queue."""
     tx.execute(_RELEASE_DUE)
+
+
+def bring_forward(tx: sa.Connection, job_id: UUID, wait: Wait) -> None:
+    """Let a scheduled job wait no longer than this. One that is being written just now is left alone."""
+    due = sa.func.clock_timestamp() + timedelta(seconds=wait.seconds)
+    later = sa.select(jobs.c.id).where(
+        jobs.c.id == job_id, jobs.c.status == Status.SCHEDULED, jobs.c.scheduled_at > due
+    )
+    free = later.with_for_update(key_share=True, skip_locked=True).scalar_subquery()
+    tx.execute(jobs.update().where(jobs.c.id == free).values(scheduled_at=due, note=wait.note))
 
 
 def survey(tx: sa.Connection, kinds: Collection[str]) -> Survey:

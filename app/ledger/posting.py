@@ -11,7 +11,7 @@ from app.deliveries.outbox import Outbox
 from app.ledger import bookings, inquiries, reviews
 from app.ledger.bookings import SETTLEMENTS, Booking, Origin
 from app.reading.doubts import Doubt, doubted
-from app.reading.model import Decision, Inquiry, Reading
+from app.reading.model import Decision, Inquiry, Reading, SecondOutcome
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ def post(tx: sa.Connection, origin: Origin, reading: Reading) -> Posted:
     earlier = bookings.standing_for_job(tx, origin.job_id)
     if earlier and not _books_the_same(reading, earlier):
         reading = doubted(reading, Doubt.READ_DIFFERENTLY)
+
+    was_disputed = review is not None and Doubt.MODEL_DISAGREES.code in review.reading.doubts
+    is_agreed = reading.second_reading is not None and reading.second_reading.outcome is SecondOutcome.AGREED
+    if was_disputed and reading.decision is Decision.BOOK and not is_agreed:
+        reading = doubted(reading, Doubt.MODEL_DISAGREES)
 
     claims = {claim.inquiry_id: claim for claim in reading.claims if claim.inquiry_id}
     is_new = reading.decision is Decision.BOOK and not earlier

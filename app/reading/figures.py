@@ -31,6 +31,7 @@ class Figure:
     column: Cell | None = None
     as_of: date | None = None
     is_vague: bool = False
+    is_suggested: bool = False  # It has its role from a second reader.
 
     @property
     def signed(self) -> Decimal:

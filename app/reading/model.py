@@ -83,6 +83,24 @@ class Attachment(BaseModel):
     name: str
 
 
+class SecondOutcome(StrEnum):
+    AGREED = "agreed"
+    DISAGREED = "disagreed"  # and so a booking became a review
+    LIFTED = "lifted"  # a review to a booking
+    UNCONFIRMED = "unconfirmed"  # the review stays
+    UNAVAILABLE = "unavailable"  # the rules' reading stands alone
+
+
+class SecondReading(BaseModel):
+    """What a model made of the mail, and what came of that."""
+
+    model: str = ""
+    outcome: SecondOutcome
+    kind: Kind | None = None
+    totals: list[Money] = []
+    note: str | None = None
+
+
 class Reading(BaseModel):
     """One mail as Sortroom understood it. Under `review`, `kind` and `claims` are the best proposal."""
 
@@ -97,3 +115,4 @@ class Reading(BaseModel):
     doubts: list[str] = []  # The code of each reason, from `doubts.Doubt`.
     claims: list[Claim] = []
     candidates: list[Candidate] = []
+    second_reading: SecondReading | None = None

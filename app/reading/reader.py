@@ -25,6 +25,7 @@ from app.reading.doubts import Doubt
 from app.reading.labels import DEBT, UNNAMED
 from app.reading.matching import Match
 from app.reading.model import Attachment, Claim, Decision, Inquiry, Kind, Reading
+from app.reading.opinion import Opinion, is_borne_out, name_figures
 from app.reading.scans import Scans
 from app.reading.sections import Section
 from app.reading.senses import Cue, Grammar, Role
@@ -50,11 +51,14 @@ class _Outcome:
 
 
 def read(
-    mail: Mail, candidates: Sequence[Inquiry], passed: Callable[[str], None] = lambda stage: None
+    mail: Mail,
+    candidates: Sequence[Inquiry],
+    passed: Callable[[str], None] = lambda stage: None,
+    opinion: Opinion | None = None,
 ) -> Reading:
     """Never raises: a reply that trips a rule must still reach a person. `passed` hears of each stage."""
     try:
-        outcome = understand(mail, candidates, passed)
+        outcome = understand(mail, candidates, passed, opinion)
     except Exception:
         outcome = _Outcome(Kind.QUESTION, [Doubt.UNREADABLE])
     doubts = list(dict.fromkeys(outcome.doubts))
@@ -73,10 +77,14 @@ def read(
     )
 
 
-def understand(mail: Mail, candidates: Sequence[Inquiry], passed: Callable[[str], None]) -> _Outcome:
+def understand(
+    mail: Mail, candidates: Sequence[Inquiry], passed: Callable[[str], None], opinion: Opinion | None = None
+) -> _Outcome:
     whole = _contents(mail, candidates)
     if whole is None:
         return _Outcome(Kind.QUESTION, [Doubt.TOO_LARGE])
+    if opinion:
+        name_figures(opinion, whole.figures)
     cues = Cues(whole.passages)
     answers_offer = bool(cues.all(Cue.ACCEPTED, Cue.DECLINED, Cue.COUNTER))
     passed("extracted")
@@ -94,8 +102,8 @@ def understand(mail: Mail, candidates: Sequence[Inquiry], passed: Callable[[str]
     if verdict:
         return _Outcome(verdict.kind, doubts, match=match)
 
-    outcome = _answer(mail, whole, match)
-    if not _is_in_a_known_language(whole):
+    outcome = _answer(mail, whole, match, opinion)
+    if not (opinion or _is_in_a_known_language(whole)):
         doubts.append(Doubt.UNKNOWN_LANGUAGE)
     outcome.doubts = [*doubts, *outcome.doubts, *([match.doubt] if match.doubt else [])]
     return outcome
@@ -122,19 +130,21 @@ def _contents(mail: Mail, candidates: Sequence[Inquiry]) -> Section | None:
     return whole
 
 
-def _answer(mail: Mail, whole: Section, match: Match) -> _Outcome:
+def _answer(mail: Mail, whole: Section, match: Match, opinion: Opinion | None) -> _Outcome:
     if len(match.chosen) > 1:
         parts = sections.split(match.chosen, whole.passages, whole.figures)
     else:
         parts = [Section(next(iter(match.chosen), None), whole.passages, whole.figures)]
     is_from_creditor = bool(match.fits) and Signal.SENDER in match.fits[0].signals
     sent = mail.date.date() if mail.date else None
-    context = claims.Context(whole.passages, sent, Scans(mail.attachments))
+    seen = opinion.totals if opinion and opinion.saw_the_page else ()
+    context = claims.Context(whole.passages, sent, Scans(mail.attachments, seen))
     outcome, found = _Outcome(Kind.QUESTION, match=match), []
     for section in parts:
-        total = totals.choose(
-            section.figures, section.passages, sent, section.inquiry.amount if section.inquiry else None
-        )
+        hint = section.inquiry.amount if section.inquiry else None
+        total = totals.choose(section.figures, section.passages, sent, hint)
+        if total.figure and not is_borne_out(total.figure, section.figures, hint):
+            total = totals.Total(None, Doubt.NO_TOTAL)
         verdict = _verdict(mail, section, total, is_from_creditor)
         claim, doubts = claims.build(section, verdict, total.figure, context)
         found.append(verdict.kind)

@@ -1,6 +1,6 @@
 """What OCR read is a guess until something bears it out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from app.formats.model import Document
@@ -12,9 +12,10 @@ CONFIDENT = 0.88
 
 
 class Scans:
-    def __init__(self, documents: Sequence[Document]) -> None:
+    def __init__(self, documents: Sequence[Document], seen: Iterable[Decimal] = ()) -> None:
+        """`seen` holds the amounts that a second reader made out on the page's image."""
         self.sources: set[str] = set()
-        self._confident: set[Decimal] = set()
+        self._confident = set(seen)
         for document in documents:
             for cell in (cell for page in document.pages for line in page.lines for cell in line.cells):
                 if cell.confidence is None:

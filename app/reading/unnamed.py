@@ -57,6 +57,10 @@ def stand_ins(figures: Sequence[Figure], passages: Sequence[Passage], hint: Deci
     )
 
 
+def is_likely(amount: Decimal, hint: Decimal | None) -> bool:
+    return hint is not None and hint * _LEAST <= amount <= hint * _MOST
+
+
 def _is_loan(passages: Sequence[Passage]) -> bool:
     return any(Grammar.LOAN in passage.senses for passage in passages)
 
@@ -90,10 +94,9 @@ def _last_one_standing(figures: Sequence[Figure], hint: Decimal | None) -> list[
         return []
     if answer.value == hint:
         return [answer] if Grammar.UNCHANGED in answer.passage.senses or answer.role is Role.RESULT else []
-    is_likely = hint is not None and hint * _LEAST <= answer.value <= hint * _MOST
     is_alone = not any(figure.role in (Role.INSTALMENT, Role.OFFER) for figure in figures)
     is_plain = answer.role is Role.RESULT and is_alone
-    return [answer] if is_plain or is_likely else []
+    return [answer] if is_plain or is_likely(answer.value, hint) else []
 
 
 def _is_confirmed(figure: Figure) -> bool:

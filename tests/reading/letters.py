@@ -35,11 +35,15 @@ def reply(body, inquiries=(INQUIRY,), subject="Re: Vollmer, 5501773492", attach=
     return read(mail, InquiryIndex(inquiries).candidates(mail))
 
 
-def scanned(*lines, confidence, subject="Re: Vollmer, 5501773492", inquiries=(INQUIRY,)):
+def scan_of(*lines, confidence, subject="Re: Vollmer, 5501773492"):
     """A reply whose attachment OCR has read as these lines."""
     page = Page(tuple(Line((Cell(line, confidence=confidence),)) for line in lines), number=1)
-    mail = Mail(subject=subject, sender="desk@quellbank.example", attachments=(Document("scan", (page,)),))
-    return read(mail, InquiryIndex(inquiries).candidates(mail))
+    return Mail(subject=subject, sender="desk@quellbank.example", attachments=(Document("scan", (page,)),))
+
+
+def scanned(*lines, **how):
+    mail = scan_of(*lines, **how)
+    return read(mail, InquiryIndex([INQUIRY]).candidates(mail))
 
 
 def booked(reading):

@@ -6,11 +6,11 @@ import sys
 
 from app import cli
 from app.jobs import leases
-from app.replies import handler
+from app.replies import originals
 
 
 def dies_on_poison():
-    open_original = handler.open_original
+    open_original = originals.open_original
 
     def open_or_die(*given):
         mail = open_original(*given)
@@ -18,7 +18,7 @@ def dies_on_poison():
             os.kill(os.getpid(), signal.SIGKILL)
         return mail
 
-    handler.open_original = open_or_die
+    originals.open_original = open_or_die
 
 
 def has_no_lease_guard():

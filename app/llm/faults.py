@@ -1,0 +1,61 @@
+"""What a provider's error means for the job. The status alone does not say: a 429 may mean "no money"."""
+
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from app.errors import SortroomError
+from app.jobs.errors import Permanent, Transient
+from app.llm.model import TooLong
+
+DEFAULT_PAUSE_SECONDS = 10
+MAX_PAUSE_SECONDS = 3600
+
+_NO_MONEY = re.compile(
+    r"insufficient_quota|credit.balance|spend(ing)?.limit|usage.limit|billing_error|billing_hard_limit", re.I
+)
+_TOO_LONG = re.compile(
+    r"prompt is too long|context.(length|size|window|limit)|request.too.large|too many tokens", re.I
+)
+
+
+class TooFast(SortroomError):
+    def __init__(self, seconds: float) -> None:
+        super().__init__("The provider asks us to slow down.")
+        self.seconds = seconds
+
+
+class Blocked(SortroomError):
+    """No call can succeed until a person acts."""
+
+
+def judge(status: int, body: object, headers: Mapping[str, str]) -> SortroomError:
+    """The provider's own words are searched and never repeated, since they may quote the letter."""
+    said = str(body)
+    if status == 402 or (status in (400, 429) and _NO_MONEY.search(said)):
+        return Blocked("The provider's credit or spending limit is used up. Raise it.")
+    if status in (401, 403):
+        return Blocked("The provider refuses the API key. Check it, and what it may use.")
+    if status == 404:
+        return Blocked("The provider does not know the model. Check LLM_MODEL and the base URL.")
+    if status == 413 or (status in (400, 429) and _TOO_LONG.search(said)):
+        return TooLong("The text is too long for the model, or for the provider's limit a minute.")
+    if status == 429:
+        return TooFast(_retry_after(headers))
+    if status in (200, 408, 409) or status >= 500:
+        return Transient(f"The provider answered {status}.")
+    return Permanent(f"The provider rejects the request ({status}). Check that LLM_MODEL takes JSON schemas.")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if math.isfinite(seconds := float(headers[name]) * unit):
+                return min(max(seconds, 0), MAX_PAUSE_SECONDS)
+    with suppress(KeyError, ValueError, TypeError):
+        seconds = (parsedate_to_datetime(headers["retry-after"]) - datetime.now(UTC)).total_seconds()
+        return min(max(seconds, 0), MAX_PAUSE_SECONDS)
+    return DEFAULT_PAUSE_SECONDS
