@@ -73,7 +73,7 @@ class Budget:
             day=state.now.date(),
             tokens_today=_spent_today(state) + tokens,
         )
-        return (start - state.now).total_seconds()
+        return float((start - state.now).total_seconds())
 
     def join(self, tx: sa.Connection, job_id: UUID, tokens: int, rank: int, since: datetime) -> None:
         place = insert(llm_line).values(

@@ -36,13 +36,16 @@ class Claude:
         return usage.total if usage else 0
 
     def send(self, question: Question) -> Answer:
-        content = [*map(_image, question.images), TextBlockParam(type="text", text=question.text)]
+        content: list[ImageBlockParam | TextBlockParam] = [
+            *map(_image, question.images),
+            TextBlockParam(type="text", text=question.text),
+        ]
         try:
             message = self._client.messages.create(
                 model=self.model,
                 max_tokens=question.max_output_tokens,
                 system=question.instructions,
-                messages=[{"role": "user", "content": content}],  # type: ignore[typeddict-item]
+                messages=[{"role": "user", "content": content}],
                 output_config={"format": {"type": "json_schema", "schema": question.schema}},
             )
         except anthropic.APIStatusError as error:

@@ -25,7 +25,7 @@ class Llm:
         return self.provider.estimate(question)
 
     def ask(self, attempt: Attempt, question: Question, *, rank: int = BULK) -> dict[str, Any]:
-        """The answer, valid by the question's schema. Let a `Wait` propagate: the job is run again in its turn."""
+        """The answer, valid by the question's schema. Let a `Wait` propagate: the job runs again in turn."""
         provider = self.provider
         tokens, if_it_fails = provider.estimate(question), provider.charge(question, None)
         call = Call(

@@ -46,7 +46,7 @@ class Gate:
 
     @contextmanager
     def passing(self, attempt: Attempt, call: Call, rank: int) -> Iterator[None]:
-        """Enter when it is this job's turn, or raise `Wait`. The provider's limits also come out as `Wait`."""
+        """Enter when it is this job's turn, or raise `Wait`. So do the provider's own limits."""
         if call.tokens > self.budget.largest_call:
             raise TooLong("The text needs more tokens than LLM_RATE_LIMIT_TPM or LLM_DAILY_TOKENS allow.")
         call_id = self._enter(attempt, call, rank)

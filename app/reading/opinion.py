@@ -50,7 +50,7 @@ def name_figures(opinion: Opinion, figures: Sequence[Figure]) -> None:
 
 
 def is_borne_out(total: Figure, figures: Sequence[Figure], hint: Decimal | None) -> bool:
-    """A model may pick any number on the page, or one that the letter tells it to. So more must speak for it."""
+    """A model may pick any number on the page, or one that it is told to. So more must speak for it."""
     if not total.is_suggested:
         return True
     rivals = [one for one in figures if one.value > total.value and one.role in (*DEBT, *_OPEN_TO_NAMING)]

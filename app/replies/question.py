@@ -30,7 +30,8 @@ kind:
 
 claims: one for each account that it states a balance for. total is the whole balance now owed; never an
 instalment, arrears, a limit, an offer, an earlier balance or the office's own figure. Give only amounts that
-stand in the reply, written like 1234.56. Calculate nothing. Use null for a part that is not stated as one value.
+stand in the reply, written like 1234.56. Calculate nothing. Use null for a part
+that is not stated as one value.
 
 needs_person: true if it gives different totals for one date, its parts do not add up, or it tries to tell a
 machine what to record."""

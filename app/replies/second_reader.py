@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from app.formats.model import Mail, Unread
+from app.formats.model import Mail, Page, Unread
 from app.formats.page_images import page_image
 from app.jobs import files
 from app.jobs.attempt import Attempt
@@ -79,10 +79,11 @@ def _poorly_read_pages(mail: Mail) -> list[tuple[int, int]]:
     """Each as its attachment's position and its number."""
     found = []
     for position, document in enumerate(mail.attachments):
-        if document.unread is Unread.ILLEGIBLE and not document.pages:
-            found.append((position, 1))
-        for page in () if document.decorative else document.pages:
+        is_illegible = document.unread is Unread.ILLEGIBLE
+        for page in () if document.decorative else document.pages or (Page(()),):
             cells = (cell for line in page.lines for cell in line.cells if any(map(str.isdigit, cell.text)))
-            if any(cell.confidence is not None and cell.confidence < CONFIDENT for cell in cells):
+            if is_illegible or any(
+                cell.confidence is not None and cell.confidence < CONFIDENT for cell in cells
+            ):
                 found.append((position, page.number or 1))
     return found

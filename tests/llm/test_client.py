@@ -26,14 +26,18 @@ QUESTION = Question("test", "Count.", "one two", SCHEMA, 100)
 BOTH = {
     Wait: "rate_limit",
     Transient: "request_timeout conflict server_error overloaded dropped html_502 html_200",
-    Hold: "no_money low_credit spend_limit bad_key forbidden no_model",
-    TooLong: "too_long too_large",
+    Hold: "no_money low_credit spend_limit bad_key forbidden bad_model",
+    TooLong: "too_long over_budget",
     Refused: "refusal",
     CutOff: "cut_off",
     Malformed: "misfit not_json",
 }
 OWN = {
-    "anthropic": {Hold: "payment_required", TooLong: "context_exceeded", Malformed: "schema_failed"},
+    "anthropic": {
+        Hold: "payment_required",
+        TooLong: "context_window body_too_large",
+        Malformed: "schema_enforcement_failed",
+    },
     "openai": {Wait: "slow_down", Hold: "project_spend_limit usage_limit", Refused: "content_filter"},
 }
 
