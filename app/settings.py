@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(None, repr=False)
     redis_url: str | None = Field(None, repr=False)
 
+    public_url: str | None = None
     webhook_secret: SecretStr | None = None
     api_token: SecretStr | None = None
     zendesk_signature_max_age_seconds: float = Field(86_400, gt=0)
@@ -92,6 +93,10 @@ class Settings(BaseSettings):
     @property
     def max_upload_bytes(self) -> int:
         return self.max_upload_mb * MEGABYTE
+
+    def link_to(self, job_id: object) -> str:
+        """Where a person finds a job, for notes and mails."""
+        return f"{self.public_url.rstrip('/')}/jobs/{job_id}" if self.public_url else f"job {job_id}"
 
     def require_database(self) -> str:
         if not self.database_url:

@@ -23,9 +23,10 @@ _TOO_LONG = re.compile(
 
 
 class TooFast(SortroomError):
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, token_limit: int | None) -> None:
         super().__init__("The provider asks us to slow down.")
         self.seconds = seconds
+        self.token_limit = token_limit  # the account's own, where the provider names it
 
 
 class Blocked(SortroomError):
@@ -44,10 +45,17 @@ def judge(status: int, body: object, headers: Mapping[str, str]) -> SortroomErro
     if status == 413 or (status in (400, 429) and _TOO_LONG.search(said)):
         return TooLong("The text is too long for the model, or for the provider's limit a minute.")
     if status == 429:
-        return TooFast(_retry_after(headers))
+        return TooFast(_retry_after(headers), _token_limit(headers))
     if status in (200, 408, 409) or status >= 500:
         return Transient(f"The provider answered {status}.")
     return Permanent(f"The provider rejects the request ({status}). Check that LLM_MODEL takes JSON schemas.")
+
+
+def _token_limit(headers: Mapping[str, str]) -> int | None:
+    named = headers.get("anthropic-ratelimit-input-tokens-limit") or headers.get(
+        "x-ratelimit-limit-tokens", ""
+    )
+    return int(named) if named.isdecimal() else None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

@@ -52,11 +52,12 @@ class Gate:
         call_id = self._enter(attempt, call, rank)
         try:
             yield
-        except (TooFast, Blocked) as refusal:
-            raise self._leave(attempt, call_id, call, rank, refusal) or refusal from None
         except Exception as error:
-            self._leave(attempt, call_id, call, rank, error)
-            raise
+            can_never_fit = (
+                isinstance(error, TooFast) and error.token_limit and call.tokens > error.token_limit
+            )
+            fault = TooLong() if can_never_fit else error
+            raise self._leave(attempt, call_id, call, rank, fault) or fault from None
         try:
             self._leave(attempt, call_id, call, rank, None)
         except Exception as error:

@@ -192,8 +192,10 @@ def _may_be_a_part(total: Figure, figures: Sequence[Figure]) -> bool:
     others = [
         one for one in others if not ((one.column and one.passage is passage) or (one.as_of and total.as_of))
     ]
-    if total.follows(Grammar.NOW):  # What was named before "it is now" has gone into it.
-        earlier = [one for one in figures[: figures.index(total)] if one.passage is not passage]
+    # What was named before "it is now" has gone into it.
+    if now := [hit.start for hit in passage.within(0, total.position) if hit.sense is Grammar.NOW]:
+        earlier = figures[: figures.index(total)]
+        earlier = [one for one in earlier if one.passage is not passage or one.position < now[-1]]
         others = [figure for figure in others if figure not in earlier]
     is_counted = {Grammar.INCLUDED, Role.PAYMENT}
     beside = any(

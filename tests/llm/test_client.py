@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -13,6 +14,7 @@ from app.llm.client import connect
 from app.llm.model import CutOff, Malformed, Question, Refused, TooLong
 from app.llm.tables import llm_budgets
 from app.settings import BadSettings, Settings
+from tests.support.llm_server import Bucket
 from tests.support.processes import ROOT
 
 SCHEMA = {
@@ -27,7 +29,7 @@ BOTH = {
     Wait: "rate_limit",
     Transient: "request_timeout conflict server_error overloaded dropped html_502 html_200",
     Hold: "no_money low_credit spend_limit bad_key forbidden bad_model",
-    TooLong: "too_long over_budget",
+    TooLong: "too_long",
     Refused: "refusal",
     CutOff: "cut_off",
     Malformed: "misfit not_json",
@@ -38,7 +40,12 @@ OWN = {
         TooLong: "context_window body_too_large",
         Malformed: "schema_enforcement_failed",
     },
-    "openai": {Wait: "slow_down", Hold: "project_spend_limit usage_limit", Refused: "content_filter"},
+    "openai": {
+        Wait: "slow_down",
+        Hold: "project_spend_limit usage_limit",
+        TooLong: "over_budget",
+        Refused: "content_filter",
+    },
 }
 
 
@@ -107,6 +114,14 @@ def test_one_429_pauses_everyone_for_its_retry_after(ask, provider):
         assert 20 < raised.value.seconds <= 30
 
     assert len(provider.calls) == 1
+
+
+def test_a_call_above_the_accounts_real_limit_is_too_long_and_does_not_wait_for_ever(ask, provider):
+    provider.tpm = 1000
+    provider.buckets |= {name: Bucket(1000, 1000) for name in provider.buckets if name != "requests"}
+
+    with pytest.raises(TooLong):
+        ask(replace(QUESTION, text="word " * 2000))
 
 
 def test_a_hold_is_reported_once_until_the_provider_has_answered_again(ask, provider, queue, alerts):
