@@ -3,6 +3,7 @@
 import dramatiq
 
 from app import logs, settings
+from app.intake import watches
 from app.jobs.broker import connect
 from app.jobs.service import UnderDramatiq
 from app.kinds import job_kinds
@@ -10,5 +11,5 @@ from app.kinds import job_kinds
 _settings = settings.load_or_exit(needs_database=True)
 logs.configure(_settings)
 broker = connect(_settings)
-broker.add_middleware(UnderDramatiq(_settings, broker, job_kinds(_settings)))
+broker.add_middleware(UnderDramatiq(_settings, broker, job_kinds(_settings), alongside=watches.start))
 dramatiq.set_broker(broker)

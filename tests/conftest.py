@@ -10,10 +10,12 @@ import pytest
 from fastapi.testclient import TestClient
 
 from app.db import Database, migrate
-from app.local import tesseract
+from app.local import programs, tesseract
 from app.local.postgres import Postgres
 from app.settings import Settings
 from app.web import create_app
+from tests.support.extra_servers import need
+from tests.support.mongo_server import MONGODB, MongoServer
 from tests.support.office import SECRET, TOKEN, Office
 from tests.support.processes import Processes
 from tests.support.queue import Queue
@@ -82,6 +84,13 @@ def db(database_url):
 @pytest.fixture
 def redis_server(tmp_path):
     with RedisServer(tmp_path / "redis") as server:
+        yield server
+
+
+@pytest.fixture
+def mongo(tmp_path):
+    need("MongoDB", programs.find(MONGODB))
+    with MongoServer(tmp_path / "mongo") as server:
         yield server
 
 

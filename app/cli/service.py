@@ -8,10 +8,13 @@ from app.cli.common import AsJson, load_settings, out, print_json
 
 
 def worker(
-    drain: Annotated[bool, typer.Option("--drain", help="Exit when the queue is empty.")] = False,
+    drain: Annotated[
+        bool, typer.Option("--drain", help="Watch no source, and exit when the queue is empty.")
+    ] = False,
 ) -> None:
     """Run jobs, CONCURRENT_JOBS at a time, until SIGTERM or Ctrl-C."""
     from app import logs
+    from app.intake import watches
     from app.jobs import broker, service
     from app.jobs.shutdown import Shutdown
     from app.kinds import job_kinds
@@ -20,7 +23,10 @@ def worker(
     logs.configure(settings)
     shutdown = Shutdown(settings.shutdown_timeout)
     shutdown.install()
-    service.start(settings, broker.connect(settings), shutdown, job_kinds(settings), drain=drain)
+    wake_ups = broker.connect(settings)
+    service.start(settings, wake_ups, shutdown, job_kinds(settings), drain=drain)
+    if not drain:
+        watches.start(settings, wake_ups, shutdown)
     shutdown.wait()
     shutdown.run()
 

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import dramatiq
 import structlog
@@ -147,7 +147,14 @@ def start(
 class UnderDramatiq(dramatiq.Middleware):
     """Runs the service in a process of the `dramatiq` command, whose `--threads` are the slots."""
 
-    def __init__(self, settings: Settings, broker: Broker, kinds: Iterable[JobKind]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        broker: Broker,
+        kinds: Iterable[JobKind],
+        alongside: Callable[[Settings, Broker, Shutdown], None],
+    ) -> None:
+        self._alongside = alongside
         self._settings = settings
         self._broker = broker
         self._kinds = kinds
@@ -159,6 +166,7 @@ class UnderDramatiq(dramatiq.Middleware):
         Service(self._settings, self._broker, self._shutdown, self._kinds, slots=worker.worker_threads).start(
             worker
         )
+        self._alongside(self._settings, self._broker, self._shutdown)
 
     def before_worker_shutdown(self, broker: dramatiq.Broker, worker: dramatiq.Worker) -> None:
         self._shutdown.run()

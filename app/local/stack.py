@@ -10,6 +10,7 @@ import uvicorn
 
 from app import db, logs
 from app.errors import Conflict, Unavailable
+from app.intake import watches
 from app.jobs import broker as brokers
 from app.jobs import service
 from app.jobs.shutdown import Shutdown
@@ -49,6 +50,7 @@ def serving(settings: Settings, listener: socket.socket) -> Iterator[Shutdown]:
     try:
         broker = brokers.connect(settings)
         service.start(settings, broker, shutdown, job_kinds(settings))
+        watches.start(settings, broker, shutdown)
         config = uvicorn.Config(
             create_app(settings, broker=broker, shutdown=shutdown),
             log_config=None,

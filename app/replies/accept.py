@@ -14,8 +14,10 @@ class Source(StrEnum):
     """What the stored original is."""
 
     MAIL = "mail"
+    LETTER = "letter"
+    """A bare file, such as a scan. The payload has its `name`."""
     ZENDESK = "zendesk"
 
 
-def accept(db: Database, source: Source, original: IO[bytes], *, key: str) -> Enqueued:
-    return enqueue_file(db, KIND, {"source": source.value}, original, key=key)
+def accept(db: Database, source: Source, original: IO[bytes], *, key: str, **details: str) -> Enqueued:
+    return enqueue_file(db, KIND, {"source": source.value, **details}, original, key=key)

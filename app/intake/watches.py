@@ -1,0 +1,20 @@
+"""The sources that the settings ask a worker to watch."""
+
+from app.intake.watcher import Watch, Watcher
+from app.jobs.broker import Broker, Waker
+from app.jobs.shutdown import Shutdown
+from app.settings import Settings
+
+
+def wanted(settings: Settings) -> list[Watch]:
+    watches: list[Watch] = []
+    return watches
+
+
+def start(settings: Settings, broker: Broker, shutdown: Shutdown) -> None:
+    """Watch them in this process until `shutdown` is requested."""
+    if watches := wanted(settings):
+        waker = Waker(broker)
+        shutdown.on_cleanup(waker.close)
+        for watch in watches:
+            Watcher(watch, settings.require_database(), shutdown, waker.wake).start()
