@@ -1,5 +1,6 @@
 """Every setting, read from the environment or `.env` and checked once. `docs/settings.md` explains each."""
 
+import base64
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
@@ -57,11 +58,20 @@ class Settings(BaseSettings):
     smtp_from: str | None = None
     admin_email: str | None = None
     office_email: str | None = None
+    booking_notices: Literal["each", "daily", "off"] = "each"
+    digest_hour_utc: int = Field(6, ge=0, le=23)
+
+    callback_url: str | None = Field(None, repr=False, pattern=r"^https?://[^\s/]+\S*$")
+    callback_secret: SecretStr | None = None
+    mongodb_url: str | None = Field(None, repr=False, pattern=r"^mongodb(\+srv)?://")
+    mongodb_collection: str = "claims"
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["auto", "json", "text"] = "auto"
 
-    @field_validator("llm_provider", "llm_reads", "smtp_tls", "log_level", "log_format", mode="before")
+    @field_validator(
+        "llm_provider", "llm_reads", "booking_notices", "smtp_tls", "log_level", "log_format", mode="before"
+    )
     @classmethod
     def _in_any_case(cls, choice: object) -> object:
         return choice.strip().lower() if isinstance(choice, str) else choice
@@ -88,6 +98,10 @@ class Settings(BaseSettings):
             )
         if self.smtp_host and not self.admin_email:
             raise ValueError("SMTP_HOST is set, but no alert can be sent until ADMIN_EMAIL is set too")
+        if self.callback_url and not _is_base64(self.callback_secret):
+            raise ValueError(
+                "CALLBACK_URL needs a CALLBACK_SECRET in base64, such as from `openssl rand -base64 32`"
+            )
         return self
 
     @property
@@ -102,6 +116,13 @@ class Settings(BaseSettings):
         if not self.database_url:
             raise Unavailable(NO_DATABASE)
         return self.database_url
+
+
+def _is_base64(secret: SecretStr | None) -> bool:
+    try:
+        return bool(secret and base64.b64decode(secret.get_secret_value().removeprefix("whsec_") + "=="))
+    except ValueError:
+        return False
 
 
 def load() -> Settings:

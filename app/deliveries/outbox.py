@@ -1,9 +1,14 @@
 """Write a delivery in the transaction that caused it. A destination that is not set up gets none."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from typing import Any
 
 import sqlalchemy as sa
 
+from app.db import storable
+from app.deliveries.tables import notices
 from app.jobs.leases import Job
 from app.jobs.queue import enqueue
 from app.settings import Settings
@@ -11,28 +16,70 @@ from app.settings import Settings
 KIND = "delivery"
 
 
+class Topic(StrEnum):
+    FAILURE = "failure"
+    HOLD = "hold"
+    REVIEW = "review"
+    BOOKING = "booking"
+    DIGEST = "digest"
+
+
 @dataclass(frozen=True)
 class Outbox:
     settings: Settings
 
+    def add(
+        self,
+        tx: sa.Connection,
+        destination: str,
+        payload: dict[str, Any],
+        *,
+        key: str | None = None,
+        at: datetime | None = None,
+    ) -> None:
+        enqueue(tx, KIND, payload | {"destination": destination}, key=key, at=at)
+
     def alert(self, tx: sa.Connection, job: Job, error: str) -> None:
         """Tell the administrator that a job has failed for good."""
-        text = (
-            f"The {job.kind} job {job.id} has failed.\n\n{error}\n\n"
-            f"Nothing is lost. Once the cause is gone, run it again:\n\n    sortroom jobs retry {job.id}\n"
-        )
-        self._mail(tx, self.settings.admin_email, f"A {job.kind} job failed: {job.id}", text, priority=-1)
+        link = f": {self.settings.link_to(job.id)}" if self.settings.public_url else ""
+        self._notice(tx, Topic.FAILURE, error, f"{job.kind} job {job.id}{link}")
 
     def alert_hold(self, tx: sa.Connection, cause: str) -> None:
         """Tell the administrator that jobs wait for them."""
-        text = f"{cause}\n\nJobs that need the model are on hold, and go on by themselves once it answers.\n"
-        self._mail(tx, self.settings.admin_email, "Calls to the model are on hold", text, priority=-1)
+        self._notice(
+            tx, Topic.HOLD, cause, "The jobs that need it go on by themselves once that is put right."
+        )
 
-    def notify(self, tx: sa.Connection, subject: str, text: str) -> None:
-        """Tell the office."""
-        self._mail(tx, self.settings.office_email or self.settings.admin_email, subject, text)
+    def review_waits(self, tx: sa.Connection, reasons: str, line: str) -> None:
+        self._notice(tx, Topic.REVIEW, reasons, line)
 
-    def _mail(self, tx: sa.Connection, to: str | None, subject: str, text: str, priority: int = 0) -> None:
+    def booked_by_itself(self, tx: sa.Connection, client: str, line: str) -> None:
+        if self.settings.booking_notices == "each":
+            self._notice(tx, Topic.BOOKING, client, line)
+        elif self.settings.booking_notices == "daily":
+            now = datetime.now(UTC)
+            due = now.replace(hour=self.settings.digest_hour_utc, minute=0, second=0, microsecond=0)
+            self._notice(tx, Topic.DIGEST, client, line, at=due if due > now else due + timedelta(days=1))
+
+    @property
+    def mirrors_bookings(self) -> bool:
+        return bool(self.settings.callback_url or self.settings.mongodb_url)
+
+    def mirror(self, tx: sa.Connection, event: str, booking: dict[str, Any], balance: dict[str, Any]) -> None:
+        """Pass a new entry, and the balance that it leaves, to the office's own systems."""
+        if self.settings.callback_url:
+            body = {"type": event, "timestamp": booking["booked_at"], "data": booking | {"balance": balance}}
+            self.add(tx, "callback", {"inquiry_id": booking["inquiry_id"], "body": body})
+        if self.settings.mongodb_url:
+            self.add(tx, "mongodb", {"inquiry_id": booking["inquiry_id"], "balance": balance})
+
+    def _notice(
+        self, tx: sa.Connection, topic: Topic, heading: str, line: str, at: datetime | None = None
+    ) -> None:
+        # Each notice has a job, so none can be left behind. The job is skipped if another's mail has told it.
         if self.settings.smtp_host:
-            mail = {"destination": "smtp", "to": to, "subject": subject, "text": text}
-            enqueue(tx, KIND, mail, priority=priority)
+            notice = notices.insert().values(
+                topic=topic.value, heading=storable(heading), line=storable(line)
+            )
+            notice_id = tx.scalar(notice.returning(notices.c.id))
+            self.add(tx, "smtp", {"topic": topic.value, "notice_id": notice_id}, at=at)

@@ -2,7 +2,8 @@
 
 import smtplib
 import ssl
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from email.message import EmailMessage
 from email.utils import formatdate
 from uuid import UUID
@@ -24,10 +25,16 @@ def send(settings: Settings, delivery_id: UUID, to: str, subject: str, text: str
     message["Message-ID"] = f"<{delivery_id}@sortroom>"  # the same on a repeat, so that mailboxes can drop it
     message["Auto-Submitted"] = "auto-generated"
     message.set_content(text)
-    # Whatever the server says, an operator can usually put it right, so the delivery keeps trying.
+    with connection(settings) as server:
+        server.send_message(message)
+
+
+@contextmanager
+def connection(settings: Settings) -> Iterator[smtplib.SMTP]:
+    """Whatever the server says, an operator can usually put it right, so every error is `Transient`."""
     try:
-        with closing(connect(settings)) as server:
-            server.send_message(message)
+        with closing(_connect(settings)) as server:
+            yield server
             with suppress(OSError):  # the mail is accepted: a rude goodbye must not send it again
                 server.quit()
     except smtplib.SMTPAuthenticationError:
@@ -44,7 +51,7 @@ def send(settings: Settings, delivery_id: UUID, to: str, subject: str, text: str
         ) from None
 
 
-def connect(settings: Settings) -> smtplib.SMTP:
+def _connect(settings: Settings) -> smtplib.SMTP:
     """A connection that is encrypted and signed in, as the settings ask."""
     if not settings.smtp_host:
         raise Permanent("SMTP_HOST is not set for this worker. Set it, then retry the job.")

@@ -57,7 +57,8 @@ def judge(error: Exception, job: Job, kind: JobKind, settings: Settings) -> Outc
     if exhausted:
         return Outcome(Ending.FAIL, f"{describe(error)} (gave up after attempt {job.attempts})")
     delay = backoff(job.attempts, settings.min_backoff_seconds, settings.max_backoff_seconds)
-    return Outcome(Ending.RETRY, describe(error), delay)
+    asked = error.not_before if isinstance(error, Transient) else None
+    return Outcome(Ending.RETRY, describe(error), max(delay, asked or 0))
 
 
 def _as_bug(error: Exception) -> str:

@@ -1,7 +1,8 @@
 """What is owed now: for each inquiry, the entry that holds for the latest date, whenever it arrived."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date, datetime
+from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -33,6 +34,7 @@ class Balance(BaseModel):
     job_id: UUID | None = Field(description="The reply that the total came from.")
     bookings: int = Field(description="How many entries stand behind it.")
     changed_at: datetime
+    version: int = Field(description="Rises with each entry.")
 
 
 class Filter(BaseModel):
@@ -48,7 +50,11 @@ _latest = bookings.select().where(_OWN, STANDS).order_by(*LATEST_FIRST).limit(1)
 _balance = _latest.where(bookings.c.total.is_not(None)).lateral("balance")
 _answer = _latest.where(bookings.c.kind.in_(SETTLEMENTS)).lateral("answer")
 _entries = (
-    sa.select(sa.func.count().label("bookings"), sa.func.max(bookings.c.booked_at).label("changed_at"))
+    sa.select(
+        sa.func.count().label("bookings"),
+        sa.func.max(bookings.c.booked_at).label("changed_at"),
+        sa.func.max(bookings.c.id).label("version"),
+    )
     .where(_OWN)
     .lateral("entries")
 )
@@ -65,13 +71,13 @@ _BALANCES = (
     .select_from(
         inquiries.outerjoin(_balance, sa.true()).outerjoin(_answer, sa.true()).join(_entries, sa.true())
     )
-    .where(sa.exists().where(_OWN, STANDS).correlate(inquiries))
     .order_by(inquiries.c.id)
 )
+_HAS_A_BOOKING = sa.exists().where(_OWN, STANDS).correlate(inquiries)
 
 
 def page(tx: sa.Connection, only: Filter, limit: int, cursor: str | None = None) -> Page[Balance]:
-    query = _BALANCES.where(inquiries.c.id > (cursor or ""))
+    query = _BALANCES.where(inquiries.c.id > (cursor or ""), _HAS_A_BOOKING)
     for name, value in only.model_dump(include=set(Filter.model_fields), exclude_none=True).items():
         is_time = name == "changed_since"
         query = query.where(
@@ -79,6 +85,12 @@ def page(tx: sa.Connection, only: Filter, limit: int, cursor: str | None = None)
         )
     found = [Balance(**row) for row in tx.execute(query.limit(limit + 1)).mappings()]
     return Page[Balance].of(found, limit, lambda balance: balance.inquiry_id)
+
+
+def copies(tx: sa.Connection, inquiry_ids: Collection[str]) -> list[dict[str, Any]]:
+    """For other systems, which must also hear of a balance whose entries have all been withdrawn."""
+    rows = tx.execute(_BALANCES.where(inquiries.c.id.in_(inquiry_ids))).mappings()
+    return [Balance(**row).model_dump(mode="json") for row in rows]
 
 
 def every(db: Database, only: Filter) -> Iterator[Balance]:

@@ -7,7 +7,6 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app.deliveries.outbox import Outbox
 from app.ledger import bookings, inquiries, reviews
 from app.ledger.bookings import SETTLEMENTS, Booking, Origin
 from app.reading.doubts import Doubt, doubted
@@ -68,26 +67,3 @@ def _books_the_same(reading: Reading, earlier: list[Booking]) -> bool:
     now = {(claim.inquiry_id, reading.kind, claim.total if has_total else None) for claim in reading.claims}
     before = {(entry.inquiry_id, entry.kind, entry.total) for entry in earlier}
     return reading.decision is Decision.BOOK and now == before
-
-
-def announce(tx: sa.Connection, outbox: Outbox, posted: Posted) -> None:
-    """Tell the office what is new, through the outbox."""
-    for inquiry, entry in posted.booked:
-        what = (
-            f"{entry.total} {entry.currency}"
-            if entry.total is not None
-            else str(entry.kind).replace("_", " ")
-        )
-        outbox.notify(
-            tx,
-            f"Booked: inquiry {inquiry.id}",
-            f"{inquiry.client_name} ({inquiry.client_reference}), {inquiry.creditor_name}: {what}, "
-            f"as of {entry.as_of}.\n\nRead from the reply of job {entry.job_id}.",
-        )
-    if posted.review_id:
-        reasons = "\n".join(f"- {reason}" for reason in posted.reading.reasons)
-        outbox.notify(
-            tx,
-            "A reply waits for a person",
-            f"{reasons}\n\nReview {posted.review_id}, job {posted.origin.job_id}.",
-        )

@@ -1,14 +1,16 @@
 """A person's decision on a review."""
 
 from decimal import Decimal
+from functools import partial
 from typing import Literal
 from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
+from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
-from app.ledger import bookings, inquiries, reviews
+from app.ledger import announcing, bookings, inquiries, reviews
 from app.ledger.bookings import BOOKABLE, SETTLEMENTS
 from app.ledger.reviews import Review
 from app.reading.model import Claim, Decision, Inquiry, Kind
@@ -23,36 +25,33 @@ class Resolution(BaseModel):
     why: str | None = Field(None, max_length=1000)
 
 
-def resolve(tx: sa.Connection, review_id: UUID, resolution: Resolution, by: str) -> Review:
+def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Resolution, by: str) -> Review:
     review, origin = reviews.get(tx, review_id, lock=True)
     if review.resolved_at:
         raise Conflict(f"This review was resolved by {review.resolved_by}. Go on to the next one.")
 
     decision, kind = Decision(resolution.decision), resolution.kind or review.reading.kind
     proposed = review.reading.claims if resolution.claims is None else resolution.claims
-    claims = _checked(tx, kind, proposed) if decision is Decision.BOOK else []
-
     # A reply that was booked and then read differently: the decision takes the place of those entries.
     earlier = {entry.inquiry_id: entry.id for entry in bookings.standing_for_job(tx, origin.job_id)}
-    why = resolution.why or "decided in review"
-    for claim in claims:
-        bookings.add(
-            tx, origin, kind, claim, by=by, why=why, replaces=earlier.pop(str(claim.inquiry_id), None)
-        )
-    for inquiry_id, entry_id in earlier.items():
-        bookings.add(tx, origin, None, Claim(inquiry_id=inquiry_id), by=by, why=why, replaces=entry_id)
+    known = inquiries.lock(tx, {*earlier, *(claim.inquiry_id or "" for claim in proposed)})
+    claims = _checked(kind, proposed, known) if decision is Decision.BOOK else []
+
+    add = partial(bookings.add, tx, origin, by=by, why=resolution.why or "decided in review")
+    entries = [add(kind, claim, replaces=earlier.pop(str(claim.inquiry_id), None)) for claim in claims]
+    entries += [add(None, Claim(inquiry_id=left), replaces=entry_id) for left, entry_id in earlier.items()]
+    announcing.mirror(tx, outbox, entries)
 
     decided = {"decision": decision, "kind": kind, "claims": claims, "reasons": [], "doubts": []}
     return reviews.close(tx, review_id, review.reading.model_copy(update=decided), by)
 
 
-def _checked(tx: sa.Connection, kind: Kind, claims: list[Claim]) -> list[Claim]:
+def _checked(kind: Kind, claims: list[Claim], known: dict[str, Inquiry]) -> list[Claim]:
     if kind not in BOOKABLE:
         raise BadInput(f"kind: a {kind} books nothing. Choose one of {', '.join(BOOKABLE)}, or ignore it.")
     ids = {claim.inquiry_id or "" for claim in claims}
     if not claims or len(ids) < len(claims):
         raise BadInput("claims: give one claim for each inquiry that the mail answers.")
-    known = inquiries.lock(tx, ids)
     if ids - known.keys():
         raise BadInput("claims.inquiry_id: there is no such inquiry. Import it first, or choose another.")
     return [_completed(kind, claim, known[str(claim.inquiry_id)]) for claim in claims]

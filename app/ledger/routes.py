@@ -16,6 +16,7 @@ from app.api import bodies
 from app.api.auth import Caller
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
+from app.deliveries.outbox import Outbox
 from app.errors import BadInput, NotFound
 from app.ledger import bookings, claims, inquiries, inquiry_list, resolving, reviews
 from app.ledger.bookings import Booking
@@ -138,4 +139,4 @@ def show_review(ctx: Ctx, review_id: UUID) -> Review:
 def resolve_review(ctx: Ctx, by: Caller, review_id: UUID, resolution: Resolution) -> Review:
     """Book or ignore a reply. The second person to try gets 409."""
     with ctx.queueing() as tx:
-        return resolving.resolve(tx, review_id, resolution, by)
+        return resolving.resolve(tx, Outbox(ctx.settings), review_id, resolution, by)

@@ -1,31 +1,17 @@
 """OpenAI, and any server that speaks its Chat Completions, through its SDK."""
 
 import base64
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import openai
 from openai.types.chat import ChatCompletion, ChatCompletionContentPartParam
 
-from app.llm import faults, provider
+from app.llm import provider
 from app.llm.model import CutOff, Question, Refused
 from app.llm.provider import Answer, Usage
 
 DEFAULT_MODEL = "gpt-5.4-mini"
 
 _FAULTS = {"length": CutOff, "content_filter": Refused}
-
-
-@contextmanager
-def judging_errors() -> Iterator[None]:
-    try:
-        yield
-    except openai.APIStatusError as error:
-        raise faults.judge(error.status_code, error.body, error.response.headers) from None
-    except openai.APIConnectionError:
-        raise provider.unreachable() from None
-    except ValueError:  # it said JSON and was not
-        raise provider.not_an_answer() from None
 
 
 class ChatCompletions:
@@ -44,8 +30,16 @@ class ChatCompletions:
         sent = usage.input_tokens if usage and usage.input_tokens else provider.input_tokens(question)
         return max(question.max_output_tokens, sent)
 
+    def check(self) -> None:
+        with provider.judging_errors(openai):
+            try:
+                self._client.models.retrieve(self.model)
+            except openai.NotFoundError:  # local servers have the list, but not the look-up
+                if self.model not in [model.id for model in self._client.models.list()]:
+                    raise
+
     def send(self, question: Question) -> Answer:
-        with judging_errors():
+        with provider.judging_errors(openai):
             completion = self._client.chat.completions.create(
                 model=self.model,
                 max_completion_tokens=question.max_output_tokens,

@@ -5,7 +5,7 @@ import base64
 import anthropic
 from anthropic.types import ImageBlockParam, Message, TextBlockParam
 
-from app.llm import faults, provider
+from app.llm import provider
 from app.llm.model import CutOff, Malformed, Question, Refused, TooLong
 from app.llm.provider import Answer, Usage
 
@@ -35,12 +35,16 @@ class Claude:
     def charge(self, question: Question, usage: Usage | None) -> int:
         return usage.total if usage else 0
 
+    def check(self) -> None:
+        with provider.judging_errors(anthropic):
+            self._client.models.retrieve(self.model)
+
     def send(self, question: Question) -> Answer:
         content: list[ImageBlockParam | TextBlockParam] = [
             *map(_image, question.images),
             TextBlockParam(type="text", text=question.text),
         ]
-        try:
+        with provider.judging_errors(anthropic):
             message = self._client.messages.create(
                 model=self.model,
                 max_tokens=question.max_output_tokens,
@@ -48,12 +52,6 @@ class Claude:
                 messages=[{"role": "user", "content": content}],
                 output_config={"format": {"type": "json_schema", "schema": question.schema}},
             )
-        except anthropic.APIStatusError as error:
-            raise faults.judge(error.status_code, error.body, error.response.headers) from None
-        except anthropic.APIConnectionError:
-            raise provider.unreachable() from None
-        except ValueError:  # it said JSON and was not
-            raise provider.not_an_answer() from None
         if not isinstance(message, Message) or not (message.usage and isinstance(message.content, list)):
             raise provider.not_an_answer()
         sent = message.usage.input_tokens + (message.usage.cache_creation_input_tokens or 0)

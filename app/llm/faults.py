@@ -1,18 +1,13 @@
 """What a provider's error means for the job. The status alone does not say: a 429 may mean "no money"."""
 
-import math
 import re
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from app.errors import SortroomError
-from app.jobs.errors import Permanent, Transient
+from app.jobs.errors import Permanent, Transient, retry_after
 from app.llm.model import TooLong
 
 DEFAULT_PAUSE_SECONDS = 10
-MAX_PAUSE_SECONDS = 3600
 
 _NO_MONEY = re.compile(
     r"insufficient_quota|credit.balance|spend(ing)?.limit|usage.limit|billing_error|billing_hard_limit", re.I
@@ -45,7 +40,8 @@ def judge(status: int, body: object, headers: Mapping[str, str]) -> SortroomErro
     if status == 413 or (status in (400, 429) and _TOO_LONG.search(said)):
         return TooLong("The text is too long for the model, or for the provider's limit a minute.")
     if status == 429:
-        return TooFast(_retry_after(headers), _token_limit(headers))
+        pause = retry_after(headers)
+        return TooFast(DEFAULT_PAUSE_SECONDS if pause is None else pause, _token_limit(headers))
     if status in (200, 408, 409) or status >= 500:
         return Transient(f"The provider answered {status}.")
     return Permanent(f"The provider rejects the request ({status}). Check that LLM_MODEL takes JSON schemas.")
@@ -56,14 +52,3 @@ def _token_limit(headers: Mapping[str, str]) -> int | None:
         "x-ratelimit-limit-tokens", ""
     )
     return int(named) if named.isdecimal() else None
-
-
-def _retry_after(headers: Mapping[str, str]) -> float:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            if math.isfinite(seconds := float(headers[name]) * unit):
-                return min(max(seconds, 0), MAX_PAUSE_SECONDS)
-    with suppress(KeyError, ValueError, TypeError):
-        seconds = (parsedate_to_datetime(headers["retry-after"]) - datetime.now(UTC)).total_seconds()
-        return min(max(seconds, 0), MAX_PAUSE_SECONDS)
-    return DEFAULT_PAUSE_SECONDS

@@ -1,10 +1,14 @@
 """What the budget and the client need of a provider. Each is a module of its own, as each SDK is heavy."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Protocol
 
 from app.jobs.errors import JobError, Transient
+from app.llm import faults
 from app.llm.model import Question
 
 # German takes more tokens than the four characters a token that English does.
@@ -40,6 +44,9 @@ class Provider(Protocol):
     def charge(self, question: Question, usage: Usage | None) -> int:
         """What the call counted against the provider's limit. Without usage, it failed."""
 
+    def check(self) -> None:
+        """Raise unless the key is good and the model is there. Costs no tokens."""
+
     def send(self, question: Question) -> Answer:
         """One request, never repeated. Raises what `faults.judge` returns."""
 
@@ -49,8 +56,19 @@ def input_tokens(question: Question) -> int:
     return round(characters / _CHARACTERS_A_TOKEN) + _TOKENS_AN_IMAGE * len(question.images)
 
 
-def unreachable() -> Transient:
-    return Transient("The provider could not be reached, or took longer than LLM_TIMEOUT_SECONDS.")
+@contextmanager
+def judging_errors(sdk: ModuleType) -> Iterator[None]:
+    """The two SDKs name their errors alike, but share no class."""
+    try:
+        yield
+    except sdk.APIStatusError as error:
+        raise faults.judge(error.status_code, error.body, error.response.headers) from None
+    except sdk.APIConnectionError:
+        raise Transient(
+            "The provider could not be reached in time. Check the network and the base URL."
+        ) from None
+    except ValueError:  # it said JSON and was not
+        raise not_an_answer() from None
 
 
 def not_an_answer() -> Transient:

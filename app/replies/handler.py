@@ -8,7 +8,7 @@ from app.deliveries.outbox import Outbox
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Wait
 from app.jobs.states import Status
-from app.ledger import inquiries, posting, rematching
+from app.ledger import announcing, inquiries, posting, rematching
 from app.ledger.bookings import Origin
 from app.llm.client import Llm
 from app.reading.doubts import Doubt
@@ -55,7 +55,7 @@ class ReplyHandler:
                 raise Wait("its inquiries have changed, so it waits", 0)
             posted = posting.post(tx, origin, reading)
             attempt.passed("booked")
-            posting.announce(tx, self.outbox, posted)
+            announcing.announce(tx, self.outbox, posted)
             attempt.passed("notified")
             if kept:
                 originals.forget(tx, job)

@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -8,8 +10,13 @@ from tests.support.office import a_mail, a_statement, an_inquiry, drain
 
 
 @pytest.fixture
-def more_settings(smtp):
-    return smtp.settings
+def own_settings():
+    return {}
+
+
+@pytest.fixture
+def more_settings(smtp, own_settings):
+    return smtp.settings | own_settings
 
 
 def work_with_replies_that_raise(settings, *errors):
@@ -73,6 +80,45 @@ def test_a_refusing_server_is_tried_past_max_retries_and_undoes_no_booking(offic
 
     assert len(smtp.mails) == 1
     assert office.balances() == {"Q-1": ("1250.40", 1)}
+
+
+def test_five_hundred_failures_are_each_reported_once_in_a_few_mails(office, queue, smtp):
+    failed = [str(queue.add("reply")) for _ in range(500)]
+
+    work_with_replies_that_raise(office.settings, *[Permanent("no good")] * 500)
+
+    told = re.findall(r"- reply job (\S+)", "".join(mail.get_content() for mail in smtp.mails))
+    assert sorted(told) == failed
+    assert len(smtp.mails) <= 12
+
+
+def test_a_mail_that_fails_for_good_raises_no_alert(office, queue, smtp):
+    office.ask()
+    smtp.stop()
+    reply, delivery, *_ = job_kinds(office.settings)
+
+    office.receive(a_statement())
+    drain(office.settings, [reply, replace(delivery, patience=timedelta(microseconds=1))])
+
+    assert [job["status"] for job in office.every("/jobs", kind="delivery")] == ["failed"]
+
+
+@pytest.mark.parametrize("own_settings", [{"booking_notices": "daily"}])
+def test_a_daily_digest_holds_every_booking_in_one_mail(office, smtp):
+    office.ask()
+    for total in ("1.00", "2.00"):
+        office.receive(a_statement(total))
+    office.work()
+    assert smtp.mails == []
+
+    office.post("/jobs/retry", kind="delivery", status="scheduled")
+    office.work()
+
+    [digest] = smtp.mails
+    assert re.findall(r"\d.00 EUR", digest.get_content()) in (
+        ["1.00 EUR", "2.00 EUR"],
+        ["2.00 EUR", "1.00 EUR"],
+    )
 
 
 @pytest.mark.parametrize("more_settings", [{}])

@@ -5,6 +5,7 @@ import signal
 import sys
 
 from app import cli
+from app.deliveries import mongodb
 from app.jobs import leases
 from app.replies import originals
 
@@ -19,6 +20,16 @@ def dies_on_poison():
         return mail
 
     originals.open_original = open_or_die
+
+
+def dies_after_mongodb():
+    send = mongodb.send
+
+    def send_and_die(*given):
+        send(*given)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    mongodb.send = send_and_die
 
 
 def has_no_lease_guard():

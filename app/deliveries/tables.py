@@ -1,0 +1,17 @@
+"""What waits to be told by mail."""
+
+import sqlalchemy as sa
+
+from app.db import Timestamp, metadata
+
+notices = sa.Table(
+    "notices",
+    metadata,
+    sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),
+    sa.Column("topic", sa.Text, nullable=False),
+    sa.Column("heading", sa.Text, nullable=False),  # notices with the same one are listed together
+    sa.Column("line", sa.Text, nullable=False),
+    sa.Column("mail_id", sa.Uuid, index=True),  # the delivery that has taken it, so that it is told once
+    sa.Column("taken_at", Timestamp),
+    sa.Index("notices_topic_idx", "topic", "taken_at"),
+)
