@@ -50,6 +50,17 @@ class Settings(BaseSettings):
     openai_api_key: SecretStr | None = None
     openai_base_url: str | None = None
 
+    zendesk_url: str | None = None
+    zendesk_client_id: str | None = None
+    zendesk_client_secret: SecretStr | None = None
+    zendesk_scope: str = "read tickets:write"
+    zendesk_email: str | None = None
+    zendesk_api_token: SecretStr | None = None
+    zendesk_office_senders: str | None = None
+    zendesk_sweep_seconds: float = Field(300, ge=0)
+    zendesk_sweep_tag: str | None = None
+    attachments_allow_private: bool = False
+
     smtp_host: str | None = None
     smtp_port: int | None = Field(None, gt=0, lt=65_536)
     smtp_user: str | None = None
@@ -90,6 +101,26 @@ class Settings(BaseSettings):
             raise ValueError("must look like redis://host:6379")
         return url
 
+    @field_validator("zendesk_url")
+    @classmethod
+    def _is_an_origin(cls, url: str | None) -> str | None:
+        if not url:
+            return None
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.port == 0:
+            raise ValueError("must look like https://office.zendesk.com")
+        return f"{parts.scheme}://{parts.netloc}"
+
+    @model_validator(mode="after")
+    def _zendesk_is_whole(self) -> Self:
+        if bool(self.zendesk_client_id) != bool(self.zendesk_client_secret):
+            raise ValueError("ZENDESK_CLIENT_ID and ZENDESK_CLIENT_SECRET work only together; set both")
+        if self.zendesk_api_token and not self.zendesk_email:
+            raise ValueError("ZENDESK_API_TOKEN needs the address of its user; set ZENDESK_EMAIL")
+        if self.has_zendesk and not self.zendesk_url:
+            raise ValueError("Zendesk's credentials are set, but not its address; set ZENDESK_URL")
+        return self
+
     @model_validator(mode="after")
     def _agree(self) -> Self:
         if self.min_backoff_seconds > self.max_backoff_seconds:
@@ -103,6 +134,10 @@ class Settings(BaseSettings):
                 "CALLBACK_URL needs a CALLBACK_SECRET in base64, such as from `openssl rand -base64 32`"
             )
         return self
+
+    @property
+    def has_zendesk(self) -> bool:
+        return bool(self.zendesk_client_id or self.zendesk_api_token)
 
     @property
     def max_upload_bytes(self) -> int:
