@@ -1,19 +1,25 @@
 """The kinds of job that Sortroom has."""
 
 from app.deliveries import outbox
+from app.documents.accept import KIND as DOCUMENT
 from app.jobs.attempt import JobKind
 from app.replies import accept
 from app.settings import Settings
 
-NAMES = (accept.KIND, outbox.KIND)
+NAMES = (accept.KIND, outbox.KIND, DOCUMENT)
 
 
 def job_kinds(settings: Settings) -> list[JobKind]:
     # Imported here, so that a process which needs only the names loads no reader.
     from app.deliveries import handler as deliveries
+    from app.documents import handler as documents
     from app.llm import client
     from app.replies import handler as replies
 
     post = outbox.Outbox(settings)
     llm = client.connect(settings, on_hold=post.alert_hold)
-    return [replies.job_kind(settings, post, llm), deliveries.job_kind(settings)]
+    return [
+        replies.job_kind(settings, post, llm),
+        deliveries.job_kind(settings),
+        documents.job_kind(settings, llm, post),
+    ]

@@ -15,7 +15,8 @@ from app.api.auth import caller
 from app.api.bodies import BodyLimit
 from app.api.context import Context
 from app.db import Database
-from app.intake import webhooks
+from app.documents import routes as documents
+from app.intake import uploads, webhooks
 from app.jobs import broker as brokers
 from app.jobs import health
 from app.jobs import routes as jobs
@@ -64,7 +65,14 @@ def create_app(
     errors.install(app)
     app.include_router(webhooks.router)
     app.include_router(health.router(ctx, broker, shutdown))
-    for router in (jobs.router, ledger.router, replies.router, usage.router):
+    for router in (
+        jobs.router,
+        ledger.router,
+        replies.router,
+        uploads.router,
+        documents.router,
+        usage.router,
+    ):
         app.include_router(router, prefix="/api/v1", dependencies=[Depends(caller)])
     return app
 

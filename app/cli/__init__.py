@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from app.cli import evaluate, jobs, ledger, local, read, service
+from app.cli import doctor, evaluate, extract, jobs, ledger, local, read, reconcile, service
 from app.errors import SortroomError
 
 app = typer.Typer(
@@ -15,7 +15,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (local.demo, local.up, read.read, ledger.export, service.worker, service.migrate):
+for command in (
+    local.demo,
+    local.up,
+    read.read,
+    extract.extract,
+    ledger.export,
+    service.worker,
+    service.migrate,
+    doctor.doctor,
+    reconcile.reconcile,
+):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.command("import")(ledger.import_)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -48,11 +49,12 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
     return [Document(name, tuple(pages), unread if any(page.lines for page in pages) else Unread.ILLEGIBLE)]
 
 
-def read_page(path: Path, index: int, opener: Opener) -> tuple[Page, Unread | None]:
-    with Image.open(path, formats=_FORMATS) as picture:
-        if index:
-            picture.seek(index)
-        return _read_frame(picture, index + 1, opener, is_last=True)[:2]
+def read_pages(path: Path, indexes: range, opener: Opener) -> Iterator[tuple[Page, Unread | None]]:
+    for index in indexes:
+        with Image.open(path, formats=_FORMATS) as picture:
+            if index:
+                picture.seek(index)
+            yield _read_frame(picture, index + 1, opener, is_last=True)[:2]
 
 
 def draw(data: bytes, index: int, longest_side: int) -> Image.Image:

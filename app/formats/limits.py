@@ -1,5 +1,8 @@
 """How much of a file is read. Past a limit, the document is marked unread and a person looks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 FILE_BYTES = 50 * 2**20
 WORKER_BYTES = 2**20  # A larger mail is opened only in the child.
 UNPACKED_BYTES = 100 * 2**20
@@ -24,3 +27,27 @@ STEP_SECONDS = 30  # For the child to show progress: between one run of OCR and 
 CHILD_MEMORY = 300 * 2**20  # Resident, together with Tesseract.
 CHILD_ADDRESS_SPACE = 1024 * 2**20
 CHILD_FILES = 200
+
+# What takes their place for a large document, which is read a few pages at a time.
+_FOR_DOCUMENTS = {
+    "UNPACKED_BYTES": 200 * 2**20,
+    "XML_BYTES": 30 * 2**20,
+    "TEXT_CHARACTERS": 50_000_000,
+    "HTML_CHARACTERS": 50_000_000,
+    "HTML_TAGS": 400_000,
+    "CELLS": 400_000,
+    "PDF_PAGES": 20_000,
+    "PARTS": 2_000,
+    "OCR_PAGES": 20_000,
+}
+
+
+@contextmanager
+def for_documents() -> Iterator[None]:
+    """Only for the child process, which opens one file at a time and has its memory watched."""
+    for_mail = {name: globals()[name] for name in _FOR_DOCUMENTS}
+    globals().update(_FOR_DOCUMENTS)
+    try:
+        yield
+    finally:
+        globals().update(for_mail)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from app.formats import delimited, html, limits, parts, text
-from app.formats.model import Document, Found, Unread, Unreadable
+from app.formats.model import Deferred, Document, Found, Unread, Unreadable
 
 # Readers are named and not imported, so that their libraries are loaded only in the child.
 _SIGNATURES = {
@@ -95,7 +95,7 @@ class Opener:
         matches = (module for module, signature in _READERS.items() if signature.match(start))
         module = "mime" if parts.is_mail(data) else next(matches, None)
         if module is None:
-            return [_text(data, name, charset)]
+            return [_text(data, name, charset, is_deferred="text" in self.defers)]
         if module != "mime" and not self.in_child:
             self.needs_child = True
             raise Unreadable(Unread.UNSUPPORTED)
@@ -103,11 +103,13 @@ class Opener:
         return found
 
 
-def _text(data: bytes, name: str, charset: str | None) -> Document:
+def _text(data: bytes, name: str, charset: str | None, is_deferred: bool) -> Document:
     if not text.recognises(data):
         raise Unreadable(Unread.UNSUPPORTED)
     if data[:100].lstrip().startswith(_PGP):
         raise Unreadable(Unread.ENCRYPTED)
+    if is_deferred and not html.recognises(data):
+        return Deferred(name, kind="text", content=text.decode(data, charset).encode(errors="replace"))
     if len(data) > limits.XML_BYTES:
         raise Unreadable(Unread.TOO_LARGE)
     reader = (

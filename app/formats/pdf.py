@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import pypdfium2 as pdfium
 from PIL import Image
@@ -54,6 +55,13 @@ def draw(data: bytes, index: int, longest_side: int) -> Image.Image:
         # PDFium rounds the size up.
         picture: Image.Image = page.render((longest_side - 0.01) / max(page.get_size())).to_pil()
         return picture.convert("RGB")
+
+
+def read_pages(path: Path, indexes: range, opener: Opener) -> Iterator[tuple[Page, Unread | None]]:
+    with pdfium.PdfDocument(path) as pdf:
+        pdf.init_forms()
+        for index in indexes:
+            yield read_page(pdf, index, opener)
 
 
 def read_page(pdf: pdfium.PdfDocument, index: int, opener: Opener) -> tuple[Page, Unread | None]:

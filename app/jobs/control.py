@@ -1,7 +1,7 @@
 """What an operator can see and do: list, retry, cancel and reschedule jobs, pause kinds, list workers."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -12,6 +12,8 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.api.paging import PAGE_SIZE, Page
 from app.errors import BadInput, Conflict, NotFound
+from app.jobs import family
+from app.jobs.family import Progress
 from app.jobs.leases import LEASE
 from app.jobs.shutdown import State
 from app.jobs.states import OPEN, WAITING, Status
@@ -39,6 +41,7 @@ class JobView(BaseModel):
     stages: dict[str, datetime] | None
     error: str | None
     result: Any
+    progress: Progress | None = None
     events: list[Event] = []
 
 
@@ -69,12 +72,17 @@ def _views(tx: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> list[JobVie
     of_these = job_events.select().where(job_events.c.job_id.in_([row["id"] for row in rows]))
     for event in tx.execute(of_these.order_by(job_events.c.id)).mappings():
         events[event["job_id"]].append(Event(**event))
-    return [JobView(**row, events=events[row["id"]]) for row in rows]
+    views = [JobView(**row, events=events[row["id"]]) for row in rows]
+    for job in views:
+        if job.progress and job.status is Status.SCHEDULED:
+            job.note = family.note(tx, job.id, job.progress) or job.note
+    return views
 
 
 def _matching(kind: str | None, status: Status | None) -> sa.ColumnElement[bool]:
     # The status is spelt out, since the planner picks a partial index only for a value that it can see.
     return sa.and_(
+        jobs.c.parent_id.is_(None),
         jobs.c.kind == kind if kind else sa.true(),
         jobs.c.status == sa.literal(status.value, literal_execute=True) if status else sa.true(),
     )
@@ -119,14 +127,23 @@ def afresh(note: str) -> sa.Update:
 
 
 def retry(tx: sa.Connection, job_id: UUID, by: str) -> JobView:
-    """Run a finished job again, or a scheduled one now."""
-    return _change(tx, job_id, afresh(f"retried by {by}"), "Wait for it to end, or cancel it first.")
+    """Run a finished job again, or a scheduled one now. Of its parts, those that are unfinished."""
+    job = _change(tx, job_id, afresh(f"retried by {by}"), "Wait for it to end, or cancel it first.")
+    _retry_parts(tx, [job_id], by)
+    return job
+
+
+def _retry_parts(tx: sa.Connection, parents: Sequence[UUID], by: str) -> None:
+    of_these = jobs.c.parent_id == sa.any_(sa.literal(parents, sa.ARRAY(sa.Uuid)))
+    tx.execute(afresh(f"retried by {by}").where(of_these, jobs.c.status != Status.COMPLETED))
 
 
 def retry_all(tx: sa.Connection, by: str, *, kind: str | None, status: Status) -> int:
     if status in (Status.QUEUED, Status.PROCESSING):
         raise BadInput(f"A job that is {status} needs no retry. Choose a final status, or scheduled.")
-    return tx.execute(afresh(f"retried by {by}").where(_matching(kind, status))).rowcount
+    retried = tx.scalars(afresh(f"retried by {by}").where(_matching(kind, status)).returning(jobs.c.id)).all()
+    _retry_parts(tx, retried, by)
+    return len(retried)
 
 
 def cancel(tx: sa.Connection, job_id: UUID, by: str) -> JobView:
@@ -135,7 +152,9 @@ def cancel(tx: sa.Connection, job_id: UUID, by: str) -> JobView:
     update = update.values(
         note=f"cancelled by {by}", finished_at=sa.func.now(), lease=None, lease_ends_at=None
     )
-    return _change(tx, job_id, update, "Only a waiting or running job can be cancelled.")
+    job = _change(tx, job_id, update, "Only a waiting or running job can be cancelled.")
+    tx.execute(update.where(jobs.c.parent_id == job_id))
+    return job
 
 
 def reschedule(
@@ -145,7 +164,9 @@ def reschedule(
     update = update.values(priority=jobs.c.priority if priority is None else priority)
     if at:
         update = update.values(status=Status.SCHEDULED, scheduled_at=at, note=f"rescheduled by {by}")
-    return _change(tx, job_id, update, "Only a waiting job can be rescheduled.")
+    job = _change(tx, job_id, update, "Only a waiting job can be rescheduled.")
+    tx.execute(update.where(jobs.c.parent_id == job_id))
+    return job
 
 
 def _check_kind(kind: str, known: Collection[str]) -> None:

@@ -35,6 +35,8 @@ _HISTOGRAMS = {
     "shutdown_duration_seconds": "From the signal until the worker signed off.",
 }
 
+_SIZES = sa.select(jobs.c.status, sa.func.count()).where(jobs.c.parent_id.is_(None)).group_by(jobs.c.status)
+
 _OLDEST_DUE = sa.text("""
     SELECT coalesce(date_part('epoch', now() - min(scheduled_at)), 0) FROM jobs
     WHERE (status = 'queued' OR status = 'scheduled' AND scheduled_at < now())
@@ -60,7 +62,7 @@ class JobMetrics(Collector):
     def _queue(self, connection: sa.Connection) -> Iterator[Metric]:
         with self._lock:
             if (began := time.monotonic()) >= self._sizes_expire:
-                rows = connection.execute(sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status))
+                rows = connection.execute(_SIZES)
                 self._sizes = {row.status: row[1] for row in rows}
                 self._sizes_expire = began + min(100 * (time.monotonic() - began), MAX_CACHE_SECONDS)
         sizes = GaugeMetricFamily("job_queue_size", "Jobs by status.", labels=["status"])

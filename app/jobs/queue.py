@@ -15,8 +15,9 @@ ORIGINAL = "original"
 
 _ENQUEUE = f"""
     WITH job AS (
-        INSERT INTO jobs (id, kind, key, payload, priority, scheduled_at, status)
-        VALUES (%(id)s, %(kind)s, %(key)s, %(payload)s::jsonb, %(priority)s, coalesce(%(at)s, now()),
+        INSERT INTO jobs (id, kind, key, payload, priority, parent_id, scheduled_at, status)
+        VALUES (%(id)s, %(kind)s, %(key)s, %(payload)s::jsonb, %(priority)s, %(parent_id)s,
+                coalesce(%(at)s, now()),
                 CASE WHEN %(at)s::timestamptz > now() THEN 'scheduled' ELSE 'queued' END)
         ON CONFLICT (kind, key) WHERE key IS NOT NULL DO NOTHING
         RETURNING id
@@ -43,11 +44,12 @@ def enqueue(
     priority: int = 0,
     at: datetime | None = None,
     original: bytes | None = None,
+    parent_id: UUID | None = None,
 ) -> Enqueued:
     """Add a job, unless one of this kind already has `key`. Job and `original` take a single statement."""
     job_id = uuid7()
     row = {"id": job_id, "kind": kind, "key": key, "payload": storable_json(payload), "priority": priority}
-    if driver(tx).execute(_ENQUEUE, row | {"at": at, "original": original}).rowcount:
+    if driver(tx).execute(_ENQUEUE, row | {"at": at, "original": original, "parent_id": parent_id}).rowcount:
         return Enqueued(job_id, is_new=True)
     # A statement of its own, because only a new snapshot sees a twin that committed a moment ago.
     twin = tx.execute(sa.select(jobs.c.id).where(jobs.c.kind == kind, jobs.c.key == key)).scalar_one()

@@ -28,6 +28,8 @@ jobs = sa.Table(
     sa.Column("scheduled_at", Timestamp, nullable=False, server_default=sa.func.now()),
     sa.Column("started_at", Timestamp),
     sa.Column("finished_at", Timestamp),
+    sa.Column("parent_id", sa.ForeignKey("jobs.id", ondelete="CASCADE")),  # the job that this is a part of
+    sa.Column("progress", JSONB(none_as_null=True)),
     sa.CheckConstraint("(status = 'processing') = (lease IS NOT NULL)", name="jobs_leased_while_processing"),
     sa.Index("jobs_once", "kind", "key", unique=True, postgresql_where=sa.text("key IS NOT NULL")),
     # Each covers one open status, so the cost of a claim or a poll does not grow with history.
@@ -38,6 +40,7 @@ jobs = sa.Table(
     ),
     sa.Index("jobs_scheduled", "scheduled_at", postgresql_where=sa.text("status = 'scheduled'")),
     sa.Index("jobs_processing", "worker_id", postgresql_where=sa.text("status = 'processing'")),
+    sa.Index("jobs_parts", "parent_id", postgresql_where=sa.text("parent_id IS NOT NULL")),
     sa.Index("jobs_unsuccessful", "id", postgresql_where=sa.text("status IN ('failed', 'cancelled')")),
 )
 

@@ -1,0 +1,1 @@
+"""Records from large documents, each with its page and quote."""

@@ -1,0 +1,103 @@
+"""The documents API. To cancel or retry a document, do so to its job."""
+
+from itertools import chain
+from typing import Annotated, Literal
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+
+from app.api import bodies
+from app.api.context import Ctx
+from app.api.paging import PAGE_SIZE, Limit, Page
+from app.documents import accept, records, schemas, summary
+from app.documents.records import Record, Which
+from app.documents.summary import Summary
+from app.errors import BadInput
+from app.jobs import control
+from app.jobs.family import Progress
+from app.jobs.states import Status
+from app.ledger.export import Format
+from app.settings import MEGABYTE
+
+router = APIRouter(tags=["documents"])
+
+_FORM = {
+    "type": "object",
+    "required": ["file", "schema"],
+    "properties": {
+        "file": {"type": "string", "format": "binary"},
+        "schema": {"type": "string", "description": "A JSON Schema for one record, as a field or a file."},
+    },
+}
+_BODY = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
+
+
+class Submitted(BaseModel):
+    job_id: UUID
+    status: Status
+
+
+class DocumentView(Summary):
+    job_id: UUID
+    name: str
+    status: Status
+    note: str | None
+    error: str | None
+    progress: Progress | None
+
+
+@router.post("/documents", openapi_extra=_BODY)
+async def submit_document(ctx: Ctx, request: Request) -> Submitted:
+    # The form is parsed here, as FastAPI would read it before the credential is checked.
+    accept.require_provider(ctx.settings)
+    bodies.allow(request, ctx.settings.max_upload_bytes + MEGABYTE // 2)
+    async with request.form(max_files=10, max_fields=10) as form:
+        match form.getlist("file"), form.getlist("schema"):
+            case [UploadFile() as file], [given]:
+                source = given.encode() if isinstance(given, str) else await given.read(schemas.MAX_BYTES + 1)
+            case _:
+                raise BadInput(
+                    "Send multipart/form-data with one `file` and one `schema`, a JSON Schema for one record: "
+                    "curl -F file=@book.pdf -F schema=@schema.json"
+                )
+        schema = await run_in_threadpool(schemas.parse, schemas.decode(source))
+        accept.check_size(ctx.settings, file.file, "The file")
+        job = await run_in_threadpool(accept.accept, ctx.db, file.file, file.filename or "document", schema)
+    ctx.wake()
+    return Submitted(job_id=job.job_id, status=Status.QUEUED)
+
+
+@router.get("/documents/{job_id}")
+def show_document(ctx: Ctx, job_id: UUID) -> DocumentView:
+    with ctx.db.statements() as connection:
+        name = summary.request(connection, job_id)["name"]
+        job, so_far = control.get(connection, job_id), summary.summarise(connection, job_id)
+    state = job.model_dump(include={"status", "note", "error", "progress"})
+    return DocumentView(job_id=job_id, name=name, **state, **so_far.model_dump())
+
+
+@router.get("/documents/{job_id}/records", response_model=Page[Record])
+def list_records(
+    ctx: Ctx,
+    job_id: UUID,
+    which: Which = "sound",
+    format: Literal["json", "jsonl", "csv"] = "json",
+    limit: Limit = PAGE_SIZE,
+    cursor: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
+) -> Page[Record] | StreamingResponse:
+    """In the order of the text, from the parts that have finished. JSON Lines and CSV are not paged."""
+    with ctx.db.statements() as connection:
+        schema = schemas.parse(summary.request(connection, job_id)["schema"])
+        if format == "json":
+            return records.page(connection, job_id, which, limit, cursor)
+    found = records.every(ctx.db, job_id, which)
+    chunks = records.as_csv(found, schema.fields) if format == "csv" else records.as_lines(found)
+    return StreamingResponse(
+        chain([next(chunks, b"")], chunks),  # Made now, while an error can become a status code.
+        headers={"Content-Disposition": f'attachment; filename="{job_id}.{format}"'},
+        media_type=Format.CSV.media_type if format == "csv" else "application/x-ndjson",
+    )
