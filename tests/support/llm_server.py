@@ -234,7 +234,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with suppress(ConnectionError):  # a worker may be stopped in the middle of a call
+        with suppress(ConnectionError, json.JSONDecodeError):  # a worker may be killed in mid-request
             super().handle()
 
     def do_GET(self):
