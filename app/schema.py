@@ -1,10 +1,12 @@
 """Every table, gathered for Alembic."""
 
-import app.documents.tables
 import app.deliveries.tables
+import app.documents.tables
+import app.intake.tables
 import app.jobs.tables
 import app.ledger.tables
-import app.llm.tables  # noqa: F401
+import app.llm.tables
+import app.zendesk.tables  # noqa: F401
 from app.db import metadata
 
 __all__ = ["metadata"]

@@ -1,6 +1,8 @@
 """Every setting, read from the environment or `.env` and checked once. `docs/settings.md` explains each."""
 
 import base64
+from datetime import date
+from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
@@ -77,11 +79,35 @@ class Settings(BaseSettings):
     mongodb_url: str | None = Field(None, repr=False, pattern=r"^mongodb(\+srv)?://")
     mongodb_collection: str = "claims"
 
+    imap_host: str | None = None
+    imap_port: int | None = Field(None, gt=0, lt=65_536)
+    imap_tls: Literal["tls", "starttls", "off"] = "tls"
+    imap_ca_file: Path | None = None
+    imap_user: str | None = None
+    imap_password: SecretStr | None = None
+    imap_oauth_token_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    imap_oauth_client_id: str | None = None
+    imap_oauth_client_secret: SecretStr | None = None
+    imap_oauth_refresh_token: SecretStr | None = None
+    imap_oauth_scope: str | None = None
+    imap_folder: str = "INBOX"
+    imap_since: date | None = None
+    imap_poll_seconds: float = Field(30, gt=0)
+    watch_folder: Path | None = None
+    watch_settle_seconds: float = Field(10, gt=0)
+
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["auto", "json", "text"] = "auto"
 
     @field_validator(
-        "llm_provider", "llm_reads", "booking_notices", "smtp_tls", "log_level", "log_format", mode="before"
+        "llm_provider",
+        "llm_reads",
+        "booking_notices",
+        "smtp_tls",
+        "imap_tls",
+        "log_level",
+        "log_format",
+        mode="before",
     )
     @classmethod
     def _in_any_case(cls, choice: object) -> object:
@@ -138,6 +164,20 @@ class Settings(BaseSettings):
     @property
     def has_zendesk(self) -> bool:
         return bool(self.zendesk_client_id or self.zendesk_api_token)
+
+    @model_validator(mode="after")
+    def _mailbox_can_sign_in(self) -> Self:
+        if self.imap_host and not (
+            self.imap_user and bool(self.imap_password) != bool(self.imap_oauth_token_url)
+        ):
+            raise ValueError("IMAP_HOST needs IMAP_USER, and either IMAP_PASSWORD or IMAP_OAUTH_TOKEN_URL")
+        has_grant = self.imap_oauth_client_secret or self.imap_oauth_refresh_token
+        if self.imap_oauth_token_url and not (self.imap_oauth_client_id and has_grant):
+            raise ValueError(
+                "IMAP_OAUTH_TOKEN_URL needs IMAP_OAUTH_CLIENT_ID, "
+                "and IMAP_OAUTH_CLIENT_SECRET or IMAP_OAUTH_REFRESH_TOKEN"
+            )
+        return self
 
     @property
     def max_upload_bytes(self) -> int:

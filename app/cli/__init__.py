@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from app.cli import doctor, evaluate, extract, jobs, ledger, local, read, reconcile, service
+from app.cli import doctor, evaluate, extract, jobs, ledger, local, read, reconcile, send, service, zendesk
 from app.errors import SortroomError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for command in (
     local.demo,
     local.up,
     read.read,
+    send.send,
     extract.extract,
     ledger.export,
     service.worker,
@@ -30,6 +31,7 @@ for command in (
 app.command("eval")(evaluate.evaluate)
 app.command("import")(ledger.import_)
 app.add_typer(jobs.app, name="jobs")
+app.add_typer(zendesk.app, name="zendesk")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""When two raw mails are the same mail.
+"""When two raw mails are the same mail, and two letters the same letter.
 
 Each relay adds headers and may change line ends, so the bytes differ. A Message-ID alone will not do
 either: some mailers leave it out, and some use one for every letter.
@@ -16,9 +16,31 @@ _OWN_HEADER = re.compile(
     rb"^(message-id|from|date|subject|in-reply-to)[ \t]*:(.*(?:\n[ \t].*)*)", re.MULTILINE | re.IGNORECASE
 )
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
+# A typed letter may begin with "From:" and "Date:" too, and its other such lines must count in its key.
+_BY_A_MAILER = re.compile(
+    rb"^(?:(?:message-id|received|mime-version)[ \t]*:|from[ \t]*:(?:.*\n[ \t])?.*@)",
+    re.MULTILINE | re.IGNORECASE,
+)
+_HEAD_BYTES = 200_000
+
+
+def is_mail(file: IO[bytes]) -> bool:
+    file.seek(0)
+    start = file.read(_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip()
+    head = _END_OF_HEADERS.split(start, maxsplit=1)[0]
+    return bool((head.startswith(b"From ") or _ANY_HEADER.match(head)) and _BY_A_MAILER.search(head))
+
+
+def letter_key(letter: IO[bytes]) -> str:
+    letter.seek(0)
+    digest = hashlib.sha256()
+    while chunk := letter.read(MEGABYTE):
+        digest.update(chunk)
+    return f"letter:{digest.hexdigest()}"
 
 
 def mail_key(mail: IO[bytes]) -> str:
+    mail.seek(0)
     start = mail.read(MEGABYTE).lstrip()
     end = _END_OF_HEADERS.search(start)
     head = start[: end.start()] if end else start

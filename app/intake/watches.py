@@ -8,6 +8,14 @@ from app.settings import Settings
 
 def wanted(settings: Settings) -> list[Watch]:
     watches: list[Watch] = []
+    if settings.imap_host:
+        from app.intake import mailbox
+
+        watches.append(mailbox.watch(settings))
+    if settings.watch_folder:
+        from app.intake import folder
+
+        watches.append(folder.watch(settings))
     return watches
 
 
