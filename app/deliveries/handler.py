@@ -8,7 +8,7 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from app.deliveries import callback, mails, mongodb
+from app.deliveries import callback, mails, mongodb, zendesk_note
 from app.deliveries.outbox import KIND, Outbox
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Wait
@@ -24,8 +24,9 @@ def job_kind(settings: Settings) -> JobKind:
         "smtp": partial(mails.send, settings),
         "callback": partial(callback.send, settings),
         "mongodb": partial(mongodb.send, settings),
+        "zendesk": partial(zendesk_note.send, settings),
     }
-    # One delivery at a time to each, so that a server that hangs takes one slot and leaves the rest to replies.
+    # One at a time to each, so that a server that hangs takes one slot and leaves the rest to replies.
     in_use = {destination: threading.Lock() for destination in senders}
 
     def deliver(attempt: Attempt) -> None:

@@ -1,4 +1,4 @@
-"""Gather notices into mails. The first of a topic goes at once; while more keep coming, they are summarised."""
+"""Gather notices into mails. The first of a topic goes at once; those that follow are summarised."""
 
 from collections.abc import Sequence
 from datetime import timedelta

@@ -52,7 +52,7 @@ def reconcile(
 
 
 def _still(copy: Copy) -> Copy:
-    return {"version": copy["version"] if "version" in copy else {"$exists": False}}
+    return {"version": copy.get("version", {"$exists": False})}
 
 
 def _booked(db: Database) -> Iterator[list[str]]:

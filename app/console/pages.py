@@ -1,0 +1,31 @@
+"""Render a template for the person who asked, in their language."""
+
+from functools import cache
+from typing import Any
+
+import jinja2
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+
+from app.console.language import Language, language_of
+
+
+@cache
+def _templates(language: Language) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("app.console"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals |= {"_": language.text, "language": language.code}
+    environment.filters |= {name: getattr(language, name) for name in ("number", "money", "day", "age")}
+    return environment
+
+
+def render(request: Request, template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
+    person = getattr(request.state, "person", None)
+    page = _templates(language_of(request)).get_template(template)
+    return HTMLResponse(page.render(request=request, person=person, **values), status)

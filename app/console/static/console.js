@@ -1,0 +1,58 @@
+// What every page shares: calls to the API, forms that make them, and local times.
+
+const toastElement = document.getElementById("toast");
+let toastTimer;
+
+export function toast(text, { failed = false } = {}) {
+  toastElement.textContent = text;
+  toastElement.classList.toggle("failed", failed);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (toastElement.textContent = ""), failed ? 12000 : 6000);
+}
+
+/** Go to `url`, or show this page afresh, with a message that outlives the change. */
+export function goTo(url, message) {
+  if (message) sessionStorage.setItem("toast", message);
+  url ? location.assign(url) : location.reload();
+}
+
+/** The answer's JSON. On an error it shows the cause (or `messages[status]`) and returns undefined. */
+export async function call(method, url, body, messages = {}) {
+  const headers = { "X-CSRF-Token": document.querySelector("meta[name=csrf-token]").content };
+  if (body && !(body instanceof FormData || body instanceof Blob)) {
+    headers["Content-Type"] = "application/json";
+    body = JSON.stringify(body);
+  }
+  const answer = await fetch(url, { method, headers, body }).catch(() => null);
+  const content = await answer?.json().catch(() => null);
+  if (answer?.ok) return content ?? {};
+  if (answer?.status === 401) location.reload();
+  else toast(messages[answer?.status] ?? content?.detail ?? toastElement.dataset.offline, { failed: true });
+}
+
+// <form data-api="URL" [data-method] [data-confirm] [data-then="URL"] [data-done="message"]> sends its
+// fields as JSON, leaving out the empty ones.
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  const { api, method = "POST", confirm: question, then, done } = form.dataset;
+  if (!api) return;
+  event.preventDefault();
+  if (form.ariaBusy === "true" || (question && !confirm(question))) return;
+  const fields = [...new FormData(form, event.submitter)].filter(([, value]) => value !== "");
+  form.ariaBusy = "true";
+  if (await call(method, api, fields.length ? Object.fromEntries(fields) : undefined)) goTo(then, done);
+  else form.ariaBusy = "false";
+});
+
+document.querySelector("[data-language]").addEventListener("click", ({ currentTarget }) => {
+  document.cookie = `sortroom_language=${currentTarget.dataset.language}; path=/; max-age=31536000; samesite=lax`;
+  location.reload();
+});
+
+const locale = document.documentElement.lang === "de" ? "de-DE" : "en-GB";
+for (const time of document.querySelectorAll("time[datetime]")) {
+  time.textContent = new Date(time.dateTime).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
+}
+
+if (sessionStorage.toast) toast(sessionStorage.toast);
+sessionStorage.removeItem("toast");
