@@ -61,7 +61,7 @@ async def submit_document(ctx: Ctx, request: Request) -> Submitted:
                 source = given.encode() if isinstance(given, str) else await given.read(schemas.MAX_BYTES + 1)
             case _:
                 raise BadInput(
-                    "Send multipart/form-data with one `file` and one `schema`, a JSON Schema for one record: "
+                    "Send a multipart form with one `file` and one `schema`, the JSON Schema of a record: "
                     "curl -F file=@book.pdf -F schema=@schema.json"
                 )
         schema = await run_in_threadpool(schemas.parse, schemas.decode(source))

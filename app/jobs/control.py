@@ -76,6 +76,8 @@ def _views(tx: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> list[JobVie
     for job in views:
         if job.progress and job.status is Status.SCHEDULED:
             job.note = family.note(tx, job.id, job.progress) or job.note
+        elif job.progress and job.status not in OPEN:
+            job.progress.expected_finish = None
     return views
 
 
