@@ -7,7 +7,7 @@ restarts, two processes may overlap for the rest of a step, so a step must be sa
 import hashlib
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -47,8 +47,6 @@ class Watch:
     """Seconds from the end of one step to the next."""
     scope: str = ""
     """Watches of one name and scope take turns; those of different scopes run side by side."""
-    close: Callable[[], object] = lambda: None
-    """Lets go of what the step keeps open. Called on losing the turn, after an error and at the end."""
 
 
 class Watcher:
@@ -86,10 +84,9 @@ class Watcher:
                 self._shutdown.wait(pause)
 
     def _take_turn(self) -> None:
-        with _locked(self._db, f"{self._watch.name}:{self._watch.scope}") as lock, ExitStack() as stack:
+        with _locked(self._db, f"{self._watch.name}:{self._watch.scope}") as lock:
             if lock is None:
                 return
-            stack.callback(self._watch.close)
             self._log.info("watching")
             while not self._shutdown.requested:
                 lock.execute(sa.select(1))  # raises if the session has ended, and the lock with it
@@ -102,7 +99,6 @@ class Watcher:
         except Exception as error:
             if outage(error):
                 raise
-            self._watch.close()
             return self._after(error)
         if self._failures:
             self._log.info("watcher recovered", failures=self._failures)
