@@ -16,6 +16,10 @@ def wanted(settings: Settings) -> list[Watch]:
         from app.intake import folder
 
         watches.append(folder.watch(settings))
+    if settings.has_zendesk and settings.zendesk_sweep_seconds:
+        from app.intake import sweep
+
+        watches.append(sweep.watch(settings))
     return watches
 
 

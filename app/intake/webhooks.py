@@ -10,7 +10,9 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from app.api import auth, bodies
+from app.api.accounts.model import Scope
 from app.api.context import Context, context_of
+from app.errors import Unauthorized
 from app.intake import identity, signatures
 from app.intake.signatures import Signature
 from app.jobs.queue import Enqueued
@@ -20,6 +22,8 @@ from app.zendesk import payloads
 
 # Parsed in memory, unlike a mail. Zendesk itself cuts a comment off at 64 kB.
 MAX_ZENDESK_BYTES = 4 * MEGABYTE
+# Zendesk signs with it until a webhook is saved, and publishes it.
+ZENDESK_TEST_SECRET = b"dGhpc19zZWNyZXRfaXNfZm9yX3Rlc3Rpbmdfb25seQ=="
 
 # Threads of their own, so that no slow export delays a reply. More would only contend for the interpreter.
 _storing = ThreadPoolExecutor(4, thread_name_prefix="intake")
@@ -28,8 +32,8 @@ router = APIRouter(prefix="/webhooks", tags=["intake"])
 
 
 class Receipt(BaseModel):
-    job_id: UUID
-    status: Literal["accepted", "duplicate"]
+    job_id: UUID | None
+    status: Literal["accepted", "duplicate", "ignored"]
 
 
 def _takes(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
@@ -42,7 +46,17 @@ async def zendesk(request: Request) -> Response:
     ctx = await context_of(request)
     bodies.allow(request, MAX_ZENDESK_BYTES)
     signature = signatures.zendesk(request.headers, ctx.settings)
-    return await _take(request, ctx, signature, Source.ZENDESK, lambda body: payloads.parse(body.read()).key)
+    if signature.key == ZENDESK_TEST_SECRET and (ctx.settings.zendesk_url or "").startswith("https:"):
+        raise Unauthorized(
+            "WEBHOOK_SECRET is Zendesk's public test secret. Set it to the saved webhook's own."
+        )
+
+    def store(body: IO[bytes]) -> Enqueued | None:
+        if payloads.is_other_event(sent := body.read()):
+            return None
+        return accept(ctx.db, Source.ZENDESK, body, key=payloads.parse(sent).key)
+
+    return await _take(request, ctx, signature, store)
 
 
 @router.post(
@@ -51,32 +65,35 @@ async def zendesk(request: Request) -> Response:
     openapi_extra=_takes("message/rfc822", {"type": "string", "format": "binary"}),
 )
 async def email(request: Request) -> Response:
-    """A raw mail, with the API token or a Standard Webhooks signature."""
+    """A raw mail, with a token that has the scope `intake`, or a Standard Webhooks signature."""
     ctx = await context_of(request)
     bodies.allow(request, ctx.settings.max_upload_bytes)
     signature = None
     if "webhook-signature" in request.headers:
         signature = signatures.standard(request.headers, ctx.settings)
     else:
-        auth.check_token(ctx.settings, await auth.bearer(request))
-    return await _take(request, ctx, signature, Source.MAIL, identity.mail_key)
+        (await auth.token_holder(ctx, await auth.bearer(request))).require(Scope.INTAKE)
+
+    def store(body: IO[bytes]) -> Enqueued:
+        key = identity.mail_key(body)
+        return accept(ctx.db, Source.MAIL, body, key=key)
+
+    return await _take(request, ctx, signature, store)
 
 
 async def _take(
-    request: Request,
-    ctx: Context,
-    signature: Signature | None,
-    source: Source,
-    key_of: Callable[[IO[bytes]], str],
+    request: Request, ctx: Context, signature: Signature | None, store: Callable[[IO[bytes]], Enqueued | None]
 ) -> Response:
-    def verify_and_store(body: IO[bytes]) -> Enqueued:
+    def verify_and_store(body: IO[bytes]) -> Enqueued | None:
         if signature:
             signature.verify(body)
-        key = key_of(body)
-        return accept(ctx.db, source, body, key=key)
+        return store(body)
 
     async with bodies.spooled(request) as body:
         job = await asyncio.get_running_loop().run_in_executor(_storing, verify_and_store, body)
-    ctx.wake()
-    receipt = Receipt(job_id=job.job_id, status="accepted" if job.is_new else "duplicate")
+    if job:
+        ctx.wake()
+        receipt = Receipt(job_id=job.job_id, status="accepted" if job.is_new else "duplicate")
+    else:
+        receipt = Receipt(job_id=None, status="ignored")
     return Response(receipt.model_dump_json(), media_type="application/json")

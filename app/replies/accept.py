@@ -19,5 +19,5 @@ class Source(StrEnum):
     ZENDESK = "zendesk"
 
 
-def accept(db: Database, source: Source, original: IO[bytes], *, key: str, **details: str) -> Enqueued:
+def accept(db: Database, source: Source, original: IO[bytes], *, key: str | None, **details: str) -> Enqueued:
     return enqueue_file(db, KIND, {"source": source.value, **details}, original, key=key)

@@ -1,30 +1,59 @@
-"""A stored original as a mail, whichever way it came in."""
+"""A stored original as a mail, whichever way it came in. Nothing here calls Zendesk."""
 
 import io
-from dataclasses import replace
-from email.message import EmailMessage
+from collections.abc import Iterator
+from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
 from app.db import Database
-from app.formats.files import open_chunks, open_file
-from app.formats.model import Document, Mail, Unread
+from app.errors import NotFound
+from app.formats.files import open_chunks
+from app.formats.model import Mail
 from app.jobs import files
 from app.jobs.attempt import Attempt
 from app.jobs.leases import Job
-from app.jobs.tables import job_files
-from app.replies.accept import Source
-from app.zendesk import payloads
+from app.jobs.tables import job_files, jobs
+from app.replies.accept import KIND, Source
+from app.zendesk import as_mail, messages, payloads
+from app.zendesk.messages import Message
 
+MESSAGE = "message"
 _OPENED = "opened"
 _AS_JSON = TypeAdapter(Mail)
 
 
 def open_original(db: Database, job: Job) -> Mail:
-    if job.payload["source"] == Source.ZENDESK:
-        return _from_zendesk(payloads.parse(files.read(db, job.id)))
-    return open_chunks(files.chunks(db, job.id))
+    return open_chunks(_chunks(db, job.id, job.payload["source"]), job.payload.get("name", ""))
+
+
+def raw(db: Database, job_id: UUID) -> bytes:
+    """The bytes that `open_file` and `page_image` take, for a reply from any source."""
+    return b"".join(chunks(db, job_id))
+
+
+def chunks(db: Database, job_id: UUID) -> Iterator[bytes]:
+    """As `raw`, a piece at a time."""
+    with db.statements() as connection:
+        payload = connection.scalar(sa.select(jobs.c.payload).where(jobs.c.id == job_id, jobs.c.kind == KIND))
+    if payload is None:
+        raise NotFound(f"No reply has the job id {job_id}.")
+    return _chunks(db, job_id, payload["source"])
+
+
+def message(db: Database, job_id: UUID) -> Message | None:
+    """What was fetched from Zendesk, if anything was."""
+    stored = files.read(db, job_id, MESSAGE)
+    return Message.model_validate_json(stored) if stored else None
+
+
+def sizes(db: Database, job_id: UUID) -> dict[str, int]:
+    """Of each of the job's files, by name."""
+    size = sa.func.sum(sa.func.length(job_files.c.chunk))
+    each = sa.select(job_files.c.name, size).where(job_files.c.job_id == job_id).group_by(job_files.c.name)
+    with db.statements() as connection:
+        return {row[0]: row[1] for row in connection.execute(each)}
 
 
 def keep(attempt: Attempt, mail: Mail) -> None:
@@ -45,19 +74,10 @@ def forget(tx: sa.Connection, job: Job) -> None:
     tx.execute(job_files.delete().where(job_files.c.job_id == job.id, job_files.c.name == _OPENED))
 
 
-def _from_zendesk(payload: payloads.Payload) -> Mail:
-    message = EmailMessage()
-    message["From"] = "unknown@invalid"
-    message.set_content(payload.body_text)
-    if payload.body_html:
-        message.add_alternative(payload.body_html, subtype="html")
-    missing = [link.filename or "attachment" for link in payload.attachments]
-    if not (payload.body_text or payload.body_html or missing):
-        missing = ["comment"]
-    return replace(
-        open_file(message.as_bytes()),
-        subject=payload.subject,
-        sender=payload.from_email.strip().lower(),
-        sender_name=payload.from_name,
-        attachments=tuple(Document(name, unread=Unread.UNSUPPORTED) for name in missing),
-    )
+def _chunks(db: Database, job_id: UUID, source: str) -> Iterator[bytes]:
+    if source != Source.ZENDESK:
+        return files.chunks(db, job_id)
+    written = message(db, job_id) or messages.from_payload(payloads.parse(files.read(db, job_id)))
+    stored = sizes(db, job_id) if written.files else {}
+    held = (file for file in written.files if file.stored_as in stored)
+    return as_mail.chunks(written, ((file, files.chunks(db, job_id, file.stored_as)) for file in held))

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 from app.formats.model import Mail, Page, Unread
 from app.formats.page_images import page_image
-from app.jobs import files
 from app.jobs.attempt import Attempt
 from app.jobs.errors import JobError, LeaseLost, Transient, Wait
 from app.llm.budget import URGENT
@@ -15,7 +14,7 @@ from app.llm.model import Question
 from app.reading import second
 from app.reading.model import Decision, Inquiry, Kind, Reading, SecondOutcome, SecondReading
 from app.reading.scans import CONFIDENT
-from app.replies import question
+from app.replies import originals, question
 from app.settings import Settings
 
 MOST_IMAGES = 2
@@ -65,7 +64,7 @@ class SecondReader:
     def _question(self, attempt: Attempt, mail: Mail, inquiries: list[Inquiry]) -> Question:
         """As much of the mail as one call may hold."""
         pages = _poorly_read_pages(mail)[:MOST_IMAGES]
-        original = files.read(attempt.db, attempt.job.id) if pages else b""
+        original = originals.raw(attempt.db, attempt.job.id) if pages else b""
         images = tuple(filter(None, (page_image(original, *page) for page in pages)))
         characters = MOST_CHARACTERS
         while True:
