@@ -29,6 +29,14 @@ class Unauthorized(SortroomError):
     """The credential is missing or wrong."""
 
 
+class Forbidden(SortroomError):
+    """The credential is good, but not for this."""
+
+
+class TooOften(SortroomError):
+    """There were too many attempts. Wait."""
+
+
 class Unavailable(SortroomError):
     """Something that Sortroom needs is not set up or not reachable. Try again later."""
 

@@ -28,7 +28,10 @@ class Settings(BaseSettings):
     public_url: str | None = None
     webhook_secret: SecretStr | None = None
     api_token: SecretStr | None = None
+    session_idle_minutes: float = Field(60, ge=1, le=525_600)
+    session_max_hours: float = Field(12, gt=0, le=8760)
     zendesk_signature_max_age_seconds: float = Field(86_400, gt=0)
+    trial_mode: bool = False
     max_upload_mb: int = Field(50, gt=0)
 
     concurrent_jobs: int = Field(4, ge=1, le=64)

@@ -11,9 +11,13 @@ from starlette.concurrency import run_in_threadpool
 
 from app import kinds
 from app.api import errors
+from app.api.accounts import routes as accounts
+from app.api.auditing import AuditOutcome
 from app.api.auth import caller
 from app.api.bodies import BodyLimit
 from app.api.context import Context
+from app.api.headers import SecurityHeaders
+from app.console import site
 from app.db import Database
 from app.documents import routes as documents
 from app.intake import uploads, webhooks
@@ -22,6 +26,7 @@ from app.jobs import health
 from app.jobs import routes as jobs
 from app.jobs.broker import Broker, Waker
 from app.jobs.shutdown import Shutdown
+from app.ledger import review_routes
 from app.ledger import routes as ledger
 from app.llm import usage
 from app.replies import routes as replies
@@ -62,18 +67,23 @@ def create_app(
     )
     app.state.context = ctx
     app.add_middleware(BodyLimit)
-    errors.install(app)
+    app.add_middleware(AuditOutcome)
+    app.add_middleware(SecurityHeaders)
+    errors.install(app, site.problem_page)
     app.include_router(webhooks.router)
     app.include_router(health.router(ctx, broker, shutdown))
     for router in (
         jobs.router,
         ledger.router,
+        review_routes.router,
         replies.router,
         uploads.router,
         documents.router,
         usage.router,
+        accounts.router,
     ):
         app.include_router(router, prefix="/api/v1", dependencies=[Depends(caller)])
+    site.install(app)
     return app
 
 

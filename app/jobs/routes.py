@@ -3,10 +3,10 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 from pydantic import AwareDatetime, BaseModel, Field
 
-from app.api.auth import Caller
+from app.api.auth import Administrator, Caller, administrator
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.jobs import control
@@ -45,7 +45,9 @@ def show_job(ctx: Ctx, job_id: UUID) -> JobView:
 
 
 @router.post("/jobs/retry")
-def retry_jobs(ctx: Ctx, by: Caller, kind: str | None = None, status: Status = Status.FAILED) -> Retried:
+def retry_jobs(
+    ctx: Ctx, by: Administrator, kind: str | None = None, status: Status = Status.FAILED
+) -> Retried:
     """Retry every job that matches."""
     with ctx.queueing() as tx:
         return Retried(retried=control.retry_all(tx, by, kind=kind, status=status))
@@ -59,13 +61,13 @@ def retry_job(ctx: Ctx, by: Caller, job_id: UUID) -> JobView:
 
 
 @router.post("/jobs/{job_id}/cancel")
-def cancel_job(ctx: Ctx, by: Caller, job_id: UUID) -> JobView:
+def cancel_job(ctx: Ctx, by: Administrator, job_id: UUID) -> JobView:
     with ctx.db.transaction() as tx:
         return control.cancel(tx, job_id, by)
 
 
 @router.post("/jobs/{job_id}/reschedule")
-def reschedule_job(ctx: Ctx, by: Caller, job_id: UUID, place: Place) -> JobView:
+def reschedule_job(ctx: Ctx, by: Administrator, job_id: UUID, place: Place) -> JobView:
     """Change a waiting job's priority, or the time before which it does not run."""
     with ctx.queueing() as tx:
         return control.reschedule(tx, job_id, by, priority=place.priority, at=place.scheduled_at)
@@ -78,13 +80,13 @@ def list_pauses(ctx: Ctx) -> list[Pause]:
 
 
 @router.post("/kinds/{kind}/pause")
-def pause_kind(ctx: Ctx, by: Caller, kind: str) -> list[Pause]:
+def pause_kind(ctx: Ctx, by: Administrator, kind: str) -> list[Pause]:
     with ctx.db.transaction() as tx:
         control.pause(tx, kind, by, known=ctx.kinds)
         return control.pauses(tx)
 
 
-@router.post("/kinds/{kind}/resume")
+@router.post("/kinds/{kind}/resume", dependencies=[Depends(administrator)])
 def resume_kind(ctx: Ctx, kind: str) -> list[Pause]:
     with ctx.queueing() as tx:
         control.resume(tx, kind, known=ctx.kinds)

@@ -1,0 +1,41 @@
+"""The console, put together: its files, its pages behind the sign-in, and what an error looks like."""
+
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.responses import RedirectResponse
+from fastapi.staticfiles import StaticFiles
+
+from app.api.auth import signed_in
+from app.console import access, signin
+from app.console.pages import render
+
+PAGES: list[APIRouter] = [
+    access.router,
+]
+
+
+def install(app: FastAPI) -> None:
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.include_router(signin.router, include_in_schema=False, dependencies=[Depends(_as_a_page)])
+    for router in PAGES:
+        guards = [Depends(_as_a_page), Depends(signed_in)]
+        app.include_router(router, include_in_schema=False, dependencies=guards)
+
+
+async def _as_a_page(request: Request) -> None:
+    request.state.is_page = request.method == "GET" or request.scope["path"] == signin.PATH
+
+
+def problem_page(request: Request, status: int, detail: str) -> Response | None:
+    """An error as a person should see it, or None where a program is asking."""
+    is_astray = "route" not in request.scope and "text/html" in request.headers.get("accept", "")
+    if not getattr(request.state, "is_page", is_astray):
+        return None
+    if status == 401:
+        wanted = f"{quote(request.scope['path'])}?{request.url.query}".removesuffix("?")
+        return RedirectResponse(f"{signin.PATH}?{urlencode({'next': wanted}, safe='/')}", 303)
+    if is_astray:
+        detail = "There is no page at this address."
+    return render(request, "problem.html", status=status, detail=detail)
