@@ -81,7 +81,7 @@ def _views(tx: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> list[JobVie
     return views
 
 
-def _matching(kind: str | None, status: Status | None) -> sa.ColumnElement[bool]:
+def matching(kind: str | None, status: Status | None) -> sa.ColumnElement[bool]:
     # The status is spelt out, since the planner picks a partial index only for a value that it can see.
     return sa.and_(
         jobs.c.parent_id.is_(None),
@@ -104,7 +104,7 @@ def newest(
     limit: int = PAGE_SIZE,
     cursor: UUID | None = None,
 ) -> Page[JobView]:
-    query = _VIEW.where(_matching(kind, status), jobs.c.id < cursor if cursor else sa.true())
+    query = _VIEW.where(matching(kind, status), jobs.c.id < cursor if cursor else sa.true())
     found = _views(tx, query.order_by(jobs.c.id.desc()).limit(limit + 1))
     return Page[JobView].of(found, limit, lambda job: job.id)
 
@@ -143,7 +143,7 @@ def _retry_parts(tx: sa.Connection, parents: Sequence[UUID], by: str) -> None:
 def retry_all(tx: sa.Connection, by: str, *, kind: str | None, status: Status) -> int:
     if status in (Status.QUEUED, Status.PROCESSING):
         raise BadInput(f"A job that is {status} needs no retry. Choose a final status, or scheduled.")
-    retried = tx.scalars(afresh(f"retried by {by}").where(_matching(kind, status)).returning(jobs.c.id)).all()
+    retried = tx.scalars(afresh(f"retried by {by}").where(matching(kind, status)).returning(jobs.c.id)).all()
     _retry_parts(tx, retried, by)
     return len(retried)
 

@@ -42,6 +42,13 @@ jobs = sa.Table(
     sa.Index("jobs_processing", "worker_id", postgresql_where=sa.text("status = 'processing'")),
     sa.Index("jobs_parts", "parent_id", postgresql_where=sa.text("parent_id IS NOT NULL")),
     sa.Index("jobs_unsuccessful", "id", postgresql_where=sa.text("status IN ('failed', 'cancelled')")),
+    # For lists: without them, a rare kind or status is looked for in the whole history.
+    sa.Index("jobs_by_kind", "kind", "id", postgresql_where=sa.text("parent_id IS NULL")),
+    sa.Index(
+        "jobs_set_aside",
+        *("status", "kind", "id"),
+        postgresql_where=sa.text("status IN ('skipped', 'not_creditor_reply')"),
+    ),
 )
 
 

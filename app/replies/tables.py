@@ -1,0 +1,35 @@
+"""A row for each reply that has been read: what the search and the overview need, and no more."""
+
+from enum import StrEnum
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import TSVECTOR
+
+from app.db import Timestamp, metadata
+from app.jobs.tables import job_id_column
+
+
+class Outcome(StrEnum):
+    BOOKED = "booked"  # by Sortroom itself
+    DECIDED = "decided"  # by a person
+    WAITING = "waiting"
+    IGNORED = "ignored"
+
+
+# The trigger `replies_follow_reviews` keeps `outcome` and `kind` in step with a person's decision.
+replies = sa.Table(
+    "replies",
+    metadata,
+    job_id_column(primary_key=True),
+    sa.Column("received_at", Timestamp, nullable=False),
+    sa.Column("outcome", sa.Text, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("sender", sa.Text, nullable=False),
+    sa.Column("subject", sa.Text, nullable=False),
+    sa.Column("excerpt", sa.Text, nullable=False),
+    sa.Column("words", TSVECTOR, nullable=False),
+    sa.Index("replies_by_day", "received_at", "outcome"),
+    sa.Index("replies_by_outcome", "outcome", "job_id"),
+    sa.Index("replies_by_kind", "kind", "outcome", "job_id"),
+    sa.Index("replies_by_word", "words", postgresql_using="gin"),
+)
