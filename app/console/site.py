@@ -8,11 +8,12 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from app.api.auth import signed_in
-from app.console import access, signin
+from app.console import access, desk, signin
 from app.console.pages import render
 
 PAGES: list[APIRouter] = [
     access.router,
+    desk.router,
 ]
 
 

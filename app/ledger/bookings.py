@@ -90,6 +90,28 @@ def standing_for_job(tx: sa.Connection, job_id: UUID) -> list[Booking]:
     return _fetch(tx, bookings.c.job_id == job_id, STANDS)
 
 
+def made_with_decision(tx: sa.Connection, job_id: UUID, decided_at: datetime) -> list[Booking]:
+    """Both times are that of one transaction."""
+    return _fetch(tx, bookings.c.job_id == job_id, bookings.c.booked_at == decided_at)
+
+
+def is_replaced(tx: sa.Connection, entry: Booking) -> bool:
+    return bool(_fetch(tx, bookings.c.replaces == entry.id))
+
+
+def reverse(tx: sa.Connection, entry: Booking, by: str, why: str) -> Booking:
+    """Put back what the entry replaced, or else withdraw it."""
+    source = bookings.select().where(bookings.c.id == (entry.replaces or entry.id))
+    values = dict(tx.execute(source).mappings().one())
+    if not entry.replaces:
+        values = {
+            name: values[name] for name in ("inquiry_id", "job_id", "as_of", "message_id", "received_at")
+        }
+    values = {"evidence": []} | values | {"replaces": entry.id, "booked_by": by, "why": why}
+    fresh = {name: value for name, value in values.items() if name not in ("id", "booked_at")}
+    return Booking(**tx.execute(bookings.insert().returning(bookings), fresh).mappings().one())
+
+
 def known_iban(tx: sa.Connection, inquiry_id: str) -> str | None:
     """The account that was last booked for this claim, or confirmed by a person."""
     query = sa.select(bookings.c.iban).where(
@@ -106,6 +128,7 @@ def is_booked_from_twin(tx: sa.Connection, origin: Origin, kind: Kind, claim: Cl
     same_mail = (
         bookings.c.inquiry_id == claim.inquiry_id,
         bookings.c.message_id == storable(origin.message_id),
+        bookings.c.job_id != origin.job_id,
     )
     statement = (kind, None if kind in SETTLEMENTS else claim.total, claim.as_of or origin.dated)
     return any((entry.kind, entry.total, entry.as_of) == statement for entry in _fetch(tx, *same_mail))

@@ -58,6 +58,16 @@ def page(tx: sa.Connection, *, client_reference: str | None, limit: int, cursor:
     return Page[Inquiry].of(_fetch(tx, query), limit, lambda inquiry: inquiry.id)
 
 
+def search(tx: sa.Connection, words: str, limit: int) -> list[Inquiry]:
+    """Those that have every word somewhere, however references are spaced."""
+    text = sa.func.concat(
+        *inquiries.c["id", "client_name", "client_reference", "creditor_name", "creditor_reference"]
+    )
+    squeezed = sa.func.replace(sa.func.lower(text), " ", "")
+    has_each = (squeezed.contains(word.lower(), autoescape=True) for word in words.split()[:8])
+    return _fetch(tx, sa.select(*_FIELDS).where(*has_each).limit(limit))
+
+
 def save(tx: sa.Connection, changed: Sequence[Inquiry]) -> None:
     """Add the inquiries, or overwrite those with their ids, and file each under its keys."""
     if not changed:

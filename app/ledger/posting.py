@@ -7,7 +7,7 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app.ledger import bookings, inquiries, reviews
+from app.ledger import bookings, inquiries, reviews, trial
 from app.ledger.bookings import SETTLEMENTS, Booking, Origin
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, Reading, SecondOutcome
@@ -23,8 +23,8 @@ class Posted:
     review_id: UUID | None = None
 
 
-def post(tx: sa.Connection, origin: Origin, reading: Reading) -> Posted:
-    review = reviews.lock_for_job(tx, origin.job_id)
+def post(tx: sa.Connection, origin: Origin, reading: Reading, *, on_trial: bool = False) -> Posted:
+    review = reviews.for_job(tx, origin.job_id, lock=True)
     if review and review.resolution:
         return Posted(origin, review.resolution)
 
@@ -36,6 +36,9 @@ def post(tx: sa.Connection, origin: Origin, reading: Reading) -> Posted:
     is_agreed = reading.second_reading is not None and reading.second_reading.outcome is SecondOutcome.AGREED
     if was_disputed and reading.decision is Decision.BOOK and not is_agreed:
         reading = doubted(reading, Doubt.MODEL_DISAGREES)
+
+    if on_trial and not earlier:
+        reading = trial.held(reading)
 
     claims = {claim.inquiry_id: claim for claim in reading.claims if claim.inquiry_id}
     is_new = reading.decision is Decision.BOOK and not earlier

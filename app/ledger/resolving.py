@@ -10,9 +10,10 @@ from pydantic import BaseModel, Field
 
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
-from app.ledger import announcing, bookings, inquiries, reviews
+from app.ledger import announcing, bookings, inquiries, learning, reviews, trial
 from app.ledger.bookings import BOOKABLE, SETTLEMENTS
 from app.ledger.reviews import Review
+from app.reading.doubts import Doubt
 from app.reading.model import Claim, Decision, Inquiry, Kind
 
 
@@ -26,10 +27,7 @@ class Resolution(BaseModel):
 
 
 def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Resolution, by: str) -> Review:
-    review, origin = reviews.get(tx, review_id, lock=True)
-    if review.resolved_at:
-        raise Conflict(f"This review was resolved by {review.resolved_by}. Go on to the next one.")
-
+    review, origin = reviews.open_one(tx, review_id)
     decision, kind = Decision(resolution.decision), resolution.kind or review.reading.kind
     proposed = review.reading.claims if resolution.claims is None else resolution.claims
     # A reply that was booked and then read differently: the decision takes the place of those entries.
@@ -42,8 +40,34 @@ def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Reso
     entries += [add(None, Claim(inquiry_id=left), replaces=entry_id) for left, entry_id in earlier.items()]
     announcing.mirror(tx, outbox, entries)
 
-    decided = {"decision": decision, "kind": kind, "claims": claims, "reasons": [], "doubts": []}
-    return reviews.close(tx, review_id, review.reading.model_copy(update=decided), by)
+    if len(claims) == 1:
+        learning.learn(tx, review_id, review.reading, known[str(claims[0].inquiry_id)], by)
+
+    # A question or a bounce books nothing, but it still matters whom it is about.
+    about = [Claim(inquiry_id=claim.inquiry_id) for claim in proposed if claim.inquiry_id in known]
+    decided = {"decision": decision, "kind": kind, "claims": claims or about, "reasons": [], "doubts": []}
+    reading = review.reading.model_copy(update=decided)
+    was_on_trial = review.reading.doubts == [Doubt.TRIAL.code]
+    return reviews.close(
+        tx, review_id, reading, by, trial.is_unchanged(review.reading, reading) if was_on_trial else None
+    )
+
+
+def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str) -> Review:
+    """Open the review again, as if it had been neither resolved nor postponed."""
+    review, _ = reviews.get(tx, review_id, lock=True)
+    if review.resolved_at:
+        entries = bookings.made_with_decision(tx, review.job_id, review.resolved_at)
+        inquiries.lock(tx, [entry.inquiry_id for entry in entries])
+        if any(bookings.is_replaced(tx, entry) for entry in entries):
+            raise Conflict("What this decision booked has been corrected since. Correct that entry instead.")
+        announcing.mirror(
+            tx, outbox, [bookings.reverse(tx, entry, by, "decision undone") for entry in entries]
+        )
+        learning.forget(tx, review_id)
+    elif not review.postponed_until:
+        raise Conflict("This review is open, so there is nothing to undo.")
+    return reviews.reopen(tx, review_id)
 
 
 def _checked(kind: Kind, claims: list[Claim], known: dict[str, Inquiry]) -> list[Claim]:
@@ -58,6 +82,7 @@ def _checked(kind: Kind, claims: list[Claim], known: dict[str, Inquiry]) -> list
 
 
 def _completed(kind: Kind, claim: Claim, inquiry: Inquiry) -> Claim:
+    claim = claim.model_copy(update={"iban": _valid_iban(claim.iban) if claim.iban else None})
     if kind in SETTLEMENTS:
         return claim.model_copy(update={"total": None, "currency": None})
     if kind is Kind.NO_CLAIM and claim.total:
@@ -69,3 +94,12 @@ def _completed(kind: Kind, claim: Claim, inquiry: Inquiry) -> Claim:
     if not (len(currency) == 3 and currency.isascii() and currency.isalpha()):
         raise BadInput("claims.currency: give its three letters, such as EUR.")
     return claim.model_copy(update={"total": total, "currency": currency})
+
+
+def _valid_iban(written: str) -> str:
+    from schwifty import IBAN  # its tables of banks are too large to load for nothing
+
+    try:
+        return str(IBAN(written))
+    except ValueError:
+        raise BadInput("claims.iban: it fails its check digits. Correct it, or leave it out.") from None

@@ -1,6 +1,6 @@
 """Replies that wait for a person."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID
 
@@ -10,12 +10,12 @@ from uuid_utils.compat import uuid7
 
 from app.api.paging import Page
 from app.db import storable
-from app.errors import NotFound
+from app.errors import Conflict, NotFound
 from app.ledger.bookings import Origin
 from app.ledger.tables import reviews
 from app.reading.model import Reading
 
-ReviewStatus = Literal["open", "resolved"]
+ReviewStatus = Literal["open", "postponed", "resolved"]
 
 
 class Review(BaseModel):
@@ -26,6 +26,7 @@ class Review(BaseModel):
     resolution: Reading | None
     resolved_by: str | None
     resolved_at: datetime | None
+    postponed_until: datetime | None
 
 
 def add(tx: sa.Connection, origin: Origin, reading: Reading) -> UUID:
@@ -52,18 +53,43 @@ def withdraw(tx: sa.Connection, review_id: UUID) -> None:
     tx.execute(reviews.delete().where(reviews.c.id == review_id))
 
 
-def close(tx: sa.Connection, review_id: UUID, resolution: Reading, by: str) -> Review:
+def close(
+    tx: sa.Connection, review_id: UUID, resolution: Reading, by: str, passed_trial: bool | None
+) -> Review:
     decided = {
         "resolution": resolution.model_dump(mode="json"),
         "resolved_by": by,
         "resolved_at": sa.func.now(),
     }
-    update = reviews.update().where(reviews.c.id == review_id).values(decided).returning(reviews)
+    return _change(tx, review_id, **decided, passed_trial=passed_trial)
+
+
+def reopen(tx: sa.Connection, review_id: UUID) -> Review:
+    undecided = ("resolution", "resolved_by", "resolved_at", "passed_trial", "postponed_until")
+    return _change(tx, review_id, **dict.fromkeys(undecided))
+
+
+def postpone(tx: sa.Connection, review_id: UUID, hours: float) -> Review:
+    open_one(tx, review_id)
+    return _change(tx, review_id, postponed_until=sa.func.now() + timedelta(hours=hours))
+
+
+def _change(tx: sa.Connection, review_id: UUID, **values: object) -> Review:
+    update = reviews.update().where(reviews.c.id == review_id).values(**values).returning(reviews)
     return Review(**tx.execute(update).mappings().one())
 
 
-def lock_for_job(tx: sa.Connection, job_id: UUID) -> Review | None:
-    row = tx.execute(reviews.select().where(reviews.c.job_id == job_id).with_for_update()).mappings().first()
+def open_one(tx: sa.Connection, review_id: UUID) -> tuple[Review, Origin]:
+    """Locked, so that of two people who decide at once the second is refused."""
+    review, origin = get(tx, review_id, lock=True)
+    if review.resolved_at:
+        raise Conflict(f"This review was resolved by {review.resolved_by}. Go on to the next one.")
+    return review, origin
+
+
+def for_job(tx: sa.Connection, job_id: UUID, *, lock: bool = False) -> Review | None:
+    query = reviews.select().where(reviews.c.job_id == job_id)
+    row = tx.execute(query.with_for_update() if lock else query).mappings().first()
     return Review(**row) if row else None
 
 
@@ -75,12 +101,24 @@ def get(tx: sa.Connection, review_id: UUID, *, lock: bool = False) -> tuple[Revi
     return Review(**row), Origin(row["job_id"], row["message_id"], row["dated"], row["received_at"])
 
 
-def oldest(tx: sa.Connection, status: ReviewStatus, limit: int, cursor: UUID | None = None) -> Page[Review]:
-    is_open = reviews.c.resolved_at.is_(None)
-    query = reviews.select().where(is_open if status == "open" else ~is_open)
-    query = (
-        query.where(reviews.c.id > cursor if cursor else sa.true()).order_by(reviews.c.id).limit(limit + 1)
-    )
+def _with(status: ReviewStatus) -> sa.ColumnElement[bool]:
+    if status == "resolved":
+        return reviews.c.resolved_at.is_not(None)
+    is_postponed = sa.func.coalesce(reviews.c.postponed_until > sa.func.now(), False)
+    return reviews.c.resolved_at.is_(None) & (is_postponed if status == "postponed" else ~is_postponed)
+
+
+def count(tx: sa.Connection, status: ReviewStatus) -> int:
+    return tx.execute(sa.select(sa.func.count()).select_from(reviews).where(_with(status))).scalar_one()
+
+
+def page(tx: sa.Connection, status: ReviewStatus, limit: int, cursor: UUID | None = None) -> Page[Review]:
+    """Oldest first; but the resolved ones newest first."""
+    query = reviews.select().where(_with(status)).limit(limit + 1)
+    if status == "resolved":
+        query = query.where(reviews.c.id < cursor if cursor else sa.true()).order_by(reviews.c.id.desc())
+    else:
+        query = query.where(reviews.c.id > cursor if cursor else sa.true()).order_by(reviews.c.id)
     return Page[Review].of(
         [Review(**row) for row in tx.execute(query).mappings()], limit, lambda review: review.id
     )

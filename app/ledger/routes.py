@@ -1,10 +1,9 @@
-"""The ledger's API: inquiries in, claims out, and the reviews between."""
+"""The ledger's API: inquiries in, claims out."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import chain
 from typing import IO, Annotated, Literal
-from uuid import UUID
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
@@ -13,18 +12,14 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from app.api import bodies
-from app.api.auth import Caller
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
-from app.deliveries.outbox import Outbox
 from app.errors import BadInput, NotFound
-from app.ledger import bookings, claims, inquiries, inquiry_list, resolving, reviews
+from app.ledger import bookings, claims, inquiries, inquiry_list
 from app.ledger.bookings import Booking
 from app.ledger.claims import Balance
 from app.ledger.export import Format
 from app.ledger.importing import ImportReport, import_inquiries
-from app.ledger.resolving import Resolution
-from app.ledger.reviews import Review, ReviewStatus
 from app.reading.model import Inquiry
 
 router = APIRouter(tags=["ledger"])
@@ -96,6 +91,13 @@ def list_inquiries(
         return inquiries.page(connection, client_reference=client_reference, limit=limit, cursor=cursor)
 
 
+@router.get("/inquiries/search")
+def search_inquiries(ctx: Ctx, q: Annotated[str, Query(max_length=200)], limit: Limit = 8) -> list[Inquiry]:
+    """By any part of an id, a name or a reference."""
+    with ctx.db.statements() as connection:
+        return inquiries.search(connection, q, limit)
+
+
 @router.get(
     "/claims", response_model=Page[Balance], responses={200: {"content": {f.media_type: {} for f in Format}}}
 )
@@ -118,25 +120,3 @@ def list_bookings(ctx: Ctx, inquiry_id: str) -> list[Booking]:
         if not inquiries.by_id(connection, [inquiry_id]):
             raise NotFound("There is no such inquiry. Take an id from the list of inquiries.")
         return bookings.history(connection, inquiry_id)
-
-
-@router.get("/reviews")
-def list_reviews(
-    ctx: Ctx, status: ReviewStatus = "open", limit: Limit = PAGE_SIZE, cursor: UUID | None = None
-) -> Page[Review]:
-    """Oldest first."""
-    with ctx.db.statements() as connection:
-        return reviews.oldest(connection, status, limit, cursor)
-
-
-@router.get("/reviews/{review_id}")
-def show_review(ctx: Ctx, review_id: UUID) -> Review:
-    with ctx.db.statements() as connection:
-        return reviews.get(connection, review_id)[0]
-
-
-@router.post("/reviews/{review_id}/resolve")
-def resolve_review(ctx: Ctx, by: Caller, review_id: UUID, resolution: Resolution) -> Review:
-    """Book or ignore a reply. The second person to try gets 409."""
-    with ctx.queueing() as tx:
-        return resolving.resolve(tx, Outbox(ctx.settings), review_id, resolution, by)

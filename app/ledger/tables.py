@@ -76,6 +76,23 @@ reviews = sa.Table(
     sa.Column("resolution", JSONB(none_as_null=True)),
     sa.Column("resolved_by", sa.Text),
     sa.Column("resolved_at", Timestamp),
+    sa.Column("postponed_until", Timestamp),
+    sa.Column("passed_trial", sa.Boolean),  # set once a review that only trial mode caused is resolved
     sa.UniqueConstraint("job_id"),
+    sa.Index("reviews_of_the_trial", "passed_trial", postgresql_where=sa.text("passed_trial IS NOT NULL")),
     sa.Index("reviews_open", "id", postgresql_where=sa.text("resolved_at IS NULL")),
+)
+
+learned_facts = sa.Table(
+    "learned_facts",
+    metadata,
+    sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),
+    sa.Column("review_id", sa.ForeignKey(reviews.c.id, ondelete="CASCADE"), nullable=False, index=True),
+    sa.Column("inquiry_id", sa.ForeignKey(inquiries.c.id, ondelete="CASCADE"), nullable=False, index=True),
+    sa.Column("sender", sa.Text, nullable=False),
+    sa.Column("reference", sa.Text),  # none: the sender acts for the inquiry's creditor
+    sa.Column("written", sa.Text),
+    sa.Column("taught_by", sa.Text, nullable=False),
+    sa.Column("taught_at", Timestamp, nullable=False, server_default=sa.func.now()),
+    sa.Index("learned_facts_sender_idx", "sender", "reference"),
 )

@@ -7,8 +7,8 @@ from itertools import takewhile
 from rapidfuzz.distance import DamerauLevenshtein, Hamming
 
 from app.formats.model import Mail
-from app.reading import keys
-from app.reading.model import Inquiry
+from app.reading import keys, references
+from app.reading.model import Inquiry, Taught
 from app.reading.passages import Passage
 from app.reading.senses import Grammar
 from app.reading.signals import ACCOUNT, Fit, Signal
@@ -53,6 +53,7 @@ class Clues:
         self.own = _Text(keys.own_text(mail))
         self._quoted = _Text(mail.quoted[:20_000])
         self._thread = {keys.thread_id(one) for one in mail.thread_ids}
+        self.references = references.find_in(passages)
         self._sender = mail.sender
         self._scanned = keys.scanned_references(mail)
         self._tails = keys.masked_tails(self.own.folded)
@@ -74,6 +75,8 @@ class Clues:
         found = {
             Signal.THREAD: keys.thread_id(inquiry.message_id) in self._thread,
             Signal.CREDITOR_REFERENCE: has_reference and is_telling,
+            Signal.LEARNED_REFERENCE: self._has_learned_reference(inquiry),
+            Signal.AGENT: isinstance(inquiry, Taught) and inquiry.sender_is_agent and not is_sender,
             Signal.SHORT_REFERENCE: has_reference and not is_telling,
             Signal.MASKED_REFERENCE: is_masked,
             Signal.MISREAD_REFERENCE: is_misread,
@@ -89,6 +92,13 @@ class Clues:
         }
         signals = frozenset(signal for signal, is_found in found.items() if is_found)
         return Fit(inquiry, signals, is_masked or self.own.has(reference))
+
+    def _has_learned_reference(self, inquiry: Inquiry) -> bool:
+        """Not if another of the same form stands there too: one customer number may cover two files."""
+        learned = inquiry.senders_references if isinstance(inquiry, Taught) else frozenset()
+        shapes = set(map(references.shape, learned))
+        others = set(map(keys.compact, self.references)) - learned
+        return bool(learned & self.own.references) and shapes.isdisjoint(map(references.shape, others))
 
     def _is_from(self, inquiry: Inquiry) -> bool:
         address = inquiry.creditor_email.strip().lower()
@@ -108,7 +118,13 @@ class Clues:
         names = keys.name_in_order(fit.inquiry.client_name)
         if Signal.CLIENT_NAME in fit.signals or not names:
             return False
-        if not fit.signals & {Signal.THREAD, Signal.CLIENT_REFERENCE, Signal.GIVEN_NAME, *ACCOUNT}:
+        if not fit.signals & {
+            Signal.THREAD,
+            Signal.LEARNED_REFERENCE,
+            Signal.CLIENT_REFERENCE,
+            Signal.GIVEN_NAME,
+            *ACCOUNT,
+        }:
             return not any(_addresses(words, names) for words in self._words_after(Grammar.TITLE))
         labelled = [keys.name_words(" ".join(words)) for words in self._words_after(Grammar.CLIENT)]
         labelled = [words for words in labelled if len(words) > 1]
@@ -125,7 +141,7 @@ class Clues:
     def name_other_account(self, fit: Fit) -> bool:
         """Whether a reference of the same form as the inquiry's, but not the same, stands in the mail."""
         written, compact = fold(fit.inquiry.creditor_reference), keys.compact(fit.inquiry.creditor_reference)
-        if len(compact) < _TELLING_LENGTH:
+        if len(compact) < _TELLING_LENGTH or Signal.LEARNED_REFERENCE in fit.signals:
             return False
         form = "|".join(re.sub(r"\d", r"\\d", re.escape(spelling)) for spelling in (written, compact))
         alike = re.findall(rf"(?<![\w+/-])(?<!\d )(?:{form})(?![\w/-]| \d+\b(?![.,]))", self._account_text)

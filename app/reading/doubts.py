@@ -45,6 +45,7 @@ class Doubt(Enum):
     UNSURE_SCAN = "The total comes from a scan that is hard to read, and nothing else bears it out."
     BAD_IBAN = "The IBAN fails its check digits."
 
+    TRIAL = "Trial mode is on. Sortroom would have done this by itself."
     MODEL_DISAGREES = "The model reads this mail differently from the rules."
     CHANGED_IBAN = "The IBAN is not the one that this creditor gave before. Confirm it by another route."
     READ_DIFFERENTLY = "Read again, the mail gives another result. Its booking stands until a person decides."

@@ -1,7 +1,7 @@
 """Weigh what ties a mail to each candidate, and choose only with enough evidence and a clear margin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from app.formats.model import Mail
 from app.reading import keys
@@ -21,12 +21,17 @@ class Match:
     doubt: Doubt | None = None
     lists_other_accounts: bool = False  # Numbers like the inquiry's stand beside it.
     has_sibling: bool = False  # The client has another debt with this creditor.
+    references: Sequence[str] = ()
 
 
 def match(
     mail: Mail, passages: Sequence[Passage], candidates: Sequence[Inquiry], answers_offer: bool
 ) -> Match:
     clues = Clues(mail, passages)
+    return replace(_choose(clues, candidates, answers_offer), references=clues.references)
+
+
+def _choose(clues: Clues, candidates: Sequence[Inquiry], answers_offer: bool) -> Match:
     fits = [fit for inquiry in candidates if (fit := clues.fit(inquiry)).signals]
     fits = _one_per_debt(sorted(fits, key=lambda fit: (-fit.score, fit.inquiry.id)), answers_offer)
     enough = [fit for fit in fits if fit.is_enough]

@@ -49,6 +49,13 @@ class Inquiry(BaseModel, frozen=True):
     message_id: str = ""
 
 
+class Taught(Inquiry, frozen=True):
+    """An inquiry, with what people's decisions have shown about it and the sender of the mail in hand."""
+
+    senders_references: frozenset[str] = frozenset()
+    sender_is_agent: bool = False
+
+
 class Evidence(BaseModel):
     """The words that a field was read from. `source` is "body", "subject" or an attachment's name."""
 
@@ -115,4 +122,5 @@ class Reading(BaseModel):
     doubts: list[str] = []  # The code of each reason, from `doubts.Doubt`.
     claims: list[Claim] = []
     candidates: list[Candidate] = []
+    references: list[str] = []  # The sender's own, as written.
     second_reading: SecondReading | None = None

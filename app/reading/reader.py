@@ -74,6 +74,7 @@ def read(
         doubts=[doubt.code for doubt in doubts],
         claims=outcome.claims,
         candidates=[fit.as_candidate() for fit in fits[:_SHOWN_CANDIDATES]],
+        references=list(outcome.match.references) if outcome.match else [],
     )
 
 

@@ -42,6 +42,7 @@ class Grammar(Enum):
     CLIENT = auto()
     TITLE = auto()
     PERSON = auto()  # The sentence is about a client or an account.
+    REFERENCE = auto()  # Stands before the number of a case.
     BANK_DETAILS = auto()  # Its numbers are the creditor's own.
     STALE_ACCOUNT = auto()
 

@@ -9,6 +9,7 @@ from app.reading.model import Candidate, Inquiry
 class Signal(Enum):
     THREAD = "thread"
     CREDITOR_REFERENCE = "creditor_reference"
+    LEARNED_REFERENCE = "learned_reference"  # A person has tied it and this sender to the inquiry.
     SHORT_REFERENCE = "short_reference"  # So short that it may be a postcode or a year.
     MASKED_REFERENCE = "masked_reference"
     MISREAD_REFERENCE = "misread_reference"  # In a scan, and but for what OCR gets wrong.
@@ -18,11 +19,13 @@ class Signal(Enum):
     GIVEN_NAME = "given_name"  # As a private lender calls the client.
     SENDER = "sender"
     CREDITOR_NAME = "creditor_name"
+    AGENT = "agent"  # The sender has answered for this creditor before, and may act for others too.
 
 
 _WEIGHTS = {
     Signal.THREAD: 6,
     Signal.CREDITOR_REFERENCE: 6,
+    Signal.LEARNED_REFERENCE: 8,
     Signal.SHORT_REFERENCE: 3,
     Signal.MASKED_REFERENCE: 3,
     Signal.MISREAD_REFERENCE: 3,
@@ -32,6 +35,7 @@ _WEIGHTS = {
     Signal.GIVEN_NAME: 1,
     Signal.SENDER: 3,
     Signal.CREDITOR_NAME: 2,
+    Signal.AGENT: 1,
 }
 ACCOUNT = {
     Signal.CREDITOR_REFERENCE,
@@ -56,12 +60,14 @@ class Fit:
     def is_enough(self) -> bool:
         """Client and creditor must both be shown. A thread or a supported reference shows both."""
         signals = self.signals
-        if Signal.THREAD in signals:
+        if signals & {Signal.THREAD, Signal.LEARNED_REFERENCE}:
             return True
         if Signal.CREDITOR_REFERENCE in signals:
             return len(signals) > 1
         if Signal.SENDER in signals:
             return bool(signals & {*_CLIENT, *ACCOUNT, Signal.SURNAME, Signal.GIVEN_NAME})
+        if signals >= {Signal.AGENT, Signal.SURNAME}:
+            return bool(signals & {*ACCOUNT, Signal.CREDITOR_NAME})
         if signals & ACCOUNT:
             return bool(signals & _CLIENT)
         return Signal.CREDITOR_NAME in signals and bool(signals & _CLIENT)

@@ -55,6 +55,8 @@ _CONTRACTIONS = {
     "i'm": "i am",
     "'d ": " would ",
 }
+_SAME_LENGTH = str.maketrans("’–—−\N{NO-BREAK SPACE}", "'--- ")
+_DIGIT = re.compile(r"\d")
 _CONTRACTION = re.compile("|".join(_CONTRACTIONS))
 
 
@@ -73,6 +75,14 @@ class Token(NamedTuple):
 def tokenise(text: str, month_first: bool = False) -> list[Token]:
     spelt_out = _CONTRACTION.sub(lambda short: _CONTRACTIONS[short[0]], fold(text))
     return list(_tokens(spelt_out, month_first))
+
+
+def amounts_in(text: str) -> Iterator[tuple[range, Amount]]:
+    """Each with its place in the text."""
+    lowered = text.lower().translate(_SAME_LENGTH)
+    for match in _pattern().finditer(lowered) if len(lowered) == len(text) and _DIGIT.search(text) else ():
+        if match["whole"]:
+            yield range(*match.span()), _amount(match)
 
 
 def currencies_in(text: str) -> set[str]:

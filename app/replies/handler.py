@@ -1,34 +1,51 @@
 """One reply, from its stored bytes to its booking. Only the last step writes, in one transaction."""
 
 from dataclasses import dataclass
+from functools import partial
 
+import sqlalchemy as sa
 import structlog
 
+from app.deliveries import zendesk_note
 from app.deliveries.outbox import Outbox
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Wait
 from app.jobs.states import Status
-from app.ledger import announcing, inquiries, posting, rematching
-from app.ledger.bookings import Origin
+from app.ledger import announcing, inquiries, learning, posting, rematching
+from app.ledger.bookings import Booking, Origin
 from app.llm.client import Llm
 from app.reading.doubts import Doubt
 from app.reading.keys import mail_keys
-from app.reading.model import Decision
+from app.reading.model import Decision, Inquiry, Reading
 from app.reading.reader import read
-from app.replies import originals
-from app.replies.accept import KIND
+from app.replies import from_zendesk, marking, originals, search
+from app.replies.accept import KIND, Source
 from app.replies.second_reader import SecondReader
 from app.settings import Settings
+from app.zendesk.messages import Flaw
 
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
 class ReplyHandler:
+    settings: Settings
     outbox: Outbox
     second_reader: SecondReader | None
 
     def __call__(self, attempt: Attempt) -> None:
+        if attempt.job.payload["source"] != Source.ZENDESK:
+            self._read(attempt)
+            return
+        try:
+            collected = from_zendesk.collect(attempt, self.settings, self.outbox)
+        except from_zendesk.NoReply as why:
+            with attempt.transaction():
+                attempt.finish({"reason": str(why)}, Status.SKIPPED)
+        else:
+            self._read(attempt, collected)
+
+    def _read(self, attempt: Attempt, collected: from_zendesk.Collected | None = None) -> None:
         job = attempt.job
         kept = originals.kept(attempt.db, job) if self.second_reader else None
         mail = kept or originals.open_original(attempt.db, job)
@@ -36,11 +53,14 @@ class ReplyHandler:
 
         keys = mail_keys(mail)
         with attempt.db.statements() as connection:
-            candidates = inquiries.filed_under(connection, keys)
+            filed = inquiries.filed_under(connection, keys)
+            candidates = learning.recall(connection, mail.sender, keys, filed)
         reading = read(mail, candidates, attempt.passed)
         if Doubt.UNREADABLE.code in reading.doubts:
             log.error("a rule raised, so a person reads this reply", job_id=str(job.id))
-        if self.second_reader and self.second_reader.wants(reading):
+        if collected and collected.flaws:
+            reading = _flawed(reading, collected.flaws)
+        elif self.second_reader and self.second_reader.wants(reading):
             try:
                 reading = self.second_reader.read(attempt, mail, candidates, reading)
             except Wait:
@@ -49,13 +69,21 @@ class ReplyHandler:
                 raise
             attempt.passed("second_reading")
 
+        is_for_a_person = reading.decision is Decision.REVIEW or self.settings.trial_mode
+        original = partial(originals.raw, attempt.db, job.id) if is_for_a_person else None
+        facsimile = marking.files_for(mail, reading, original)
+
         origin = Origin(job.id, mail.message_id, (mail.date or job.created_at).date(), job.created_at)
         with attempt.transaction() as tx:
-            if rematching.is_overtaken(tx, reading, keys, candidates):
+            if rematching.is_overtaken(tx, reading, keys, filed):
                 raise Wait("its inquiries have changed, so it waits", 0)
-            posted = posting.post(tx, origin, reading)
+            posted = posting.post(tx, origin, reading, on_trial=self.settings.trial_mode)
+            marking.store(tx, job.id, facsimile)
+            search.record(tx, job, mail, posted.reading)
             attempt.passed("booked")
             announcing.announce(tx, self.outbox, posted)
+            if collected and self.settings.has_zendesk:
+                self._note(tx, collected.ticket_id, posted)
             attempt.passed("notified")
             if kept:
                 originals.forget(tx, job)
@@ -63,7 +91,28 @@ class ReplyHandler:
             status = Status.NOT_CREDITOR_REPLY if is_noise else Status.COMPLETED
             attempt.finish(posted.reading.model_dump(mode="json"), status)
 
+    def _note(self, tx: sa.Connection, ticket_id: str, posted: posting.Posted) -> None:
+        """Noise gets none: staff see it on the ticket, and have nothing to do about it."""
+        job_id = posted.origin.job_id
+        if posted.booked:
+            entries = [_in_words(*booked) for booked in posted.booked]
+            zendesk_note.booked(tx, self.outbox, ticket_id, job_id, entries)
+        elif posted.reading.decision is Decision.REVIEW:
+            zendesk_note.waits(tx, self.outbox, ticket_id, job_id, posted.reading.reasons)
+
+
+def _in_words(inquiry: Inquiry, entry: Booking) -> str:
+    what = str(entry.kind).replace("_", " ") if entry.total is None else f"{entry.total} {entry.currency}"
+    return f"Inquiry {inquiry.id}, {inquiry.creditor_name}: {what}, as of {entry.as_of}"
+
+
+def _flawed(reading: Reading, flaws: list[Flaw]) -> Reading:
+    """The flaws come first, since they are the likely cause of any other doubt."""
+    reasons = [*(flaw.value for flaw in flaws), *reading.reasons]
+    doubts = [*(flaw.name.lower() for flaw in flaws), *reading.doubts]
+    return reading.model_copy(update={"decision": Decision.REVIEW, "reasons": reasons, "doubts": doubts})
+
 
 def job_kind(settings: Settings, outbox: Outbox, llm: Llm | None) -> JobKind:
     second_reader = SecondReader(llm, settings) if llm and settings.llm_reads != "none" else None
-    return JobKind(KIND, ReplyHandler(outbox, second_reader), rank=0, on_failed=outbox.alert)
+    return JobKind(KIND, ReplyHandler(settings, outbox, second_reader), rank=0, on_failed=outbox.alert)

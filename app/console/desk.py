@@ -1,0 +1,103 @@
+"""The review queue, the screen on which one reply is decided, and what the decisions have taught."""
+
+from typing import Annotated, Any
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from app.api.context import Context, Ctx
+from app.api.paging import PAGE_SIZE
+from app.console.pages import render
+from app.errors import NotFound
+from app.jobs import control
+from app.ledger import inquiries, learning, reviews, trial
+from app.ledger.bookings import BOOKABLE
+from app.ledger.reviews import ReviewStatus
+from app.reading.model import Claim, Kind, Reading
+from app.replies import facsimile
+from app.replies.accept import KIND
+
+router = APIRouter()
+
+
+@router.get("/reviews")
+def queue(
+    request: Request, ctx: Ctx, status: ReviewStatus = "open", cursor: UUID | None = None
+) -> HTMLResponse:
+    with ctx.db.statements() as connection:
+        page = reviews.page(connection, status, PAGE_SIZE, cursor)
+        shown = [review.resolution or review.reading for review in page.items]
+        return render(
+            request,
+            "queue.html",
+            page=page,
+            chosen=status,
+            counts={
+                "open": reviews.count(connection, "open"),
+                "postponed": reviews.count(connection, "postponed"),
+            },
+            inquiries=inquiries.by_id(
+                connection, {claim.inquiry_id or "" for one in shown for claim in one.claims}
+            ),
+            trial=trial.report(connection) if ctx.settings.trial_mode else None,
+        )
+
+
+@router.get("/reviews/next")
+def next_review(ctx: Ctx, after: UUID | None = None) -> RedirectResponse:
+    """The oldest after this one, or else the oldest of all."""
+    with ctx.db.statements() as connection:
+        waiting = (
+            reviews.page(connection, "open", 1, after).items or reviews.page(connection, "open", 1).items
+        )
+    return RedirectResponse(f"/reviews/{waiting[0].id}" if waiting else "/reviews", 303)
+
+
+@router.get("/reviews/{review_id}")
+def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
+    with ctx.db.statements() as connection:
+        review, _ = reviews.get(connection, review_id)
+        waiting = reviews.count(connection, "open")
+    if review.resolution:
+        return reply(request, ctx, review.job_id)
+    return render(
+        request,
+        "desk.html",
+        review=review,
+        waiting=waiting,
+        claims=review.reading.claims or [Claim()],
+        kinds=list(Kind),
+        bookable=BOOKABLE,
+        **_beside_its_original(ctx, review.job_id, review.reading),
+    )
+
+
+@router.get("/mail/{job_id}")
+def reply(request: Request, ctx: Ctx, job_id: UUID) -> HTMLResponse:
+    with ctx.db.statements() as connection:
+        job, review = control.get(connection, job_id), reviews.for_job(connection, job_id)
+    if job.kind != KIND or "decision" not in (job.result or {}):
+        raise NotFound("This reply has not been read. Its job says why.")
+    reading = review.resolution if review and review.resolution else Reading(**job.result)
+    return render(request, "reply.html", job=job, review=review, **_beside_its_original(ctx, job_id, reading))
+
+
+@router.get("/learned")
+def learned(
+    request: Request, ctx: Ctx, cursor: Annotated[int | None, Query(ge=0, lt=2**63)] = None
+) -> HTMLResponse:
+    with ctx.db.statements() as connection:
+        return render(request, "learned.html", page=learning.newest(connection, PAGE_SIZE, cursor))
+
+
+def _beside_its_original(ctx: Context, job_id: UUID, reading: Reading) -> dict[str, Any]:
+    named = {one.inquiry_id or "" for one in reading.claims} | {one.inquiry_id for one in reading.candidates}
+    with ctx.db.statements() as connection:
+        found = inquiries.by_id(connection, named)
+    return {
+        "job_id": job_id,
+        "reading": reading,
+        "inquiries": found,
+        "facsimile": facsimile.load(ctx.db, job_id),
+    }

@@ -1,0 +1,185 @@
+// The review screen: pick amounts from the original, choose the inquiry, and decide.
+
+import { call, goTo, toast } from "./console.js";
+import { isPlainKey, isTyping } from "./keys.js";
+
+const form = document.getElementById("proposal");
+const kind = form.elements.kind;
+const amounts = [...document.querySelectorAll("[data-amount]")];
+const claims = () => [...form.querySelectorAll(".claim")];
+const money = new Intl.NumberFormat(document.documentElement.lang, { minimumFractionDigits: 2 });
+const books = () => "books" in kind.selectedOptions[0].dataset;
+let activeField = form.querySelector("[name=total]");
+let activeClaim = claims()[0];
+let picked = -1;
+
+/** "1.234,56", "1,234.56" and "1'234.5" as "1234.56" and so on. Three digits after a mark are thousands. */
+function parseAmount(typed) {
+  const bare = typed.replace(/^[^\d-]+|[.,][-–]+$|[^\d.,-]+$/g, "").replace(/[.,][-–]+$/, "").trim();
+  const [, whole, cents = ""] = bare.match(/^(\d{1,12}|[1-9]\d{0,2}(?:[.,'’\s]\d{3}){1,3})(?:[.,](\d{1,2}))?$/) ?? [];
+  return whole ? `${whole.replace(/\D/g, "")}.${cents.padEnd(2, "0")}` : null;
+}
+
+function refresh() {
+  form.classList.toggle("books", books());
+  form.classList.toggle("states-balance", kind.value === "claim_statement");
+  for (const claim of claims()) {
+    claim.querySelectorAll(".choice kbd").forEach((key, index) => (key.textContent = index < 9 ? index + 1 : ""));
+  }
+  for (const field of form.querySelectorAll("[data-money]")) field.classList.toggle("active", field === activeField);
+}
+
+function pick(amount) {
+  if (kind.value !== "claim_statement") kind.value = "claim_statement";
+  const { source, page } = amount.closest(".sheet").dataset;
+  activeField.value = money.format(amount.dataset.amount);
+  const evidence = { field: activeField.name, source, page: Number(page) || null, quote: amount.dataset.quote.trim() };
+  activeField.dataset.evidence = JSON.stringify(evidence);
+  if (amount.dataset.currency.length === 3) activeClaim.querySelector("[name=currency]").value = amount.dataset.currency;
+  amounts.forEach((other) => other.classList.toggle("picked", other === amount));
+  picked = amounts.indexOf(amount);
+  refresh();
+}
+
+function refuse(field, message) {
+  toast(message, { failed: true });
+  field.focus();
+}
+
+/** The claim as the API takes it, or undefined once the person has been told what is missing. */
+function collect(claim) {
+  const inquiry = claim.querySelector(":checked");
+  if (!books()) return { inquiry_id: inquiry?.value };
+  if (!inquiry) return refuse(claim.querySelector("[type=search]"), form.dataset.choose);
+  const result = { inquiry_id: inquiry.value, evidence: [] };
+  for (const field of kind.value === "claim_statement" ? claim.querySelectorAll(".figures input") : []) {
+    const typed = field.value.trim();
+    if (!typed && field.name !== "total") continue;
+    result[field.name] = "money" in field.dataset ? parseAmount(typed) : typed;
+    if (!result[field.name]) return refuse(field, form.dataset.notAnAmount);
+    if (field.dataset.evidence) result.evidence.push(JSON.parse(field.dataset.evidence));
+  }
+  return result;
+}
+
+async function decide(action, body, message) {
+  if (form.ariaBusy === "true") return;
+  form.ariaBusy = "true";
+  const { review, taken } = form.dataset;
+  if (await call("POST", `/api/v1/reviews/${review}/${action}`, body, { 409: taken })) {
+    sessionStorage.decided = review;
+    goTo(`/reviews/next?after=${review}`, message);
+  } else form.ariaBusy = "false";
+}
+
+async function search(field) {
+  const words = field.value.trim();
+  const found = words.length < 2 ? [] : await call("GET", `/api/v1/inquiries/search?q=${encodeURIComponent(words)}`);
+  if (!found || words !== field.value.trim()) return;
+  const claim = field.closest(".claim");
+  const choices = claim.querySelector(".choices");
+  choices.querySelectorAll(".found:not(:has(:checked))").forEach((choice) => choice.remove());
+  const listed = (id) => [...choices.querySelectorAll("input")].find((input) => input.value === id);
+  for (const inquiry of found.filter(({ id }) => !listed(id))) {
+    const choice = document.getElementById("found").content.firstElementChild.cloneNode(true);
+    const shown = { ...inquiry, amount: inquiry.amount && `${money.format(inquiry.amount)} ${inquiry.currency}` };
+    choice.classList.add("found");
+    choice.querySelectorAll("[data-show]").forEach((place) => (place.textContent = shown[place.dataset.show]));
+    Object.assign(choice.querySelector("input"), { name: `inquiry-${claim.dataset.group}`, value: inquiry.id });
+    choice.querySelector("input").dataset.currency = inquiry.currency;
+    choices.append(choice);
+  }
+  refresh();
+  return found.length ? listed(found[0].id) : undefined;
+}
+
+function addClaim() {
+  const claim = claims().at(-1).cloneNode(true);
+  claim.dataset.group = Number(claim.dataset.group) + 1;
+  for (const input of claim.querySelectorAll("input")) {
+    if (input.type === "radio") Object.assign(input, { name: `inquiry-${claim.dataset.group}`, checked: false });
+    else if (input.name !== "currency") input.value = "";
+    delete input.dataset.evidence;
+  }
+  claims().at(-1).after(claim);
+  claim.querySelector("input").focus();
+}
+
+claims().forEach((claim, index) => (claim.dataset.group = index + 1));
+amounts.forEach((amount) => amount.addEventListener("click", () => pick(amount)));
+document.getElementById("add").addEventListener("click", addClaim);
+document.getElementById("postpone").addEventListener("click", () => decide("postpone", undefined, form.dataset.postponed));
+document.getElementById("ignore").addEventListener("click", () => {
+  decide("resolve", { decision: "ignore", kind: "unrelated", claims: [] }, form.dataset.closed);
+});
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const collected = claims().map(collect);
+  if (collected.includes(undefined)) return;
+  const resolution = { decision: books() ? "book" : "ignore", kind: kind.value, claims: collected };
+  decide("resolve", resolution, books() ? form.dataset.booked : form.dataset.closed);
+});
+
+form.addEventListener("click", ({ target }) => {
+  if (!target.matches(".remove")) return;
+  target.closest(".claim").remove();
+  claims()[0].querySelector("input").focus();
+});
+
+form.addEventListener("focusin", ({ target }) => {
+  activeClaim = target.closest(".claim") ?? (activeClaim.isConnected ? activeClaim : claims()[0]);
+  if (target.matches("[data-money]")) activeField = target;
+  else if (!activeClaim.contains(activeField)) activeField = activeClaim.querySelector("[name=total]");
+  refresh();
+});
+
+form.addEventListener("input", ({ target }) => {
+  delete target.dataset.evidence; // typed by hand, so the quote no longer stands for it
+  if (target.type === "search") search(target);
+});
+
+form.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-money]") && parseAmount(target.value)) target.value = money.format(parseAmount(target.value));
+  if (target.type === "radio") target.closest(".claim").querySelector("[name=currency]").value ||= target.dataset.currency;
+  refresh();
+});
+
+const shortcuts = {
+  t: () => activeClaim.querySelector("[name=total]").select(),
+  k: () => kind.focus(),
+  "/": () => activeClaim.querySelector("[type=search]").select(),
+  a: ({ shiftKey }) => {
+    const next = amounts.at((Math.max(picked, shiftKey ? 0 : -1) + (shiftKey ? -1 : 1)) % amounts.length);
+    next?.scrollIntoView({ block: "nearest" });
+    if (next) pick(next);
+  },
+};
+
+document.addEventListener("keydown", async (event) => {
+  const { key, target } = event;
+  if (key === "Enter" && event.repeat) return event.preventDefault(); // a held key must not book the next one unseen
+  if (!isPlainKey(event)) return;
+  if (key === "Escape") return document.getElementById("original").focus();
+  if (key === "Enter" && target.type === "search") {
+    event.preventDefault();
+    const first = await search(target);
+    if (!first) return toast(form.dataset.nothingFound);
+    first.focus();
+    return first.click();
+  }
+  if (key === "Enter" && !target.matches("a, button, summary")) {
+    event.preventDefault();
+    return form.requestSubmit();
+  }
+  if (isTyping(event)) return;
+  if (/^[1-9]$/.test(key)) activeClaim.querySelectorAll(".choice input")[key - 1]?.click();
+  else if (Object.hasOwn(shortcuts, key.toLowerCase())) {
+    event.preventDefault();
+    shortcuts[key.toLowerCase()](event);
+  }
+});
+
+refresh();
+document.getElementById("original").focus({ preventScroll: true });
+form.dataset.ready = "";

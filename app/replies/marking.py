@@ -1,0 +1,95 @@
+"""Make a reply's facsimile."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from uuid import UUID
+
+import sqlalchemy as sa
+
+from app.formats.model import Cell, Document, Mail, Page, Unread
+from app.formats.page_images import page_image
+from app.jobs import files
+from app.jobs.tables import job_files
+from app.reading.model import Evidence, Reading
+from app.reading.tokens import amounts_in
+from app.replies.facsimile import FILE, Facsimile, Part, Piece, Sheet
+
+MOST_IMAGES = 12
+LONGEST_SIDE = 1600
+_IMAGE = "page-"
+_QUOTED_CHARACTERS = 20_000
+
+
+def files_for(mail: Mail, reading: Reading, original: Callable[[], bytes] | None) -> dict[str, bytes]:
+    """By name. Page images are made only given the `original`, as they are large and few are looked at."""
+    evidence = [one for claim in reading.claims for one in claim.evidence]
+    documents = dict(enumerate((mail.body, *mail.attachments), -1))
+    parts = {position: _part(one, evidence) for position, one in documents.items() if not one.decorative}
+    made = dict(_images(parts, original)) if original else {}
+    quoted = mail.quoted[:_QUOTED_CHARACTERS]
+    facsimile = Facsimile(
+        sender_name=mail.sender_name, date=mail.date, quoted=quoted, parts=list(parts.values())
+    )
+    return made | {FILE: facsimile.model_dump_json(exclude_defaults=True).encode()}
+
+
+def store(tx: sa.Connection, job_id: UUID, made: dict[str, bytes]) -> None:
+    earlier = (job_files.c.name == FILE) | job_files.c.name.startswith(_IMAGE)
+    tx.execute(job_files.delete().where(job_files.c.job_id == job_id, earlier))
+    for name, content in made.items():
+        files.write(tx, job_id, name, io.BytesIO(content))
+
+
+def _images(parts: dict[int, Part], original: Callable[[], bytes]) -> Iterator[tuple[str, bytes]]:
+    sheets = [(position, sheet) for position, part in parts.items() for sheet in part.sheets if sheet.number]
+    sheets.sort(
+        key=lambda one: not any(piece.field for line in one[1].lines for cell in line for piece in cell)
+    )
+    content = original() if sheets else b""
+    for position, sheet in sheets[:MOST_IMAGES]:
+        if jpeg := page_image(content, position, sheet.number or 1, LONGEST_SIDE):
+            sheet.image = f"{_IMAGE}{position}-{sheet.number}"
+            yield sheet.image, jpeg
+
+
+def _part(document: Document, evidence: Sequence[Evidence]) -> Part:
+    own = [one for one in evidence if one.source == document.name]
+    # A person may make out what OCR could not.
+    pages = document.pages or ((Page((), number=1),) if document.unread is Unread.ILLEGIBLE else ())
+    sheets = [_sheet(page, [one for one in own if one.page == page.number]) for page in pages]
+    return Part(name=document.name, unread=document.unread, sheets=sheets)
+
+
+def _sheet(page: Page, evidence: Sequence[Evidence]) -> Sheet:
+    # Quotes were rejoined from lines and cells, so they are looked for with all white space left out.
+    letters = "".join("".join(cell.text.split()) for line in page.lines for cell in line.cells)
+    fields: list[str | None] = [None] * len(letters)
+    for one in sorted(evidence, key=lambda one: (one.field == "total", one.field != "kind")):
+        quote = "".join(one.quote.split())
+        if (start := letters.rfind(quote)) >= 0:
+            fields[start : start + len(quote)] = [one.field] * len(quote)
+    remaining = iter(fields)
+    lines = [[_pieces(cell, remaining) for cell in line.cells] for line in page.lines]
+    return Sheet(number=page.number, width=page.width, height=page.height, lines=lines)
+
+
+def _pieces(cell: Cell, fields: Iterator[str | None]) -> list[Piece]:
+    amounts = {at: (span, amount) for span, amount in amounts_in(cell.text) for at in span}
+    marks, field = [], None
+    for at, character in enumerate(cell.text):
+        field = field if character.isspace() else next(fields)
+        marks.append((field, amounts.get(at)))
+    pieces, start = [], 0
+    for (field, found), run in groupby(marks):
+        end = start + len(list(run))
+        piece = Piece(text=cell.text[start:end], field=field)
+        if found:
+            piece.amount, piece.currency = found[1].value, found[1].currency
+        if cell.box and (field or found):
+            # By its share of the characters: near enough to point at, in any font.
+            step = (cell.box.right - cell.box.left) / len(cell.text)
+            piece.box = cell.box._replace(left=cell.box.left + step * start, right=cell.box.left + step * end)
+        pieces.append(piece)
+        start = end
+    return pieces
