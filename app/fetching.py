@@ -7,6 +7,7 @@ so no error names one.
 
 import ipaddress
 import math
+import re
 import socket
 import ssl
 import threading
@@ -23,7 +24,7 @@ from app.errors import SortroomError
 
 MOST_REDIRECTS = 5
 CONNECT_SECONDS = 10
-_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(rb"[\w.:-]{1,253}")
 _GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Python releases disagree on whether all of this block is private.
@@ -157,7 +158,8 @@ def retry_after(headers: Mapping[str, str]) -> float:
 def _joined(base: httpx2.URL, link: str) -> httpx2.URL:
     with suppress(httpx2.InvalidURL, ValueError):
         url = base.join(link.strip())
-        if url.scheme in _PORTS and url.host and not url.userinfo and 0 <= (url.port or 0) < 2**16:
+        is_web = url.scheme in ("http", "https") and _HOST.fullmatch(url.raw_host)
+        if is_web and not url.userinfo and 0 <= (url.port or 0) < 2**16:
             return url
     raise Refused("The address must be a valid http or https URL, with no password in it.")
 
