@@ -19,6 +19,7 @@ from app.api.context import Context
 from app.api.headers import SecurityHeaders
 from app.console import site
 from app.db import Database
+from app.documents import listing
 from app.documents import routes as documents
 from app.intake import uploads, webhooks
 from app.jobs import broker as brokers
@@ -29,6 +30,7 @@ from app.jobs.shutdown import Shutdown
 from app.ledger import review_routes
 from app.ledger import routes as ledger
 from app.llm import usage
+from app.replies import overview, search
 from app.replies import routes as replies
 from app.settings import Settings
 
@@ -69,7 +71,7 @@ def create_app(
     app.add_middleware(BodyLimit)
     app.add_middleware(AuditOutcome)
     app.add_middleware(SecurityHeaders)
-    errors.install(app, site.problem_page)
+    errors.install(app, site.explain_problem)
     app.include_router(webhooks.router)
     app.include_router(health.router(ctx, broker, shutdown))
     for router in (
@@ -79,6 +81,9 @@ def create_app(
         replies.router,
         uploads.router,
         documents.router,
+        listing.router,
+        search.router,
+        overview.router,
         usage.router,
         accounts.router,
     ):

@@ -52,11 +52,11 @@ class Problem(BaseModel):
 RESPONSES: dict[int | str, dict[str, Any]] = {status: {"model": Problem} for status in _STATUS.values()}
 
 
-def install(app: FastAPI, as_page: Callable[[Request, int, str], Response | None]) -> None:
-    """`as_page` may answer in the place of the JSON."""
+def install(app: FastAPI, to_people: Callable[[Request, int, str], Response | None]) -> None:
+    """`to_people` answers in our place where a person is asking."""
 
     def say(request: Request, status: int, detail: str, more: Mapping[str, str] | None) -> Response:
-        return as_page(request, status, detail) or JSONResponse({"detail": detail}, status, more)
+        return to_people(request, status, detail) or JSONResponse({"detail": detail}, status, more)
 
     @app.exception_handler(SortroomError)
     async def answer(request: Request, error: SortroomError) -> Response:

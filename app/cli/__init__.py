@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from app.cli import doctor, evaluate, extract, jobs, ledger, local, read, reconcile, send, service, zendesk
+from app.cli import (
+    doctor,
+    evaluate,
+    extract,
+    jobs,
+    ledger,
+    local,
+    read,
+    reconcile,
+    send,
+    service,
+    users,
+    zendesk,
+)
 from app.errors import SortroomError
 
 app = typer.Typer(
@@ -31,6 +44,8 @@ for command in (
 app.command("eval")(evaluate.evaluate)
 app.command("import")(ledger.import_)
 app.add_typer(jobs.app, name="jobs")
+app.add_typer(users.users_app, name="users")
+app.add_typer(users.tokens_app, name="tokens")
 app.add_typer(zendesk.app, name="zendesk")
 
 

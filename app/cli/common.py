@@ -63,6 +63,13 @@ def operator() -> str:
         return "cli"
 
 
+def record(tx: "sa.Connection", action: str, object_id: object = None) -> None:
+    """Put a change into the audit log, under the action's name in the API."""
+    from app.api.accounts import audit
+
+    audit.record(tx, operator(), action, object_id)
+
+
 def plain(value: object) -> str:
     """Text that cannot steer the terminal."""
     return "" if value is None else str(value).translate(_CONTROL_CHARACTERS)

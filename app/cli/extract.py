@@ -10,7 +10,7 @@ from uuid import UUID
 
 import typer
 
-from app.cli.common import err, load_settings, plain
+from app.cli.common import err, load_settings, plain, record
 
 if TYPE_CHECKING:
     from app.db import Database
@@ -38,6 +38,9 @@ def extract(
     with schema.open("rb") as file:
         wanted = schemas.parse(schemas.decode(file.read(schemas.MAX_BYTES + 1)))
     with extraction.running(load_settings(), files, wanted) as run:
+        with run.db.statements() as connection:
+            for job_id in run.jobs:
+                record(connection, "add_document", job_id)
         jobs = _watch(run.db, run.jobs, run.shutdown)
         found = chain.from_iterable(
             records.every(run.db, job.id, "all" if flagged else "sound") for job in jobs

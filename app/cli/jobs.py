@@ -6,7 +6,17 @@ from uuid import UUID
 
 import typer
 
-from app.cli.common import AsJson, operator, out, plain, print_json, print_table, transaction, wake_a_worker
+from app.cli.common import (
+    AsJson,
+    operator,
+    out,
+    plain,
+    print_json,
+    print_table,
+    record,
+    transaction,
+    wake_a_worker,
+)
 from app.errors import BadInput
 from app.jobs.states import Status
 
@@ -84,6 +94,7 @@ def retry(
     with transaction() as tx:
         job = control.retry(tx, job_id, operator()) if job_id else None
         count = 1 if job else control.retry_all(tx, operator(), kind=kind, status=status)
+        record(tx, "retry_job" if job else "retry_jobs", job_id)
     wake_a_worker()
     if job:
         _print_job(job, as_json)
@@ -100,6 +111,7 @@ def cancel(job_id: UUID, as_json: AsJson = False) -> None:
 
     with transaction() as tx:
         job = control.cancel(tx, job_id, operator())
+        record(tx, "cancel_job", job_id)
     _print_job(job, as_json)
 
 
@@ -115,6 +127,7 @@ def reschedule(
 
     with transaction() as tx:
         job = control.reschedule(tx, job_id, operator(), priority=priority, at=at and at.astimezone())
+        record(tx, "reschedule_job", job_id)
     wake_a_worker()
     _print_job(job, as_json)
 
@@ -127,6 +140,7 @@ def pause(kind: str, as_json: AsJson = False) -> None:
 
     with transaction() as tx:
         control.pause(tx, kind, operator(), known=kinds.NAMES)
+        record(tx, "pause_kind", kind)
         _print_pauses(control.pauses(tx), as_json)
 
 
@@ -138,6 +152,7 @@ def resume(kind: str, as_json: AsJson = False) -> None:
 
     with transaction() as tx:
         control.resume(tx, kind, known=kinds.NAMES)
+        record(tx, "resume_kind", kind)
         _print_pauses(control.pauses(tx), as_json)
     wake_a_worker()
 

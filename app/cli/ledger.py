@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import lists
-from app.cli.common import AsJson, database, err, out, print_json, print_table, wake_a_worker
+from app.cli.common import AsJson, database, err, out, print_json, print_table, record, wake_a_worker
 from app.errors import BadInput
 
 if TYPE_CHECKING:
@@ -37,6 +37,9 @@ def import_(
         tracked = track(
             rows, "Importing", len(rows), console=err, transient=True, disable=not err.is_terminal
         )
+        if not dry_run:
+            with db.statements() as connection:
+                record(connection, "add_inquiries")
         report = import_inquiries(db, tracked, rows.layout, dry_run=dry_run)
     if report.read_again and not dry_run:
         wake_a_worker()

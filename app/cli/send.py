@@ -10,7 +10,7 @@ from typing import IO, Annotated
 
 import typer
 
-from app.cli.common import AsJson, database, err, load_settings, out, plain, print_json, wake_a_worker
+from app.cli.common import AsJson, database, err, load_settings, out, plain, print_json, record, wake_a_worker
 from app.errors import BadInput, TooLarge, Unauthorized, Unavailable
 
 TIMEOUT_SECONDS = 120
@@ -84,6 +84,8 @@ def _to_database() -> Iterator[Send]:
         if file.seek(0, io.SEEK_END) > settings.max_upload_bytes:
             raise TooLarge(too_large(settings.max_upload_mb))
         job = accept_file(db, file, name)
+        with db.statements() as connection:
+            record(connection, "add_reply", job.job_id)
         return {"status": "accepted" if job.is_new else "duplicate", "job_id": str(job.job_id)}
 
     with database() as db:

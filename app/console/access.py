@@ -20,7 +20,7 @@ def users_and_tokens(ctx: Ctx, request: Request) -> HTMLResponse:
 
 @router.get("/users/audit", dependencies=[Depends(administrator)])
 def audit_log(
-    ctx: Ctx, request: Request, who: str = "", object_id: str = "", cursor: int | None = None
+    ctx: Ctx, request: Request, who: str = "", object_id: str = "", cursor: audit.Cursor = None
 ) -> HTMLResponse:
     with ctx.db.statements() as connection:
         entries = audit.newest(connection, who=who.strip(), object_id=object_id.strip(), cursor=cursor)

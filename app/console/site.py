@@ -4,15 +4,19 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from app.api.auth import signed_in
-from app.console import access, desk, signin
+from app.console import access, desk, documents, jobs, office, signin
+from app.console.language import language_of
 from app.console.pages import render
 
 PAGES: list[APIRouter] = [
     access.router,
+    office.router,
+    jobs.router,
+    documents.router,
     desk.router,
 ]
 
@@ -29,11 +33,13 @@ async def _as_a_page(request: Request) -> None:
     request.state.is_page = request.method == "GET" or request.scope["path"] == signin.PATH
 
 
-def problem_page(request: Request, status: int, detail: str) -> Response | None:
+def explain_problem(request: Request, status: int, detail: str) -> Response | None:
     """An error as a person should see it, or None where a program is asking."""
     is_astray = "route" not in request.scope and "text/html" in request.headers.get("accept", "")
     if not getattr(request.state, "is_page", is_astray):
-        return None
+        if not hasattr(request.state, "person"):
+            return None
+        return JSONResponse({"detail": language_of(request).text(detail)}, status)  # a page's script shows it
     if status == 401:
         wanted = f"{quote(request.scope['path'])}?{request.url.query}".removesuffix("?")
         return RedirectResponse(f"{signin.PATH}?{urlencode({'next': wanted}, safe='/')}", 303)

@@ -1,11 +1,13 @@
 """`sortroom up`: all of Sortroom on one machine, with data that lasts."""
 
 import shlex
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from app import settings
+from app.api.accounts import first_link
+from app.db import Database
 from app.errors import Unavailable
 from app.local import credentials, stack
 from app.local.postgres import Postgres
@@ -27,7 +29,10 @@ def run(host: str, port: int, data_dir: Path) -> None:
             provided["database_url"] = resources.enter_context(Postgres(data_dir / "postgres")).url
         if unset:
             provided |= credentials.kept(secrets_file, unset)
-        shutdown = resources.enter_context(stack.serving(settings.Settings(**provided), listener))
+        complete = settings.Settings(**provided)
+        shutdown = resources.enter_context(stack.serving(complete, listener))
+        with closing(Database(complete.require_database())) as db, db.transaction() as tx:
+            link = first_link.issue(tx, complete.public_url or stack.address(listener), then="/account")
 
         print(f"Sortroom is up at {stack.address(listener)}. Ctrl-C stops it.")
         if unset:
@@ -35,6 +40,10 @@ def run(host: str, port: int, data_dir: Path) -> None:
         if "database_url" in provided:
             print(f"  Data: in {data_dir}")
             print(f"  For other commands: export DATABASE_URL={shlex.quote(provided['database_url'])}")
+        if link:
+            print(
+                f"\nThere is no user yet. This link works once, and makes you the administrator:\n\n  {link}"
+            )
         print(flush=True)
         shutdown.wait()
 

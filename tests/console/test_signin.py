@@ -1,3 +1,101 @@
-def test_the_fixtures_sign_in(console, page):
-    assert console.get("/api/v1/users").status_code == 200
-    assert "head.office" in page.inner_text("h1")
+"""The sign-in form, and the pages for access."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.people import PASSWORD, add_user, signed_in, stranger, submit
+
+
+def test_a_page_leads_to_sign_in_and_back(office, administrator):
+    client = stranger(office)
+    form = client.get("/users/audit?who=api&object_id=a%26b")
+
+    answer = submit(client, " Head.Office ", next=form.url.params["next"])
+
+    assert form.url.path == "/sign-in"
+    assert answer.headers["location"] == "/users/audit?who=api&object_id=a%26b"
+
+
+def test_signing_in_never_leads_to_another_site(office, administrator):
+    for wanted in ("//other.example", "https://other.example", "/\\other.example", "/\t/other.example", ""):
+        assert submit(stranger(office), administrator.name, next=wanted).headers["location"] == "/"
+
+
+def test_the_form_is_refused_unless_it_is_ours(office, administrator):
+    client, fields = stranger(office), {"name": administrator.name, "password": PASSWORD}
+    without_cookie = client.post("/sign-in", data=fields)
+    wrong_token = client.post("/sign-in", data=fields | {"csrf_token": "guessed"})
+    client.headers["Sec-Fetch-Site"] = "cross-site"
+    from_elsewhere = submit(client, administrator.name)
+
+    assert [answer.status_code for answer in (without_cookie, wrong_token, from_elsewhere)] == [403] * 3
+    assert "sortroom_session" not in client.cookies
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_the_cookie_is_closed_to_scripts_and_secure_under_https(office, administrator, scheme):
+    answer = submit(stranger(office, base_url=f"{scheme}://testserver"), administrator.name)
+
+    cookie = answer.headers["set-cookie"]
+    assert "HttpOnly" in cookie and "SameSite=lax" in cookie
+    signs = [
+        "; Secure" in cookie,
+        cookie.startswith("__Host-"),
+        "strict-transport-security" in answer.headers,
+    ]
+    assert signs == [scheme == "https"] * 3
+
+
+def test_an_error_is_a_page_for_a_person_and_json_for_a_script(office, db):
+    client = signed_in(office, add_user(db, "desk").name)
+    client.headers.update({"Accept": "text/html", "Accept-Language": "de"})
+
+    forbidden, astray = client.get("/users"), client.get("/nowhere")
+
+    assert (forbidden.status_code, "Das darf nur die Administration" in forbidden.text) == (403, True)
+    assert (astray.status_code, "keine Seite" in astray.text) == (404, True)
+    assert "Das darf nur" in client.get("/api/v1/users").json()["detail"]
+
+
+def test_an_administrator_adds_a_user_who_then_chooses_a_password(page, office):
+    page.goto("/users")
+    page.get_by_label("User name").fill("desk")
+    page.get_by_label("First password").fill("the first of them")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="New password").click()
+    page.keyboard.type("the second of them\n")
+    expect(page.get_by_role("status")).to_have_text("The password is changed.")
+    page.get_by_role("button", name="Sign out").click()
+    page.wait_for_url("**/sign-in")
+
+    page.goto("/account")
+    page.get_by_label("User name").fill("desk")
+    page.get_by_label("Password").fill("the second of them")
+    page.keyboard.press("Enter")
+    page.wait_for_url("/account")
+    page.get_by_label("Current password").fill("the second of them")
+    page.get_by_label("New password").fill("one of my very own")
+    page.get_by_label("Once more").fill("one of my very own")
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_role("status")).to_have_text("The password is changed.")
+    assert submit(stranger(office), "desk", "one of my very own").status_code == 303
+
+
+def test_a_token_is_shown_once_and_its_revoking_is_in_the_log(page, office):
+    page.on("dialog", lambda question: question.accept())
+    page.goto("/users")
+    page.get_by_label("Token name").fill("case system")
+    page.keyboard.press("Enter")
+    secret = page.get_by_text("sortroom_").inner_text()
+    program = stranger(office, headers={"Authorization": f"Bearer {secret}"})
+    assert program.get("/api/v1/claims").status_code == 200
+
+    page.get_by_role("button", name="I have copied it").click()
+    page.get_by_role("button", name="Revoke").click()
+    expect(page.get_by_text("Revoked")).to_be_visible()
+
+    assert secret not in page.content()
+    assert program.get("/api/v1/claims").status_code == 401
+    page.get_by_role("link", name="Audit log").click()
+    expect(page.get_by_role("row").nth(1)).to_contain_text("head.office revoke_token", use_inner_text=True)

@@ -1,8 +1,10 @@
 """Who did what, when, to which object. It holds ids, and never a word of a letter or a client's name."""
 
 from datetime import datetime
+from typing import Annotated
 
 import sqlalchemy as sa
+from fastapi import Query
 from pydantic import BaseModel, Field
 
 from app.api.accounts.tables import audit_entries as entries
@@ -10,6 +12,8 @@ from app.api.paging import PAGE_SIZE, Page
 from app.db import storable
 
 _LONGEST_ID = 200
+
+Cursor = Annotated[int | None, Query(ge=0, lt=2**63)]
 
 
 class Entry(BaseModel, from_attributes=True):

@@ -110,7 +110,7 @@ def list_audit(
     who: str | None = None,
     object_id: str | None = None,
     limit: Limit = PAGE_SIZE,
-    cursor: int | None = None,
+    cursor: audit.Cursor = None,
 ) -> Page[audit.Entry]:
     """Newest first."""
     with ctx.db.statements() as connection:

@@ -3,6 +3,7 @@
 import csv
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,6 +11,8 @@ from typing import Any
 from pydantic_settings import PydanticBaseSettingsSource
 from rich.console import Console
 
+from app.api.accounts import first_link
+from app.db import Database
 from app.errors import Unavailable
 from app.jobs.shutdown import Shutdown
 from app.local import credentials, stack
@@ -44,7 +47,9 @@ def run() -> None:
             client = Client(stack.address(listener), **secrets)
             _sort_the_post(client, console, shutdown)
             if sys.stdout.isatty():
-                _invite(client, console)
+                with closing(Database(postgres.url)) as db, db.transaction() as tx:
+                    link = first_link.issue(tx, client.address, then="/reviews")
+                _invite(client, console, link)
                 shutdown.wait()
 
 
@@ -77,9 +82,11 @@ def _reading(client: Client, job_id: str, shutdown: Shutdown) -> Reading:
     return Reading.model_validate(job["result"])
 
 
-def _invite(client: Client, console: Console) -> None:
+def _invite(client: Client, console: Console, link: str | None) -> None:
     console.print("The demo is still serving. From another terminal, try:\n")
     console.print(f"  auth='Authorization: Bearer {client.api_token}'", soft_wrap=True)
     for route in ("claims", "reviews"):
         console.print(f'  curl -H "$auth" {client.address}/api/v1/{route}', soft_wrap=True)
     console.print("\nCtrl-C stops it and throws its data away. `sortroom up` keeps yours.")
+    console.print("\nThis link signs you in, once, and opens the replies that wait for you:\n")
+    console.print(f"  {link}\n", style="bold", soft_wrap=True)

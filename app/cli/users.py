@@ -1,0 +1,138 @@
+"""`sortroom users` and `sortroom tokens`: who may come in."""
+
+import sys
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app.api.accounts.model import Role, Scope
+from app.cli.common import AsJson, err, print_json, print_table, record, transaction
+
+if TYPE_CHECKING:
+    from app.api.accounts.tokens import Token
+    from app.api.accounts.users import User
+
+users_app = typer.Typer(help="Add, change and disable the people who may sign in.", no_args_is_help=True)
+tokens_app = typer.Typer(help="Issue and revoke API tokens.", no_args_is_help=True)
+
+
+def _ask_for_password() -> str:
+    """Never an argument, which the shell's history and `ps` would show."""
+    if sys.stdin.isatty():
+        return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return sys.stdin.readline().rstrip("\r\n")
+
+
+def _when(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else ""
+
+
+def _print_users(users: "list[User]", as_json: bool) -> None:
+    if as_json:
+        print_json(*users)
+        return
+    rows = [(u.name, u.role, "disabled" if u.disabled else "active", _when(u.signed_in_at)) for u in users]
+    print_table(["User", "Role", "State", "Last signed in"], rows)
+
+
+def _print_tokens(tokens: "list[Token]", as_json: bool) -> None:
+    if as_json:
+        print_json(*tokens)
+        return
+    rows = [(t.name, " ".join(t.scopes), _when(t.used_at), _when(t.revoked_at)) for t in tokens]
+    print_table(["Token", "Scopes", "Last used", "Revoked"], rows)
+
+
+def _change(name: str, action: str, as_json: bool, **changes: Any) -> None:
+    from app.api.accounts import users
+
+    with transaction() as tx:
+        user = users.change(tx, users.named(tx, name).id, **changes)
+        record(tx, action, user.id)
+    _print_users([user], as_json)
+
+
+@users_app.command("list")
+def list_users(as_json: AsJson = False) -> None:
+    """List the users."""
+    from app.api.accounts import users
+
+    with transaction() as tx:
+        _print_users(users.every(tx), as_json)
+
+
+@users_app.command("add")
+def add_user(name: str, role: Role = Role.CASEWORKER, as_json: AsJson = False) -> None:
+    """Add a user. The password is asked for, or read from standard input."""
+    from app.api.accounts import users
+
+    users.checked_name(name)
+    password = _ask_for_password()
+    with transaction() as tx:
+        user = users.add(tx, name, role, password)
+        record(tx, "add_user", user.id)
+    _print_users([user], as_json)
+
+
+@users_app.command("password")
+def set_password(name: str, as_json: AsJson = False) -> None:
+    """Set a new password, which ends the user's sessions and lifts the throttle on their name."""
+    _change(name, "set_password", as_json, password=_ask_for_password())
+
+
+@users_app.command("role")
+def change_role(name: str, role: Role, as_json: AsJson = False) -> None:
+    """Make a user a caseworker or an administrator."""
+    _change(name, "change_role", as_json, role=role)
+
+
+@users_app.command()
+def disable(name: str, as_json: AsJson = False) -> None:
+    """Sign a user out, and keep them out."""
+    _change(name, "disable_user", as_json, disabled=True)
+
+
+@users_app.command()
+def enable(name: str, as_json: AsJson = False) -> None:
+    """Let a disabled user sign in again."""
+    _change(name, "enable_user", as_json, disabled=False)
+
+
+@tokens_app.command("list")
+def list_tokens(as_json: AsJson = False) -> None:
+    """List the tokens, without their secrets."""
+    from app.api.accounts import tokens
+
+    with transaction() as tx:
+        _print_tokens(tokens.every(tx), as_json)
+
+
+@tokens_app.command("add")
+def add_token(
+    name: str,
+    scope: Annotated[list[Scope], typer.Option(help="What it may do. Repeat it for more.")],
+    as_json: AsJson = False,
+) -> None:
+    """Issue a token, and print it this once."""
+    from app.api.accounts import tokens
+
+    with transaction() as tx:
+        token = tokens.issue(tx, name, scope)
+        record(tx, "add_token", token.id)
+    if as_json:
+        print_json(token)
+    else:
+        err.print("Copy the token now. It is not shown again.")
+        print(token.secret)
+
+
+@tokens_app.command()
+def revoke(name: str, as_json: AsJson = False) -> None:
+    """Refuse a token from now on."""
+    from app.api.accounts import tokens
+
+    with transaction() as tx:
+        token = tokens.revoke(tx, tokens.named(tx, name).id)
+        record(tx, "revoke_token", token.id)
+    _print_tokens([token], as_json)
