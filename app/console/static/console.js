@@ -50,9 +50,12 @@ document.querySelector("[data-language]").addEventListener("click", ({ currentTa
 });
 
 const locale = document.documentElement.lang === "de" ? "de-DE" : "en-GB";
-for (const time of document.querySelectorAll("time[datetime]")) {
-  time.textContent = new Date(time.dateTime).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
+export function showLocalTimes(root) {
+  for (const time of root.querySelectorAll("time[datetime]")) {
+    time.textContent = new Date(time.dateTime).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
+  }
 }
+showLocalTimes(document);
 
 if (sessionStorage.toast) toast(sessionStorage.toast);
 sessionStorage.removeItem("toast");

@@ -1,0 +1,60 @@
+"""The pages of the queue: jobs, one job, and the workers."""
+
+from typing import Literal
+from uuid import UUID
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from app.api.context import Ctx
+from app.console.office import ROWS
+from app.console.pages import render
+from app.errors import NotFound
+from app.jobs import control
+from app.jobs.control import JobView
+from app.jobs.states import Status
+from app.jobs.tables import jobs
+from app.replies.tables import replies
+
+router = APIRouter()
+
+
+@router.get("/jobs")
+def jobs_page(
+    ctx: Ctx, request: Request, kind: str = "", status: Status | Literal[""] = "", cursor: UUID | None = None
+) -> HTMLResponse:
+    if kind and kind not in ctx.kinds:
+        raise NotFound("There is no such kind of job. Choose one from the list.")
+    with ctx.db.statements() as connection:
+        page = control.newest(connection, kind=kind, status=status or None, limit=ROWS, cursor=cursor)
+        return render(
+            request,
+            "jobs.html",
+            page=page,
+            titles=_titles(connection, page.items),
+            kind=kind,
+            kinds=ctx.kinds,
+            chosen_status=status,
+            statuses=[one for one in Status if one is not Status.RECEIVED],
+            pauses={pause.kind: pause for pause in control.pauses(connection)},
+            workers=control.live_workers(connection),
+        )
+
+
+@router.get("/jobs/{job_id}")
+def job_page(ctx: Ctx, request: Request, job_id: UUID) -> HTMLResponse:
+    with ctx.db.statements() as connection:
+        job = control.get(connection, job_id)
+        title = _titles(connection, [job])[job.id]
+    stages = [(at, stage, None) for stage, at in (job.stages or {}).items()]
+    timeline = sorted([*((event.at, None, event) for event in job.events), *stages], key=lambda step: step[0])
+    return render(request, "job.html", job=job, title=title, timeline=timeline)
+
+
+def _titles(connection: sa.Connection, these: list[JobView]) -> dict[UUID, str | None]:
+    """What a person knows each job by, where it has a subject or a file name."""
+    payload = jobs.c.payload
+    title = sa.func.coalesce(replies.c.subject, payload["name"].astext, payload["subject"].astext)
+    query = sa.select(jobs.c.id, title).outerjoin(replies).where(jobs.c.id.in_([job.id for job in these]))
+    return {row[0]: row[1] for row in connection.execute(query)}
