@@ -40,7 +40,7 @@ def extract(
     with extraction.running(load_settings(), files, wanted) as run:
         with run.db.statements() as connection:
             for job_id in run.jobs:
-                record(connection, "add_document", job_id)
+                record(connection, "submit_document", job_id)
         jobs = _watch(run.db, run.jobs, run.shutdown)
         found = chain.from_iterable(
             records.every(run.db, job.id, "all" if flagged else "sound") for job in jobs
