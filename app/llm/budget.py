@@ -1,7 +1,7 @@
 """Requests and tokens a minute, shared by all workers through one row.
 
 A call may start once the calls before it are paid off, whatever its own size, so small ones cannot starve a
-large one. Jobs that must wait stand in a line, which books nothing: each is told about when its turn will
+large one. Jobs that must wait stand in a line, which books nothing: each is told by when its turn should
 come, and the first is woken for the exact moment.
 """
 
@@ -23,12 +23,13 @@ URGENT, BULK = 0, 1
 WAITING = "waiting for quota"
 
 # Our clock and the provider's differ by the network's jitter.
-_SHARE = 0.985
+_SHARE = 0.98
 # A job is woken this much early and sleeps the rest, so that the time it takes to wake wastes no budget.
-_LEAD = timedelta(seconds=0.15)
+_LEAD = timedelta(seconds=0.3)
 # Tokens left unused for this long can still be spent. More would allow bursts, which providers refuse.
 _CREDIT = timedelta(seconds=1)
-_LEAST_WAIT = timedelta(seconds=0.25)
+_LEAST_WAIT = timedelta(seconds=0.1)
+_NEAR_THE_FRONT, _SLACK = 2, timedelta(seconds=5)
 
 _Row = sa.Row[*tuple[Any, ...]]
 
@@ -59,9 +60,9 @@ class Budget:
 
         if calls_ahead or start > state.now + _LEAD:
             self.join(tx, job_id, tokens, rank, since)
-            behind = max(
-                self._time_for(tokens_ahead), self._gap * calls_ahead, _LEAST_WAIT * bool(calls_ahead)
-            )
+            behind = max(self._time_for(tokens_ahead), self._gap * calls_ahead, _LEAST_WAIT * calls_ahead)
+            if calls_ahead > _NEAR_THE_FRONT:  # waking too early costs a slot, and the first is woken anyway
+                behind = 2 * behind + _SLACK
             seconds = (max(start - _LEAD, state.now) + behind - state.now).total_seconds()
             return _wait(state, seconds)
 
@@ -88,6 +89,11 @@ class Budget:
             tokens_free_at=llm_budgets.c.tokens_free_at + self._time_for(charged - taken),
             tokens_today=sa.func.greatest(llm_budgets.c.tokens_today + used - taken, 0),
         )
+
+    def left_late(self, tx: sa.Connection) -> None:
+        """The gap to the next call counts from now, and not from when this one should have left."""
+        free_at = sa.func.greatest(llm_budgets.c.requests_free_at, sa.func.clock_timestamp() + self._gap)
+        self._update(tx, requests_free_at=free_at)
 
     def answered(self, tx: sa.Connection) -> None:
         self._update(tx, hold=None, refused_since=None)

@@ -19,6 +19,7 @@ class ChatCompletions:
 
     def __init__(self, model: str | None, key: str, base_url: str | None, timeout: float) -> None:
         self._client = openai.OpenAI(api_key=key, base_url=base_url, timeout=timeout, max_retries=0)
+        self._completions = self._client.chat.completions  # loaded now, or the first call would miss its turn
         self.model = model or DEFAULT_MODEL
         self.host = self._client.base_url.host
 
@@ -40,7 +41,7 @@ class ChatCompletions:
 
     def send(self, question: Question) -> Answer:
         with provider.judging_errors(openai):
-            completion = self._client.chat.completions.create(
+            completion = self._completions.create(
                 model=self.model,
                 max_completion_tokens=question.max_output_tokens,
                 messages=[

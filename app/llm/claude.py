@@ -25,6 +25,7 @@ class Claude:
     def __init__(self, model: str | None, key: str, base_url: str | None, timeout: float) -> None:
         # Left to itself, the SDK retries by sleeping in our thread for as long as it is told.
         self._client = anthropic.Anthropic(api_key=key, base_url=base_url, timeout=timeout, max_retries=0)
+        self._messages = self._client.messages  # loaded now, or the first call would miss its turn
         self.model = model or DEFAULT_MODEL
         self.host = self._client.base_url.host
 
@@ -45,7 +46,7 @@ class Claude:
             TextBlockParam(type="text", text=question.text),
         ]
         with provider.judging_errors(anthropic):
-            message = self._client.messages.create(
+            message = self._messages.create(
                 model=self.model,
                 max_tokens=question.max_output_tokens,
                 system=question.instructions,

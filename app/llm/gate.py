@@ -20,6 +20,7 @@ from app.llm.tables import llm_calls
 # Past this, refusals are no longer a matter of pace.
 _REFUSED_TOO_LONG = timedelta(hours=1)
 _ALWAYS_REFUSED = "The provider has refused every call for an hour. Lower LLM_RATE_LIMIT_RPM and _TPM."
+_LATE_SECONDS = 0.01
 
 OnHold = Callable[[sa.Connection, str], None]
 
@@ -80,6 +81,9 @@ class Gate:
         if isinstance(turn, Wait):
             raise turn
         time.sleep(max(taken_at + turn - time.monotonic(), 0))
+        if time.monotonic() - (taken_at + turn) > _LATE_SECONDS:
+            with attempt.db.statements() as connection:
+                self.budget.left_late(connection)
         return call_id
 
     def _leave(

@@ -63,10 +63,10 @@ def judging_errors(sdk: ModuleType) -> Iterator[None]:
         yield
     except sdk.APIStatusError as error:
         raise faults.judge(error.status_code, error.body, error.response.headers) from None
+    except sdk.APITimeoutError:
+        raise Transient("The provider did not answer within LLM_TIMEOUT_SECONDS.") from None
     except sdk.APIConnectionError:
-        raise Transient(
-            "The provider could not be reached in time. Check the network and the base URL."
-        ) from None
+        raise Transient("The provider could not be reached. Check the network and the base URL.") from None
     except ValueError:  # it said JSON and was not
         raise not_an_answer() from None
 
