@@ -12,7 +12,7 @@ _SAMPLE_BYTES, _SAMPLE_ROWS = 8000, 20
 _TITLE_ROWS = 4
 _HINT = re.compile(r"\Asep=.\s*")  # Excel's own first line.
 _KEPT_AS_TEXT = re.compile(r'^="(.*)"$')
-_CUT_AMOUNT = re.compile(r"\d\0\d\d(?: |$)|[£$€] ?\d{1,3}\0\d{3}\b")
+_CUT_AMOUNT = re.compile(r"\d\0\d\d(?: |$)|(?:[£$€]|[A-Za-z] ) ?\d{1,3}\0\d{3}\b")
 
 
 def recognises(data: bytes) -> bool:

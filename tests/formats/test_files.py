@@ -105,3 +105,9 @@ def test_large_mails_are_fetched_one_after_the_other():
 
     assert order[::2] == order[1::2]
     assert [rows(one.attachments[0]) for one in opened] == [LETTER] * 3
+
+
+def test_a_short_letter_with_a_comma_on_each_line_is_no_table():
+    letter = b"Dear Sirs, hello\nThe balance is EUR 1,250.40"
+
+    assert "1,250.40" in open_file(letter, "letter.txt").body.text
