@@ -12,7 +12,7 @@ from tests.support.waiting import until
 
 
 def from_the_agency(total, reference="HR-55120"):
-    text = f"Our ref: {reference}\n\nThe total balance outstanding is EUR {total}. We would take EUR 20.00 a month."
+    text = f"Our ref: {reference}\n\nThe total balance outstanding is EUR {total}. We take EUR 20.00 a month."
     return a_mail(text, "Your client", From="post@harrow.example")
 
 
