@@ -7,7 +7,7 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app.deliveries.outbox import Outbox
-from app.documents import records, schemas, splitting, summary, texts
+from app.documents import records, schemas, splitting, summary, texts, unpacking
 from app.documents.accept import KIND, NO_PROVIDER
 from app.documents.asking import Asker, Fault
 from app.documents.plan import SIDE_BY_SIDE, Plan, is_always_split, is_started
@@ -56,13 +56,13 @@ class DocumentHandler:
             if connection.scalar(sa.select(sa.exists().where(parts.c.job_id == job.id))):
                 return
         size = asker.part_size()
-        texts.store(attempt, min(_READING_SECONDS, self.settings.job_timeout_seconds / 4))
+        unpacking.store(attempt, min(_READING_SECONDS, self.settings.job_timeout_seconds / 4))
         spans = [
             (span, self._seconds(asker, span))
             for span in splitting.spans(texts.pieces(attempt.db, job.id), size)
         ]
         if not spans:
-            raise texts.give_up(attempt)
+            raise unpacking.give_up(attempt)
         with attempt.transaction() as tx:
             Plan.locked(tx, job.id).add(spans)
 
