@@ -80,11 +80,23 @@ class Fetcher:
     allow_private: bool = False
     headers: Mapping[str, str] = field(default_factory=lambda: {"User-Agent": "Sortroom"})
 
-    def download(self, url: str, into: IO[bytes], *, max_bytes: int, seconds: float) -> Fetched:
-        """Both limits hold for all hops together, and bytes are counted after unpacking."""
-        deadline = time.monotonic() + seconds
-        target = _joined(httpx2.URL(), url)
+    def download(
+        self,
+        url: str,
+        into: IO[bytes],
+        *,
+        max_bytes: int,
+        seconds: float,
+        before_hop: Callable[[httpx2.URL], None] = lambda url: None,
+    ) -> Fetched:
+        """Both limits hold for all hops together, and bytes are counted after unpacking.
+
+        `before_hop` may raise to keep us from an address. The clock stands still while it runs.
+        """
+        target = web_address(url)
         for _ in range(MOST_REDIRECTS + 1):
+            before_hop(target)
+            deadline = time.monotonic() + seconds
             with self._get(target, deadline) as response:
                 if response.status_code == httpx2.codes.OK:
                     size = _copy(response, into, max_bytes)
@@ -92,6 +104,7 @@ class Fetcher:
                 if not response.has_redirect_location:
                     raise Declined(response, at_home=bool(self.home and self.home.is_origin_of(target)))
                 target = _joined(target, response.headers["location"])
+            seconds = _left_until(deadline)
         raise Refused(f"The address redirects more than {MOST_REDIRECTS} times.")
 
     def addresses(self, url: httpx2.URL) -> list[str]:
@@ -153,6 +166,10 @@ def retry_after(headers: Mapping[str, str]) -> float:
         if math.isfinite(seconds := float(headers.get("retry-after") or headers.get("ratelimit-reset", ""))):
             return min(max(seconds, 1), 3600)
     return 60
+
+
+def web_address(text: str) -> httpx2.URL:
+    return _joined(httpx2.URL(), text)
 
 
 def _joined(base: httpx2.URL, link: str) -> httpx2.URL:

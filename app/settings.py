@@ -55,6 +55,18 @@ class Settings(BaseSettings):
     openai_api_key: SecretStr | None = None
     openai_base_url: str | None = None
 
+    crawl_allow_private: bool = False
+    crawl_gap_seconds: float = Field(1, ge=0, le=3600)
+    crawl_timeout_seconds: float = Field(30, gt=0, le=600)
+    crawl_max_mb: int = Field(5, gt=0)
+    crawl_cache_seconds: float = Field(3600, ge=0, le=1e9)
+    embedding_provider: Literal["none", "openai", "local"] = "none"
+    embedding_model: str | None = None
+    embedding_base_url: str | None = None
+    embedding_api_key: SecretStr | None = None
+    embedding_rate_limit_rpm: int = Field(500, gt=0)
+    embedding_rate_limit_tpm: int = Field(100_000, ge=3000)
+
     zendesk_url: str | None = None
     zendesk_client_id: str | None = None
     zendesk_client_secret: SecretStr | None = None
@@ -105,6 +117,7 @@ class Settings(BaseSettings):
     @field_validator(
         "llm_provider",
         "llm_reads",
+        "embedding_provider",
         "booking_notices",
         "smtp_tls",
         "imap_tls",

@@ -17,6 +17,7 @@ from app.api.auth import caller
 from app.api.bodies import BodyLimit
 from app.api.context import Context
 from app.api.headers import SecurityHeaders
+from app.articles import routes as articles
 from app.console import site
 from app.db import Database
 from app.documents import listing
@@ -82,6 +83,7 @@ def create_app(
         uploads.router,
         documents.router,
         listing.router,
+        articles.router,
         search.router,
         overview.router,
         usage.router,
