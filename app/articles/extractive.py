@@ -14,6 +14,10 @@ _WORD = re.compile(r"[^\W\d_][\w'’-]{0,60}\w")
 # Not after an initial, a short title or an ordinal: "J. Doe", "Dr. Doe", "3. Mai".
 _END = re.compile(r"(?<=[.!?])(?<!\b\w\.)(?<!\b[A-Z][a-z]\.)(?<!\b\d\d\.)\s+(?=[^a-zäöü])|(?<=[。！？])")
 _FOOTNOTE = re.compile(r"\[\d{1,3}\]")
+# A word after a determiner or a preposition, or with a capital in mid-sentence, most likely names a thing.
+_THING = re.compile(
+    r"\b(?:the|an?|of|your|our|their|its|for|with) (?=(\w[\w-]*))|(?<=[a-zäöüß,] )([A-ZÄÖÜ][\w-]*)"
+)
 _FILLERS = {
     "english": """
         a about above after again all also although an and another any are as at be because been before
@@ -59,8 +63,7 @@ def digest(content: Content, note: str) -> Digest:
 
     best = sorted(range(len(sentences)), key=worth, reverse=True)
     summary = sorted(best[:_SENTENCES])
-    # A pair of words that recurs names a subject better than either word.
-    subjects = sorted(counts, key=lambda term: (counts[term] - 1) * (2.5 if " " in term else 1), reverse=True)
+    subjects = _subjects(counts, content.text)
     answers: dict[str, int] = {}
     for wanted, taken in (
         (MOST_QUESTIONS, set(summary)),
@@ -76,6 +79,16 @@ def digest(content: Content, note: str) -> Digest:
         Answered(_ASKING[language].format(terms[i][term]), sentences[i]) for term, i in answers.items()
     ]
     return Digest(" ".join(sentences[i] for i in summary), questions, "extractive", note=note)
+
+
+def _subjects(counts: Counter[str], text: str) -> list[str]:
+    """The best first. A pair of words that recurs names a subject better than either word."""
+    things = {(first or second).lower() for first, second in _THING.findall(text)}
+
+    def worth(term: str) -> tuple[bool, float]:
+        return term.split()[0] in things, (counts[term] - 1) * 2.5 if " " in term else counts[term] - 0.5
+
+    return sorted(counts, key=worth, reverse=True)
 
 
 def _sentences(text: str) -> list[str]:

@@ -25,7 +25,7 @@ from app.llm.embeddings import Embedder
 from app.llm.model import NoAnswer, TooLong
 from app.settings import Settings
 
-_EXTRACTED = "The summary and the answers are sentences picked from the article."
+_NO_MODEL = "No language model is set. The summary and the answers are sentences picked from the article."
 _NO_EMBEDDER = "Embeddings were left out, as EMBEDDING_PROVIDER is not set."
 _NAP_SECONDS = 0.5, 300
 
@@ -39,10 +39,10 @@ class ArticleHandler:
 
     def __call__(self, attempt: Attempt) -> None:
         article = self._crawled(attempt)
-        if not self._is_done(attempt, article):
-            if reason := self._below_threshold(attempt, article):
-                return _skip(attempt, article, reason)
-            article = _take(attempt)
+        if reason := self._below_threshold(attempt, article):
+            return _skip(attempt, article, reason)
+        # Asked twice, as the job before this one may have finished in between.
+        if not (self._is_done(attempt, article) or self._is_done(attempt, article := _take(attempt))):
             with attempt.transaction() as tx:
                 reason = publishers.admit(tx, attempt.job.id, article)
             if reason:
@@ -74,9 +74,11 @@ class ArticleHandler:
         return bool(article.method) and not lacks_vectors
 
     def _below_threshold(self, attempt: Attempt, article: Row) -> str | None:
+        if article.method:
+            return None
         with attempt.db.statements() as connection:
             needed = publishers.threshold(connection, article.domain)
-        if article.method or (request := attempt.job.payload["request"]) >= needed:
+        if (request := attempt.job.payload["request"]) >= needed:
             return None
         return f"This is request {request:,} of the {needed:,} that the publisher's threshold asks for."
 
@@ -92,7 +94,7 @@ class ArticleHandler:
     def _digest(self, attempt: Attempt, article: Row) -> Digest:
         content, too_long_at = Content(article.title, article.text), article.too_long_at
         if self.llm is None:
-            return extractive.digest(content, f"No language model is set. {_EXTRACTED}")
+            return extractive.digest(content, _NO_MODEL)
         try:
             while True:  # until `room` finds that too little is left
                 characters = asking.room(self.llm, content, too_long_at)
@@ -103,7 +105,7 @@ class ArticleHandler:
                     with attempt.transaction() as tx:
                         store.change(tx, article, too_long_at=too_long_at)
         except NoAnswer as why:
-            return extractive.digest(content, f"{why} {_EXTRACTED}")
+            return extractive.digest(content, f"{why} Sentences were picked from the article instead.")
 
     def _embed(self, attempt: Attempt, article: Row) -> None:
         if self.embedder is None:
@@ -122,11 +124,11 @@ class ArticleHandler:
     def _finish(self, attempt: Attempt, article: Row) -> None:
         with attempt.transaction() as tx:
             done = store.get(tx, article.url)
-            if not (done.method and done.summary):  # Another job has just found a new text.
+            if done.method is None or done.summary is None:  # Another job has just found a new text.
                 raise _nap(attempt.job)
             if not done.embedding_model:
                 done.notes.append(_NO_EMBEDDER)
-            attempt.finish(done.model_dump(mode="json", exclude={"id", "text"}))
+            attempt.finish(done.model_dump(mode="json", exclude={"id", "text", "worked_by"}))
 
 
 def _read(attempt: Attempt) -> Row:

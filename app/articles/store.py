@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -39,6 +40,7 @@ class Article(Listed):
     embedding_model: str | None
     notes: list[str] = Field(description="What was left out, and why.")
     text: str | None
+    worked_by: UUID | None = Field(description="The last job that crawled it or worked on it.")
 
 
 def row(connection: sa.Connection, url: str) -> Row:

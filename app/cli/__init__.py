@@ -7,6 +7,7 @@ import sys
 import typer
 
 from app.cli import (
+    articles,
     doctor,
     evaluate,
     extract,
@@ -43,6 +44,7 @@ for command in (
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.command("import")(ledger.import_)
+app.add_typer(articles.app, name="articles")
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(users.users_app, name="users")
 app.add_typer(users.tokens_app, name="tokens")

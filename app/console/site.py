@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from app.api.auth import signed_in
-from app.console import access, desk, documents, jobs, office, signin
+from app.console import access, articles, desk, documents, jobs, office, signin
 from app.console.language import language_of
 from app.console.pages import render
 
@@ -17,6 +17,7 @@ PAGES: list[APIRouter] = [
     office.router,
     jobs.router,
     documents.router,
+    articles.router,
     desk.router,
 ]
 

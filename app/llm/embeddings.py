@@ -173,4 +173,5 @@ def _unit(vector: Vector) -> Vector:
     length = math.hypot(*vector)
     if not 0 < length < math.inf:
         raise Permanent("The model's embedding is empty or not a number. Check EMBEDDING_MODEL.")
-    return [part / length for part in vector]
+    # Models give parts as small as 1e-33, and PostgreSQL raises an error where a product underflows.
+    return [round(part / length, 8) for part in vector]

@@ -20,35 +20,23 @@ class OnnxModel:
         self._loaded: tuple[Any, Any] | None = None
 
     def run(self, texts: Sequence[str]) -> list[list[float]]:
-        """For each text, the sum of its tokens' vectors."""
-        import numpy
-
+        """For each text, the sum of its tokens' vectors. Singly, as a batch would double the memory."""
         with self._lock:
-            tokenizer, session = self._loaded = self._loaded or self._load()
-            encoded = tokenizer.encode_batch(list(texts))
-            fields = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
-            inputs = {
-                name: numpy.array([getattr(text, field) for text in encoded], dtype=numpy.int64)
-                for name, field in fields.items()
-            }
-            tokens = session.run(None, {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()})[
-                0
-            ]
-        sums: list[list[float]] = (tokens * inputs["attention_mask"][..., None]).sum(axis=1).tolist()
-        return sums
+            self._loaded = self._loaded or self._load()
+            return [_summed(*self._loaded, text) for text in texts]
 
     def _load(self) -> tuple[Any, Any]:
         # Both are read on import.
         os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
-        from tokenizers import Padding, Tokenizer, Truncation
+        from tokenizers import Tokenizer, Truncation
 
         onnxruntime.disable_telemetry_events()
         tokenizer = Tokenizer.from_file(self._file("tokenizer.json"))
-        tokenizer.truncation, tokenizer.padding = Truncation(max_length=_MOST_TOKENS), Padding()
+        tokenizer.truncation, tokenizer.padding = Truncation(max_length=_MOST_TOKENS), None
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        options.enable_cpu_mem_arena = False  # It would keep the memory of the largest batch for good.
+        options.enable_cpu_mem_arena = False  # It would keep the memory of the longest text for good.
         session = onnxruntime.InferenceSession(self._file(*_WEIGHTS), options, ["CPUExecutionProvider"])
         return tokenizer.compile(), session
 
@@ -75,3 +63,17 @@ class OnnxModel:
             raise Transient(
                 "EMBEDDING_MODEL could not be downloaded. Check its name, or name a folder."
             ) from None
+
+
+def _summed(tokenizer: Any, session: Any, text: str) -> list[float]:
+    import numpy
+
+    tokens = tokenizer.encode(text)
+    given = {
+        "input_ids": tokens.ids,
+        "attention_mask": tokens.attention_mask,
+        "token_type_ids": tokens.type_ids,
+    }
+    inputs = {one.name: numpy.array([given[one.name]], dtype=numpy.int64) for one in session.get_inputs()}
+    vector: list[float] = session.run(None, inputs)[0][0].sum(axis=0).tolist()
+    return vector
