@@ -12,7 +12,7 @@ from tests.support.processes import ROOT
 
 OPEN = {"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /sign-in", "POST /sign-in", "GET /static"}
 FOR_ADMINISTRATORS = re.compile(
-    r"\w+ (/api/v1)?/(users|tokens|audit)\b.*|GET /metrics"
+    r"\w+ (/api/v1)?/(users|tokens|audit)\b.*|GET /metrics|PUT /api/v1/publishers/.*"
     r"|POST /api/v1/(jobs/retry|jobs/[^/]+/(cancel|reschedule)|kinds/.*)"
 )
 
@@ -86,7 +86,12 @@ def test_a_token_reaches_only_what_its_scope_names(office):
     expected = {
         "read": {route for route in usual if route.startswith("GET")},
         "write": usual - {"POST /api/v1/account/password"} | {"POST /webhooks/email"},
-        "intake": {"POST /webhooks/email", "POST /api/v1/replies", "POST /api/v1/documents"},
+        "intake": {
+            "POST /webhooks/email",
+            "POST /api/v1/replies",
+            "POST /api/v1/documents",
+            "POST /api/v1/articles",
+        },
         "metrics": {"GET /metrics"},
     }
 

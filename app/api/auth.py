@@ -20,6 +20,7 @@ SAFE_METHODS = ("GET", "HEAD")
 _NARROWER = {
     ("POST", "/api/v1/replies"): Scope.INTAKE,
     ("POST", "/api/v1/documents"): Scope.INTAKE,
+    ("POST", "/api/v1/articles"): Scope.INTAKE,
     ("GET", "/metrics"): Scope.METRICS,
 }
 

@@ -4,9 +4,10 @@ from functools import lru_cache
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Header, Query
+from fastapi import APIRouter, Depends, Header, Query
 from pydantic import BaseModel
 
+from app.api.auth import administrator
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.articles import accept, addresses, publishers, related, store
@@ -84,7 +85,7 @@ def show_publisher(ctx: Ctx, domain: str) -> Publisher:
         return publishers.get(connection, addresses.as_domain(domain))
 
 
-@router.put("/publishers/{domain}")
+@router.put("/publishers/{domain}", dependencies=[Depends(administrator)])
 def set_publisher(ctx: Ctx, domain: str, terms: Terms) -> Publisher:
     """What is left out goes back to its default. The publisher need not have been seen yet."""
     with ctx.db.transaction() as tx:

@@ -10,7 +10,7 @@ def test_the_console_shows_a_pages_words_as_text(office, db, ask, publisher):
         "/bees?a=1&b=2", a_page(f"{BEES}\nWrite &lt;blink&gt; to tell of it.", "Bees &amp; co")
     )
     ask(url, publisher.serve("/gone", 404))
-    add_user(db, "casey", "caseworker")
+    add_user(db, "casey", "administrator")
 
     with closing(signed_in(office, "casey")) as console:
         assert "Bees &amp; co" in console.get("/articles").text
