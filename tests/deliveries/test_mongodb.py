@@ -61,7 +61,7 @@ def test_with_each_destination_down_in_turn_the_rest_go_on_and_all_arrives(
             until(lambda: any(job["error"] and job["status"] != "completed" for job in office.every("/jobs")))
             assert len(office.balances()) == number
             down.start()
-            until(office.is_idle)
+            until(lambda n=number, down=down: arrived[down]() >= n and office.is_idle())
             assert arrived[down]() == number
 
 

@@ -1,11 +1,14 @@
 """The whole path on the real parts: uvicorn, Dramatiq's own command, PostgreSQL and Redis."""
 
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
+from app.local import programs
+from app.local.tesseract import TESSERACT
 from tests.support.waiting import until
 
 
@@ -18,7 +21,9 @@ def more_settings(redis_server):
 @pytest.mark.timeout(400)
 def test_the_labelled_mail_is_booked_as_labelled_and_as_sortroom_read_says(processes, shared):
     replies = shared / "replies"
-    worker = processes.start("dramatiq", "app.worker", "--processes", 2, "--threads", 1)
+    # A production worker downloads nothing: it finds Tesseract on its PATH.
+    path = os.pathsep.join([os.environ["PATH"], str(programs.locate(TESSERACT).parent)])
+    worker = processes.start("dramatiq", "app.worker", "--processes", 2, "--threads", 1, path=path)
     _, office = processes.web()
     assert processes.run("import", replies / "inquiries.csv").returncode == 0
     worker.wait_for("worker started", 2)
