@@ -1,4 +1,4 @@
-"""The way in without a default password: a link that works once, and only until there is a real user."""
+"""The way in without a default password: a link that works once, until an administrator has one."""
 
 from datetime import timedelta
 from urllib.parse import urlencode
@@ -17,7 +17,7 @@ LIFETIME = timedelta(hours=24)
 def issue(tx: sa.Connection, address: str, then: str) -> str | None:
     """A link that signs in and opens the page `then`. It replaces any earlier one."""
     tx.execute(sign_in_links.delete())
-    if _anyone_has_a_password(tx):
+    if _is_administered(tx):
         return None
     secret = hashing.new_secret()
     tx.execute(sign_in_links.insert().values(digest=hashing.digest(secret)))
@@ -33,12 +33,14 @@ def redeem(tx: sa.Connection, secret: str) -> str | None:
     if not tx.execute(spend).rowcount:
         return None
     users.lock(tx)
-    if _anyone_has_a_password(tx):
+    if _is_administered(tx):
         return None
-    user = next(iter(users.every(tx)), None) or users.add(tx, NAME, Role.ADMINISTRATOR, password=None)
+    first = next((user for user in users.every(tx) if user.role == Role.ADMINISTRATOR), None)
+    user = first or users.add(tx, NAME, Role.ADMINISTRATOR, password=None)
     audit.record(tx, user.name, "sign_in_by_link", user.id)
     return sessions.start(tx, user.id)
 
 
-def _anyone_has_a_password(tx: sa.Connection) -> bool:
-    return bool(tx.scalar(sa.select(sa.exists().where(user_rows.c.password_hash.is_not(None)))))
+def _is_administered(tx: sa.Connection) -> bool:
+    can_sign_in = user_rows.c.role == Role.ADMINISTRATOR, user_rows.c.password_hash.is_not(None)
+    return bool(tx.scalar(sa.select(sa.exists().where(*can_sign_in))))
