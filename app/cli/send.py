@@ -101,6 +101,8 @@ def _to_api(url: str, token: str | None) -> Iterator[Send]:
         token = configured.get_secret_value()
     if not token:
         raise Unauthorized("A remote Sortroom needs its token. Set API_TOKEN, or give --token.")
+    if not url.lower().startswith(("http://", "https://")):
+        raise BadInput("The address has no scheme. Start --url with http:// or https://.")
     again = "Check --url, then send again; what has arrived counts as a duplicate."
 
     def deliver(file: IO[bytes], name: str) -> dict[str, str]:
