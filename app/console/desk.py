@@ -79,7 +79,7 @@ def reply(request: Request, ctx: Ctx, job_id: UUID) -> HTMLResponse:
         job, review = control.get(connection, job_id), reviews.for_job(connection, job_id)
     if job.kind != KIND or "decision" not in (job.result or {}):
         raise NotFound("This reply has not been read. Its job says why.")
-    reading = review.resolution if review and review.resolution else Reading(**job.result)
+    reading = (review.resolution or review.reading) if review else Reading(**job.result)
     return render(request, "reply.html", job=job, review=review, **_beside_its_original(ctx, job_id, reading))
 
 

@@ -59,13 +59,20 @@ def page(tx: sa.Connection, *, client_reference: str | None, limit: int, cursor:
 
 
 def search(tx: sa.Connection, words: str, limit: int) -> list[Inquiry]:
-    """Those that have every word somewhere, however references are spaced."""
+    """Those that have every word somewhere, however names are spelt and references spaced."""
     text = sa.func.concat(
         *inquiries.c["id", "client_name", "client_reference", "creditor_name", "creditor_reference"]
     )
-    squeezed = sa.func.replace(sa.func.lower(text), " ", "")
-    has_each = (squeezed.contains(word.lower(), autoescape=True) for word in words.split()[:8])
+    has_each = (sa.func.strpos(_plain(text), _plain(sa.literal(word))) > 0 for word in words.split()[:8])
     return _fetch(tx, sa.select(*_FIELDS).where(*has_each).limit(limit))
+
+
+def _plain(text: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
+    """Jörg, Joerg and JORG alike. `translate` drops the marks, which have no counterpart."""
+    text = sa.func.lower(sa.func.translate(text, "ÄÖÜäöüàáâçèéêëíïñóôú -/.,", "aouaouaaaceeeeiinoou"))
+    for written, plain in (("ß", "ss"), ("ae", "a"), ("oe", "o"), ("ue", "u")):
+        text = sa.func.replace(text, written, plain)
+    return text
 
 
 def save(tx: sa.Connection, changed: Sequence[Inquiry]) -> None:

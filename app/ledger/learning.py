@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from app.api.paging import Page
 from app.errors import NotFound
-from app.ledger import inquiries
+from app.ledger import inquiries, rematching
 from app.ledger.tables import inquiries as inquiries_table
 from app.ledger.tables import learned_facts as facts
 from app.reading import keys
@@ -103,9 +103,15 @@ def newest(tx: sa.Connection, limit: int, cursor: int | None = None) -> Page[Fac
 
 
 def remove(tx: sa.Connection, fact_id: int) -> None:
-    if not tx.execute(facts.delete().where(facts.c.id == fact_id)).rowcount:
+    if not _delete(tx, facts.c.id == fact_id):
         raise NotFound("There is no such fact. It may have gone with its decision.")
 
 
 def forget(tx: sa.Connection, review_id: UUID) -> None:
-    tx.execute(facts.delete().where(facts.c.review_id == review_id))
+    _delete(tx, facts.c.review_id == review_id)
+
+
+def _delete(tx: sa.Connection, which: sa.ColumnElement[bool]) -> bool:
+    inquiry_ids = tx.scalars(facts.delete().where(which).returning(facts.c.inquiry_id)).all()
+    rematching.queue_taught(tx, inquiry_ids)
+    return bool(inquiry_ids)

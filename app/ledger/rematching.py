@@ -1,4 +1,4 @@
-"""Give replies that found no inquiry, or no clear one, another reading once the list has changed.
+"""Give replies that found no inquiry, or no clear one, another reading once more is known.
 
 A reply may be in a worker's hands while an import commits. One lock orders the two: either the worker
 commits first and the import finds its review, or the worker comes second and finds the new inquiries.
@@ -15,6 +15,7 @@ from app.jobs.tables import jobs
 from app.ledger import inquiries, tables
 from app.reading.doubts import Doubt
 from app.reading.model import Inquiry, Reading
+from app.reading.signals import Signal
 
 _ABOUT_THE_MATCH = [
     Doubt.NO_INQUIRY.code,
@@ -52,6 +53,24 @@ def queue(tx: sa.Connection, *, list_changed: bool) -> int:
     """Call it once the inquiries are committed. Waking a worker is left to the caller."""
     tx.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
     return tx.execute(control.afresh("read again after an import").where(_due(list_changed))).rowcount
+
+
+def queue_alike(tx: sa.Connection, decided: Reading) -> None:
+    """The waiting replies that a person's decision may have taught us to match."""
+    reading = tables.reviews.c.reading
+    alike = sa.select(tables.reviews.c.job_id).where(
+        reading["sender"].astext == decided.sender,
+        reading["references"].has_any(sa.literal(decided.references, sa.ARRAY(sa.Text))),
+    )
+    tx.execute(control.afresh("read again after a decision").where(_UNMATCHED, jobs.c.id.in_(alike)))
+
+
+def queue_taught(tx: sa.Connection, inquiry_ids: Collection[str]) -> None:
+    """The replies that a learned reference booked on these inquiries. If it is gone, a person sees them."""
+    entries = tables.bookings.c
+    booked = sa.select(entries.job_id).where(entries.inquiry_id.in_(inquiry_ids), entries.booked_by.is_(None))
+    by_learning = jobs.c.result.contains({"candidates": [{"signals": [Signal.LEARNED_REFERENCE.value]}]})
+    tx.execute(control.afresh("read again without a learned fact").where(jobs.c.id.in_(booked), by_learning))
 
 
 def is_overtaken(

@@ -1,5 +1,6 @@
 """A person's decision on a review."""
 
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import partial
 from typing import Literal
@@ -10,11 +11,13 @@ from pydantic import BaseModel, Field
 
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
-from app.ledger import announcing, bookings, inquiries, learning, reviews, trial
+from app.ledger import announcing, bookings, inquiries, learning, rematching, reviews, trial
 from app.ledger.bookings import BOOKABLE, SETTLEMENTS
 from app.ledger.reviews import Review
 from app.reading.doubts import Doubt
 from app.reading.model import Claim, Decision, Inquiry, Kind
+
+_EARLIEST, _FURTHEST_AHEAD = date(1980, 1, 1), timedelta(days=92)
 
 
 class Resolution(BaseModel):
@@ -40,17 +43,17 @@ def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Reso
     entries += [add(None, Claim(inquiry_id=left), replaces=entry_id) for left, entry_id in earlier.items()]
     announcing.mirror(tx, outbox, entries)
 
-    if len(claims) == 1:
-        learning.learn(tx, review_id, review.reading, known[str(claims[0].inquiry_id)], by)
-
     # A question or a bounce books nothing, but it still matters whom it is about.
     about = [Claim(inquiry_id=claim.inquiry_id) for claim in proposed if claim.inquiry_id in known]
     decided = {"decision": decision, "kind": kind, "claims": claims or about, "reasons": [], "doubts": []}
     reading = review.reading.model_copy(update=decided)
     was_on_trial = review.reading.doubts == [Doubt.TRIAL.code]
-    return reviews.close(
-        tx, review_id, reading, by, trial.is_unchanged(review.reading, reading) if was_on_trial else None
-    )
+    passed_trial = trial.is_unchanged(review.reading, reading) if was_on_trial else None
+    closed = reviews.close(tx, review_id, reading, by, passed_trial)
+    if len(claims) == 1:
+        learning.learn(tx, review_id, review.reading, known[str(claims[0].inquiry_id)], by)
+        rematching.queue_alike(tx, review.reading)
+    return closed
 
 
 def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str) -> Review:
@@ -74,8 +77,10 @@ def _checked(kind: Kind, claims: list[Claim], known: dict[str, Inquiry]) -> list
     if kind not in BOOKABLE:
         raise BadInput(f"kind: a {kind} books nothing. Choose one of {', '.join(BOOKABLE)}, or ignore it.")
     ids = {claim.inquiry_id or "" for claim in claims}
-    if not claims or len(ids) < len(claims):
+    if not claims:
         raise BadInput("claims: give one claim for each inquiry that the mail answers.")
+    if len(ids) < len(claims):
+        raise BadInput("claims: an inquiry is chosen twice. Choose another, or remove that account.")
     if ids - known.keys():
         raise BadInput("claims.inquiry_id: there is no such inquiry. Import it first, or choose another.")
     return [_completed(kind, claim, known[str(claim.inquiry_id)]) for claim in claims]
@@ -83,6 +88,9 @@ def _checked(kind: Kind, claims: list[Claim], known: dict[str, Inquiry]) -> list
 
 def _completed(kind: Kind, claim: Claim, inquiry: Inquiry) -> Claim:
     claim = claim.model_copy(update={"iban": _valid_iban(claim.iban) if claim.iban else None})
+    # The latest date wins, so a mistyped year would freeze the balance.
+    if claim.as_of and not _EARLIEST <= claim.as_of <= datetime.now(UTC).date() + _FURTHEST_AHEAD:
+        raise BadInput("claims.as_of: it is before 1980 or over three months ahead. Check the year.")
     if kind in SETTLEMENTS:
         return claim.model_copy(update={"total": None, "currency": None})
     if kind is Kind.NO_CLAIM and claim.total:

@@ -66,7 +66,8 @@ def list_facts(
 
 @router.delete("/learned/{fact_id}", status_code=204)
 def remove_fact(ctx: Ctx, fact_id: Annotated[int, Path(ge=0, lt=2**63)]) -> None:
-    with ctx.db.transaction() as tx:
+    """The replies that it booked are read again, and go to a person."""
+    with ctx.queueing() as tx:
         learning.remove(tx, fact_id)
 
 

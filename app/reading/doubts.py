@@ -48,6 +48,7 @@ class Doubt(Enum):
     TRIAL = "Trial mode is on. Sortroom would have done this by itself."
     MODEL_DISAGREES = "The model reads this mail differently from the rules."
     CHANGED_IBAN = "The IBAN is not the one that this creditor gave before. Confirm it by another route."
+    REOPENED = "Someone asked for this mail to be checked. What was booked stands until a person decides."
     READ_DIFFERENTLY = "Read again, the mail gives another result. Its booking stands until a person decides."
 
     @property

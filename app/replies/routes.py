@@ -12,11 +12,27 @@ from app.api.context import Ctx
 from app.errors import NotFound
 from app.jobs import files
 from app.jobs.tables import jobs
-from app.replies import facsimile
+from app.ledger.reviews import Review
+from app.replies import facsimile, reopening
 from app.replies.accept import KIND, Source
 from app.replies.facsimile import Facsimile
 
 router = APIRouter(tags=["replies"])
+
+_VIEWED = {
+    ".pdf",
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".heic",
+    ".docx",
+    ".xlsx",
+    ".txt",
+    ".eml",
+    ".msg",
+}
 
 
 @router.get("/replies/{job_id}/original", response_class=StreamingResponse)
@@ -48,6 +64,14 @@ def show_facsimile(ctx: Ctx, job_id: UUID) -> Facsimile:
     raise NotFound(f"Job {job_id} is not a reply that has been read.")
 
 
+@router.post("/replies/{job_id}/review")
+def reopen_reply(ctx: Ctx, job_id: UUID) -> Review:
+    """Open a review of a reply that was booked or ignored with no person, so that one can correct it."""
+    shown = facsimile.load(ctx.db, job_id)
+    with ctx.db.transaction() as tx:
+        return reopening.reopen(tx, job_id, shown)
+
+
 @router.get("/replies/{job_id}/images/{name}", response_class=Response)
 def show_page(ctx: Ctx, job_id: UUID, name: Annotated[str, Path(pattern=r"^page-\d+-\d+$")]) -> Response:
     """A JPEG that we drew ourselves. Only replies that went to a person have them."""
@@ -59,22 +83,4 @@ def show_page(ctx: Ctx, job_id: UUID, name: Annotated[str, Path(pattern=r"^page-
 def _safe_suffix(name: str) -> str:
     """Only one that opens in a viewer, never one that a double click would run."""
     suffix = PurePath(name).suffix.lower()
-    return (
-        suffix
-        if suffix
-        in (
-            ".pdf",
-            ".jpg",
-            ".jpeg",
-            ".png",
-            ".tif",
-            ".tiff",
-            ".heic",
-            ".docx",
-            ".xlsx",
-            ".txt",
-            ".eml",
-            ".msg",
-        )
-        else ""
-    )
+    return suffix if suffix in _VIEWED else ""

@@ -76,8 +76,13 @@ def test_an_amount_is_clicked_in_the_original_or_typed_in_either_form(page, offi
         total.fill(typed)
         total.blur()
         expect(total).to_have_value(meant)
-    total.fill("12.3.4")
-    page.keyboard.press("Enter")
+    total.fill("£50")
+    expect(page.get_by_label("Currency")).to_have_value("GBP")
+    for unclear in ("1.523,305", "1.523.30", "12.3.4"):
+        total.fill(unclear)
+        total.blur()
+        expect(total).to_have_value(unclear)
+    total.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("Type an amount")
     page.get_by_role("button", name="EUR 1,200.00").click()
     page.keyboard.press("Enter")
@@ -86,6 +91,20 @@ def test_an_amount_is_clicked_in_the_original_or_typed_in_either_form(page, offi
     [entry] = office.get("/claims/Q-1/bookings")
     assert (entry["total"], entry["booked_by"] != "api") == ("1200.00", True)
     assert "1,200.00" in entry["evidence"][0]["quote"]
+
+
+def test_an_automatic_booking_is_corrected_from_its_page(page, office, receive):
+    receive(a_statement("100.00"))
+    [automatic] = office.get("/claims/Q-1/bookings")
+    page.goto(f"/mail/{automatic['job_id']}")
+
+    page.get_by_role("button", name="Correct").click()
+    page.wait_for_selector("#proposal[data-ready]")
+    page.keyboard.type("t90\n")
+
+    expect(page.get_by_role("status")).to_contain_text("90.00 EUR")
+    assert office.balances()["Q-1"][0] == "90.00"
+    assert {entry["replaces"] for entry in office.get("/claims/Q-1/bookings")} == {None, automatic["id"]}
 
 
 def test_one_key_postpones_or_ignores_and_opens_the_next(page, office, receive):

@@ -106,3 +106,50 @@ def test_trial_mode_books_nothing_and_counts_what_was_accepted_unchanged(office,
 
     assert office.get("/trial") == {"decided": 3, "unchanged": 2}
     assert all(entry["booked_by"] for entry in office.get("/claims/Q-1/bookings"))
+
+
+def test_a_decision_books_the_replies_that_already_wait_with_that_sender_and_reference(office, decide):
+    office.receive(letter("Our ref: HR-55120. A reminder."))
+    office.receive(letter("Our ref: HR-77341"))
+
+    decide(letter("Our ref: HR-55120"))
+    office.work()
+
+    assert [review["reading"]["references"] for review in office.every("/reviews")] == [["HR-77341"]]
+
+
+@pytest.mark.parametrize("how", ["undo", "remove"])
+def test_what_a_forgotten_fact_booked_goes_to_a_person(office, decide, how):
+    review = decide(letter("Our ref: HR-55120"))
+    by_the_fact = office.read(letter("Our ref: HR-55120. A reminder."))
+    office.read(a_statement())
+
+    if how == "undo":
+        office.post(f"/reviews/{review['id']}/undo")
+    else:
+        [fact] = [fact for fact in office.every("/learned") if fact["written"]]
+        office.request("DELETE", f"/learned/{fact['id']}").raise_for_status()
+    office.work()
+
+    [flagged] = [other for other in office.every("/reviews") if other["id"] != review["id"]]
+    assert flagged["job_id"] == by_the_fact["id"]
+    assert "read_differently" in flagged["reading"]["doubts"]
+
+
+@pytest.mark.parametrize("as_of", ["2962-12-20", "0026-12-20"])
+def test_a_mistyped_year_is_refused(office, decide, as_of):
+    office.read(letter("Hello"))
+    [review] = office.every("/reviews")
+    decision = {"decision": "book", "claims": [{"inquiry_id": "Q-1", "total": "1.00", "as_of": as_of}]}
+
+    refusal = office.request("POST", f"/reviews/{review['id']}/resolve", json=decision)
+
+    assert (refusal.status_code, office.balances()) == (422, {})
+    assert "Check the year" in refusal.text
+
+
+@pytest.mark.parametrize("words", ["Massmann", "JÖRG", "joerg", "Maßmann, Jorg", "HE730001"])
+def test_the_search_takes_any_usual_spelling(office, words):
+    office.ask(an_inquiry(client_name="Jörg Maßmann"), an_inquiry(2))
+
+    assert [found["id"] for found in office.get("/inquiries/search", q=words)] == ["Q-1"]

@@ -31,7 +31,7 @@ export async function call(method, url, body, messages = {}) {
 }
 
 // <form data-api="URL" [data-method] [data-confirm] [data-then="URL"] [data-done="message"]> sends its
-// fields as JSON, leaving out the empty ones.
+// fields as JSON, leaving out the empty ones. In data-then, {id} stands for the answer's id.
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   const { api, method = "POST", confirm: question, then, done } = form.dataset;
@@ -40,7 +40,8 @@ document.addEventListener("submit", async (event) => {
   if (form.ariaBusy === "true" || (question && !confirm(question))) return;
   const fields = [...new FormData(form, event.submitter)].filter(([, value]) => value !== "");
   form.ariaBusy = "true";
-  if (await call(method, api, fields.length ? Object.fromEntries(fields) : undefined)) goTo(then, done);
+  const answer = await call(method, api, fields.length ? Object.fromEntries(fields) : undefined);
+  if (answer) goTo(then?.replace("{id}", answer.id), done);
   else form.ariaBusy = "false";
 });
 

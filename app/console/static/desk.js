@@ -3,6 +3,7 @@
 import { call, goTo, toast } from "./console.js";
 import { isPlainKey, isTyping } from "./keys.js";
 
+const SYMBOLS = { "€": "EUR", "£": "GBP", $: "USD" };
 const form = document.getElementById("proposal");
 const kind = form.elements.kind;
 const amounts = [...document.querySelectorAll("[data-amount]")];
@@ -16,8 +17,9 @@ let picked = -1;
 /** "1.234,56", "1,234.56" and "1'234.5" as "1234.56" and so on. Three digits after a mark are thousands. */
 function parseAmount(typed) {
   const bare = typed.replace(/^[^\d-]+|[.,][-–]+$|[^\d.,-]+$/g, "").replace(/[.,][-–]+$/, "").trim();
-  const [, whole, cents = ""] = bare.match(/^(\d{1,12}|[1-9]\d{0,2}(?:[.,'’\s]\d{3}){1,3})(?:[.,](\d{1,2}))?$/) ?? [];
-  return whole ? `${whole.replace(/\D/g, "")}.${cents.padEnd(2, "0")}` : null;
+  const [, whole, thousands, point, cents = ""] =
+    bare.match(/^(\d{1,12}|[1-9]\d{0,2}([.,'’\s])\d{3}(?:\2\d{3}){0,2})(?:([.,])(\d{1,2}))?$/) ?? [];
+  return whole && !(point && point === thousands) ? `${whole.replace(/\D/g, "")}.${cents.padEnd(2, "0")}` : null;
 }
 
 function refresh() {
@@ -66,7 +68,7 @@ async function decide(action, body, message) {
   if (form.ariaBusy === "true") return;
   form.ariaBusy = "true";
   const { review, taken } = form.dataset;
-  if (await call("POST", `/api/v1/reviews/${review}/${action}`, body, { 409: taken })) {
+  if (await call("POST", `/api/v1/reviews/${review}/${action}`, body, { 404: taken, 409: taken })) {
     sessionStorage.decided = review;
     goTo(`/reviews/next?after=${review}`, message);
   } else form.ariaBusy = "false";
@@ -102,7 +104,7 @@ function addClaim() {
     delete input.dataset.evidence;
   }
   claims().at(-1).after(claim);
-  claim.querySelector("input").focus();
+  claim.querySelector("[type=search]").focus();
 }
 
 claims().forEach((claim, index) => (claim.dataset.group = index + 1));
@@ -118,7 +120,8 @@ form.addEventListener("submit", (event) => {
   const collected = claims().map(collect);
   if (collected.includes(undefined)) return;
   const resolution = { decision: books() ? "book" : "ignore", kind: kind.value, claims: collected };
-  decide("resolve", resolution, books() ? form.dataset.booked : form.dataset.closed);
+  const totals = collected.filter(({ total }) => total).map(({ total, currency = "" }) => `${money.format(total)} ${currency} · `);
+  decide("resolve", resolution, books() ? totals.join("") + form.dataset.booked : form.dataset.closed);
 });
 
 form.addEventListener("click", ({ target }) => {
@@ -137,6 +140,8 @@ form.addEventListener("focusin", ({ target }) => {
 form.addEventListener("input", ({ target }) => {
   delete target.dataset.evidence; // typed by hand, so the quote no longer stands for it
   if (target.type === "search") search(target);
+  const [named] = (target.name === "total" && target.value.toUpperCase().match(/[€£$]|\b(EUR|GBP|CHF|USD)\b/)) || [];
+  if (named) target.closest(".claim").querySelector("[name=currency]").value = SYMBOLS[named] ?? named;
 });
 
 form.addEventListener("change", ({ target }) => {

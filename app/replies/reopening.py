@@ -1,0 +1,28 @@
+"""Put a reply that Sortroom booked or ignored by itself before a person after all."""
+
+from uuid import UUID
+
+import sqlalchemy as sa
+
+from app.errors import Conflict, NotFound
+from app.jobs.tables import jobs
+from app.ledger import reviews
+from app.ledger.bookings import Origin
+from app.ledger.reviews import Review
+from app.reading.doubts import Doubt, doubted
+from app.reading.model import Reading
+from app.replies.accept import KIND
+from app.replies.facsimile import Facsimile
+
+
+def reopen(tx: sa.Connection, job_id: UUID, shown: Facsimile | None) -> Review:
+    """Asked twice, it gives the same review."""
+    job = tx.execute(jobs.select().where(jobs.c.id == job_id, jobs.c.kind == KIND).with_for_update()).first()
+    if not job or not shown or "decision" not in (job.result or {}):
+        raise NotFound(f"Job {job_id} is not a reply that has been read.")
+    if review := reviews.for_job(tx, job_id):
+        return review
+    if not job.finished_at:
+        raise Conflict("This reply is being read again. Ask once that has ended.")
+    origin = Origin(job_id, "", (shown.date or job.created_at).date(), job.created_at)
+    return reviews.get(tx, reviews.add(tx, origin, doubted(Reading(**job.result), Doubt.REOPENED)))[0]
