@@ -17,7 +17,7 @@ from uuid import uuid4
 
 from app.local.accounts import server_account
 from app.local.daemon import Daemon
-from tests.support.redis_server import free_port
+from tests.support.loopback_daemon import free_port
 
 DOVECOT = Path("/usr/sbin/dovecot")
 IS_INSTALLED = Path("/usr/lib/dovecot/imap").exists()
