@@ -142,7 +142,7 @@ def connect(settings: Settings, on_hold: OnHold) -> Embedder | None:
     model = settings.embedding_model or DEFAULT_MODELS[settings.embedding_provider]
     if settings.embedding_provider == "local":
         if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-            raise BadSettings("EMBEDDING_PROVIDER=local needs an extra: pip install 'sortroom[embeddings]'")
+            raise BadSettings("EMBEDDING_PROVIDER=local needs an extra: pip install '.[embeddings]'")
         return Local(model)
     if settings.embedding_base_url:  # Another server, which must not be shown the key to the first.
         own = {"openai_base_url": settings.embedding_base_url, "openai_api_key": settings.embedding_api_key}
