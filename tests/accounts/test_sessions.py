@@ -135,12 +135,14 @@ def test_the_first_link_works_once_and_makes_an_administrator(office, db):
     assert submit(stranger(office), "admin", "").status_code == 200
 
 
-def test_there_is_a_link_only_until_someone_has_a_password(office, db):
+def test_there_is_a_link_only_until_an_administrator_has_a_password(office, db):
     stranger(office).get(a_link(db))
+    assert stranger(office).get(a_link(db)).url.path == "/account"
+    add_user(db, "desk", "caseworker")
     assert stranger(office).get(a_link(db)).url.path == "/account"
     unused = a_link(db)
 
-    add_user(db, "desk")
+    add_user(db, "chief", "administrator")
 
     assert stranger(office).get(unused).status_code == 403
     assert a_link(db) is None

@@ -44,7 +44,7 @@ def test_reading_again_does_not_undo_a_decision(office, review):
     ("change", "named"),
     [
         ({"claims": []}, "claims"),
-        ({"claims": BOOK["claims"] * 2}, "one claim for each"),
+        ({"claims": BOOK["claims"] * 2}, "chosen twice"),
         ({"claims": [{"inquiry_id": "Q-404", "total": "1.00"}]}, "inquiry_id"),
         ({"claims": [{"inquiry_id": "Q-1"}]}, "total"),
         ({"claims": [{"inquiry_id": "Q-1", "total": "1.001"}]}, "total"),
