@@ -55,6 +55,7 @@ class Chaos(ExitStack):
         self.all_workers = list(self.workers)
         _, self.office = self.processes.web()
         self.frozen = []
+        self.struck = []
         self.killed_at = {}
         self.restarted_at = []
         self.allowed = BACKLOG
@@ -101,20 +102,25 @@ class Chaos(ExitStack):
     def strike(self, number):
         """Signal a worker, as a rule in the middle of a job. Returns it, and the jobs that it held."""
         worker = self.random.choice(list(self.workers))
-        holds = (
-            jobs.c.status == "processing",
-            jobs.c.worker_id == worker.wait_for("worker started")["worker_id"],
-        )
+        worker_id = worker.wait_for("worker started")["worker_id"]
+        holds = jobs.c.status == "processing", jobs.c.worker_id == worker_id
         at_any_point = len(self.all_workers) > 4 and self.random.random() < 0.5
         with nullcontext() if at_any_point else self.queue.replies_held_up():
             self.allowed += BACKLOG // 4  # fresh work, in case the workers have caught up
-            until(lambda: self.queue.count(*holds))
+            until(lambda: self.queue.count(*holds) and (at_any_point or self.all_are_held_up()))
             worker.signal_group(number)
+            self.struck.append(worker_id)
             held = self.queue.do(lambda tx: tx.scalars(sa.select(jobs.c.id).where(*holds)).all())
         command = self.workers.pop(worker)
         self.all_workers.append(self.processes.start(*command))
         self.workers[self.all_workers[-1]] = command
         return worker, held
+
+    def all_are_held_up(self):
+        """Until then a job may be about to commit, or not yet begun, and so not in its middle."""
+        blocked = "SELECT count(*) FROM pg_locks WHERE relation = 'inquiry_keys'::regclass AND NOT granted"
+        running = jobs.c.status == "processing", jobs.c.worker_id.not_in(self.struck)
+        return self.queue.do(lambda tx: tx.scalar(sa.text(blocked))) >= self.queue.count(*running)
 
     def kill(self):
         _, held = self.strike(signal.SIGKILL)
