@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from app.errors import SortroomError, Unavailable
 
 MEGABYTE = 1024 * 1024
+LONGEST_DAYS = 36_500
 NO_DATABASE = "DATABASE_URL is not set. Point it at PostgreSQL, or run `sortroom up`, which brings its own."
 
 
@@ -33,6 +34,11 @@ class Settings(BaseSettings):
     zendesk_signature_max_age_seconds: float = Field(86_400, gt=0)
     trial_mode: bool = False
     max_upload_mb: int = Field(50, gt=0)
+
+    reminder_after_days: int = Field(21, ge=0, le=LONGEST_DAYS)
+    keep_ignored_days: int = Field(180, ge=0, le=LONGEST_DAYS)
+    keep_payloads_days: int = Field(180, ge=0, le=LONGEST_DAYS)
+    keep_originals_days: int = Field(0, ge=0, le=LONGEST_DAYS)
 
     concurrent_jobs: int = Field(4, ge=1, le=64)
     poll_interval_seconds: float = Field(5, gt=0)

@@ -18,6 +18,7 @@ from app.api.bodies import BodyLimit
 from app.api.context import Context
 from app.api.headers import SecurityHeaders
 from app.articles import routes as articles
+from app.clients import routes as clients
 from app.console import site
 from app.db import Database
 from app.documents import listing
@@ -28,9 +29,10 @@ from app.jobs import health
 from app.jobs import routes as jobs
 from app.jobs.broker import Broker, Waker
 from app.jobs.shutdown import Shutdown
-from app.ledger import review_routes
+from app.ledger import entry_routes, review_routes
 from app.ledger import routes as ledger
 from app.llm import usage
+from app.privacy import routes as privacy
 from app.replies import overview, search
 from app.replies import routes as replies
 from app.settings import Settings
@@ -79,6 +81,9 @@ def create_app(
         jobs.router,
         ledger.router,
         review_routes.router,
+        entry_routes.router,
+        privacy.router,  # before the file, whose path would take in theirs
+        clients.router,
         replies.router,
         uploads.router,
         documents.router,

@@ -14,6 +14,7 @@ from app.local import programs, tesseract
 from app.local.postgres import Postgres
 from app.settings import Settings
 from app.web import create_app
+from tests.support.callback_server import CallbackServer
 from tests.support.extra_servers import need
 from tests.support.mongo_server import MONGODB, MongoServer
 from tests.support.office import SECRET, TOKEN, Office
@@ -91,6 +92,12 @@ def redis_server(tmp_path):
 def mongo(tmp_path):
     need("MongoDB", programs.find(MONGODB))
     with MongoServer(tmp_path / "mongo") as server:
+        yield server
+
+
+@pytest.fixture
+def callback():
+    with CallbackServer() as server:
         yield server
 
 

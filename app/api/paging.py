@@ -1,10 +1,13 @@
 """Lists come a page at a time, by cursor, so that the thousandth page costs what the first does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Generic, Self, TypeVar
 
+import sqlalchemy as sa
 from fastapi import Query
 from pydantic import BaseModel, Field
+
+from app.db import Database
 
 Item = TypeVar("Item")
 
@@ -23,3 +26,14 @@ class Page(BaseModel, Generic[Item]):
         return cls(
             items=list(found[:limit]), next=str(cursor(found[limit - 1])) if len(found) > limit else None
         )
+
+
+def walk(db: Database, page_after: Callable[[sa.Connection, str | None], Page[Item]]) -> Iterator[Item]:
+    """Every item of a list. No connection is held between pages, so the reader may be slow."""
+    cursor = None
+    while True:
+        with db.statements() as connection:
+            page = page_after(connection, cursor)
+        yield from page.items
+        if (cursor := page.next) is None:
+            return

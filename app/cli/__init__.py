@@ -8,9 +8,12 @@ import typer
 
 from app.cli import (
     articles,
+    clients,
+    debts,
     doctor,
     evaluate,
     extract,
+    follow_up,
     jobs,
     ledger,
     local,
@@ -36,6 +39,8 @@ for command in (
     send.send,
     extract.extract,
     ledger.export,
+    follow_up.reminders,
+    clients.retention,
     service.worker,
     service.migrate,
     doctor.doctor,
@@ -44,6 +49,9 @@ for command in (
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.command("import")(ledger.import_)
+app.add_typer(clients.app, name="clients")
+app.add_typer(debts.app, name="debts")
+app.add_typer(follow_up.tasks_app, name="tasks")
 app.add_typer(articles.app, name="articles")
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(users.users_app, name="users")

@@ -4,12 +4,15 @@ import getpass
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
+
+from app.errors import BadInput
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from app.settings import Settings
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+German = Annotated[bool, typer.Option("--german", help="For a German Excel: semicolons and decimal commas.")]
 
 # No markup: brackets in a letter are text.
 out = Console(markup=False, highlight=False, emoji=False)
@@ -90,3 +94,19 @@ def print_table(heading: Sequence[str], rows: Iterable[Iterable[object]]) -> Non
     for row in rows:
         table.add_row(*map(plain, row))
     out.print(table)
+
+
+def format_of(file: Path, *formats: str) -> str:
+    if (suffix := file.suffix.lower().lstrip(".")) not in formats:
+        raise BadInput(f"Name a file that ends in {' or '.join(f'.{one}' for one in formats)}.")
+    return suffix
+
+
+def write_file(file: Path, chunks: Iterator[bytes]) -> None:
+    first = next(chunks)  # an outage must not cost the user the file that was there
+    try:
+        with file.open("wb") as stream:
+            stream.write(first)
+            stream.writelines(chunks)
+    except OSError as error:
+        raise BadInput(f"Cannot write {file}: {error.strerror}. Choose another place.") from None

@@ -116,6 +116,21 @@ def cancel(job_id: UUID, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def erase(
+    job_id: UUID, yes: Annotated[bool, typer.Option("--yes", help="It cannot be undone.")] = False
+) -> None:
+    """Erase one reply or document. A reply that backs a booking keeps its figures and quotes."""
+    from app.privacy import erasure
+
+    if not yes:
+        raise BadInput("Nothing was erased. To erase this job for good, add --yes.")
+    with transaction() as tx:
+        erasure.erase_job(tx, job_id)
+        record(tx, "erase_job", job_id)
+    out.print("Erased.")
+
+
+@app.command()
 def reschedule(
     job_id: UUID,
     priority: Annotated[int | None, typer.Option(min=-1000, max=1000, help="Lower runs first.")] = None,

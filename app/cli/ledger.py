@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import lists
-from app.cli.common import AsJson, database, err, out, print_json, print_table, record, wake_a_worker
+from app.cli.common import (
+    AsJson,
+    German,
+    database,
+    err,
+    format_of,
+    out,
+    print_json,
+    print_table,
+    record,
+    wake_a_worker,
+    write_file,
+)
 from app.errors import BadInput
 
 if TYPE_CHECKING:
@@ -53,6 +65,8 @@ def _show(report: "ImportReport") -> None:
     lists.warn(report, report.refused)
     counts = f"{report.created} created, {report.updated} updated, {report.unchanged} unchanged"
     out.print(f"{counts}, {report.refused_count} refused.")
+    if report.entries_kept:
+        out.print(f"Rows that differ from what a person has entered, which stays: {report.entries_kept}.")
     if report.read_again:
         out.print(f"Waiting replies to be read again: {report.read_again}.")
     if report.dry_run:
@@ -64,27 +78,24 @@ def export(
         Path | None, typer.Argument(help="A .csv or .xlsx file.", show_default="CSV, printed")
     ] = None,
     client: Annotated[str | None, typer.Option(help="Only the client with this reference.")] = None,
+    german: German = False,
     as_json: AsJson = False,
 ) -> None:
     """Write the current balance of each inquiry that has a booking."""
     from app.ledger import claims
-    from app.ledger.export import Format
+    from app.ledger.export import Format, language_of
 
     only = claims.Filter(client_reference=client)
-    if file and (as_json or file.suffix.lower() not in (".csv", ".xlsx")):
+    if file and as_json:
         raise BadInput("Name a file that ends in .csv or .xlsx; or leave it out, with or without --json.")
+    form = Format(format_of(file, "csv", "xlsx")) if file else Format.CSV
     with database() as db:
+        with db.statements() as connection:
+            record(connection, "export_claims", client)
         if as_json:
             for balance in claims.every(db, only):
                 print_json(balance)
-        elif file is None:
-            sys.stdout.buffer.writelines(claims.export(db, only, Format.CSV))
+        elif file:
+            write_file(file, claims.export(db, only, form, language_of(german)))
         else:
-            chunks = claims.export(db, only, Format(file.suffix.lower().lstrip(".")))
-            first = next(chunks)  # an outage must not cost the user the file that was there
-            try:
-                with file.open("wb") as stream:
-                    stream.write(first)
-                    stream.writelines(chunks)
-            except OSError as error:
-                raise BadInput(f"Cannot write {file}: {error.strerror}. Choose another place.") from None
+            sys.stdout.buffer.writelines(claims.export(db, only, form, language_of(german)))

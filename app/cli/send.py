@@ -50,7 +50,7 @@ def send(
             if as_json:
                 print_json({"file": _shown(path), **result})
             else:
-                detail = result.get("job_id") or result["error"]
+                detail = result.get("job_id") or result.get("error", "It was erased, or has expired.")
                 out.print(plain(f"{result['status']:<9}  {_shown(path)}  {detail}"), soft_wrap=True)
     if not as_json:
         out.print(", ".join(f"{counts[status]} {status}" for status in ("accepted", "duplicate", "failed")))
@@ -83,10 +83,10 @@ def _to_database() -> Iterator[Send]:
     def deliver(file: IO[bytes], name: str) -> dict[str, str]:
         if file.seek(0, io.SEEK_END) > settings.max_upload_bytes:
             raise TooLarge(too_large(settings.max_upload_mb))
-        job = accept_file(db, file, name)
+        receipt = accept_file(db, file, name)
         with db.statements() as connection:
-            record(connection, "add_reply", job.job_id)
-        return {"status": "accepted" if job.is_new else "duplicate", "job_id": str(job.job_id)}
+            record(connection, "add_reply", receipt.job_id)
+        return receipt.model_dump(mode="json")
 
     with database() as db:
         yield deliver

@@ -1,5 +1,6 @@
 """The review queue, the screen on which one reply is decided, and what the decisions have taught."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -11,11 +12,11 @@ from app.api.paging import PAGE_SIZE
 from app.console.pages import render
 from app.errors import NotFound
 from app.jobs import control
-from app.ledger import inquiries, learning, reviews, trial
+from app.ledger import bookings, inquiries, learning, reviews, trial
 from app.ledger.bookings import BOOKABLE
 from app.ledger.reviews import ReviewStatus
-from app.reading.model import Claim, Kind, Reading
-from app.replies import facsimile
+from app.reading.model import Claim, Evidence, Kind, Reading
+from app.replies import facsimile, stored
 from app.replies.accept import KIND
 
 router = APIRouter()
@@ -74,13 +75,16 @@ def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
 
 
 @router.get("/mail/{job_id}")
-def reply(request: Request, ctx: Ctx, job_id: UUID) -> HTMLResponse:
+def reply(request: Request, ctx: Ctx, job_id: UUID, booking: int | None = None) -> HTMLResponse:
+    """With `booking`, the anchor `evidence` is at the words that this entry rests on."""
     with ctx.db.statements() as connection:
+        quotes = [one.evidence for one in bookings.for_job(connection, job_id) if one.id == booking]
         job, review = control.get(connection, job_id), reviews.for_job(connection, job_id)
     if job.kind != KIND or "decision" not in (job.result or {}):
         raise NotFound("This reply has not been read. Its job says why.")
     reading = (review.resolution or review.reading) if review else Reading(**job.result)
-    return render(request, "reply.html", job=job, review=review, **_beside_its_original(ctx, job_id, reading))
+    shown = _beside_its_original(ctx, job_id, reading, quotes[0] if quotes else ())
+    return render(request, "reply.html", job=job, review=review, **shown)
 
 
 @router.get("/learned")
@@ -91,13 +95,18 @@ def learned(
         return render(request, "learned.html", page=learning.newest(connection, PAGE_SIZE, cursor))
 
 
-def _beside_its_original(ctx: Context, job_id: UUID, reading: Reading) -> dict[str, Any]:
+def _beside_its_original(
+    ctx: Context, job_id: UUID, reading: Reading, wanted: Sequence[Evidence] = ()
+) -> dict[str, Any]:
     named = {one.inquiry_id or "" for one in reading.claims} | {one.inquiry_id for one in reading.candidates}
     with ctx.db.statements() as connection:
-        found = inquiries.by_id(connection, named)
+        found, original = inquiries.by_id(connection, named), stored.original(connection, job_id)
+    shown = facsimile.load(ctx.db, job_id)
     return {
         "job_id": job_id,
         "reading": reading,
         "inquiries": found,
-        "facsimile": facsimile.load(ctx.db, job_id),
+        "facsimile": shown,
+        "target": shown and shown.point_at(wanted),
+        "is_removed": original.is_removed,
     }

@@ -1,7 +1,8 @@
 """Render a template for the person who asked, in their language."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
 from fastapi import Request
@@ -22,6 +23,7 @@ def _templates(language: Language) -> jinja2.Environment:
     )
     environment.globals |= {"_": language.text, "language": language.code}
     environment.filters |= {name: getattr(language, name) for name in ("number", "money", "day", "age")}
+    environment.filters["segment"] = partial(quote, safe="")  # a reference may have slashes
     return environment
 
 

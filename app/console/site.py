@@ -8,13 +8,14 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from app.api.auth import signed_in
-from app.console import access, articles, desk, documents, jobs, office, signin
+from app.console import access, articles, clients, desk, documents, jobs, office, signin
 from app.console.language import language_of
 from app.console.pages import render
 
 PAGES: list[APIRouter] = [
     access.router,
     office.router,
+    clients.router,
     jobs.router,
     documents.router,
     articles.router,

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import sqlalchemy as sa
+
+from app.deliveries.outbox import KIND
 from app.errors import Unavailable
 from app.jobs.attempt import Attempt
 from app.jobs.errors import Transient
+from app.jobs.queue import enqueue
+from app.jobs.tables import jobs
 from app.settings import Settings
 
 if TYPE_CHECKING:
@@ -45,12 +51,31 @@ def collection(settings: Settings) -> Iterator["Collection[Copy]"]:
 
 
 def send(settings: Settings, attempt: Attempt) -> None:
-    balance = attempt.job.payload["balance"]
+    payload = attempt.job.payload
     try:
         with collection(settings) as copies:
-            upsert(copies, balance, only_if={"version": {"$not": {"$gte": balance["version"]}}})
+            if "erase" in payload:
+                _erase(copies, attempt)
+                return
+            newer = {"$gt" if payload.get("is_amended") else "$gte": payload["balance"]["version"]}
+            upsert(copies, payload["balance"], only_if={"version": {"$not": newer}})
     except Unavailable as error:
         raise Transient(str(error)) from None
+
+
+def queue_erasure(tx: sa.Connection, inquiry_ids: list[str], version: int, *, is_under_way: bool) -> None:
+    """A copy that a worker is writing just now is given the time to land first."""
+    at = datetime.now(UTC) + timedelta(milliseconds=2 * TIMEOUT_MS) if is_under_way else None
+    enqueue(tx, KIND, {"destination": "mongodb", "erase": inquiry_ids, "version": version}, at=at)
+
+
+def _erase(copies: "Collection[Copy]", attempt: Attempt) -> None:
+    payload = attempt.job.payload
+    # A later version belongs to an inquiry that has taken the same id since.
+    copies.delete_many({"_id": {"$in": payload["erase"]}, "version": {"$lte": payload["version"]}})
+    with attempt.transaction() as tx:  # the ids were the last trace
+        tx.execute(jobs.update().where(jobs.c.id == attempt.job.id).values(payload=payload | {"erase": []}))
+        attempt.finish()
 
 
 def upsert(copies: "Collection[Copy]", balance: Copy, *, only_if: Copy) -> None:

@@ -24,6 +24,10 @@ class Topic(StrEnum):
     DIGEST = "digest"
 
 
+def client_heading(name: str, reference: str) -> str:
+    return f"{name} ({reference})"
+
+
 @dataclass(frozen=True)
 class Outbox:
     settings: Settings
@@ -70,8 +74,13 @@ class Outbox:
         if self.settings.callback_url:
             body = {"type": event, "timestamp": booking["booked_at"], "data": booking | {"balance": balance}}
             self.add(tx, "callback", {"inquiry_id": booking["inquiry_id"], "body": body})
+        self.copy(tx, balance)
+
+    def copy(self, tx: sa.Connection, balance: dict[str, Any], *, is_amended: bool = False) -> None:
+        """An amended balance has no new version, and takes the place of the one that has the same."""
         if self.settings.mongodb_url:
-            self.add(tx, "mongodb", {"inquiry_id": booking["inquiry_id"], "balance": balance})
+            copy = {"inquiry_id": balance["inquiry_id"], "balance": balance, "is_amended": is_amended}
+            self.add(tx, "mongodb", copy)
 
     def _notice(
         self, tx: sa.Connection, topic: Topic, heading: str, line: str, at: datetime | None = None

@@ -10,13 +10,12 @@ from typing import IO
 from app.db import Database, storable
 from app.errors import BadInput
 from app.intake import identity
-from app.jobs.queue import Enqueued
-from app.replies.accept import Source, accept
+from app.replies.accept import Receipt, Source, accept
 
 NAME_CHARACTERS = 200
 
 
-def accept_file(db: Database, file: IO[bytes], name: str) -> Enqueued:
+def accept_file(db: Database, file: IO[bytes], name: str) -> Receipt:
     """Commit the file's job, or find the one that it has. The caller limits the size, and wakes a worker."""
     if not file.seek(0, io.SEEK_END):
         raise BadInput("The file is empty. Send the mail or the letter itself.")
@@ -26,7 +25,7 @@ def accept_file(db: Database, file: IO[bytes], name: str) -> Enqueued:
     return accept(db, Source.LETTER, file, key=identity.letter_key(file), name=name)
 
 
-def accept_stand_in(db: Database, *, what: str, why: str, where: str, mark: str) -> Enqueued:
+def accept_stand_in(db: Database, *, what: str, why: str, where: str, mark: str) -> Receipt:
     """Put a review in the place of something that cannot be taken in. There is one for each `mark`."""
     mail = EmailMessage(default.clone(max_line_length=998))
     mail["From"] = "Sortroom <sortroom@invalid>"

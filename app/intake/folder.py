@@ -142,7 +142,7 @@ class Folder:
                 return
         round_.wake()
         sighting.goes_to, sighting.reported = TAKEN, False
-        log.info("file taken", job_id=str(job.job_id), duplicate=not job.is_new)
+        log.info("file taken", job_id=str(job.job_id), status=job.status)
 
     def _report(
         self, round_: Round, path: Path, sighting: Sighting, why: str, goes_to: str | None = None

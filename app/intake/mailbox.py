@@ -23,7 +23,7 @@ from app.intake.files import accept_file, accept_stand_in, too_large
 from app.intake.oauth import Tokens
 from app.intake.tables import mailbox_bookmarks as bookmarks
 from app.intake.watcher import Round, Watch
-from app.jobs.queue import Enqueued
+from app.replies.accept import Receipt
 from app.settings import MEGABYTE, Settings
 
 # One failure to fetch a mail is most likely the connection's. So many in a row are the mail's.
@@ -57,7 +57,7 @@ class Mailbox:
                     return
                 if job := self._take(round_.db, session, uid):
                     round_.wake()
-                    log.info("mail taken", uid=uid, job_id=str(job.job_id), duplicate=not job.is_new)
+                    log.info("mail taken", uid=uid, job_id=str(job.job_id), status=job.status)
                 _advance(round_.db, bookmark, uid)
                 self._failures.clear()
 
@@ -78,7 +78,7 @@ class Mailbox:
         log.info("reading the mailbox afresh", since=str(since), uid_validity=session.uid_validity)
         return bookmark
 
-    def _take(self, db: Database, session: imap.Session, uid: int) -> Enqueued | None:
+    def _take(self, db: Database, session: imap.Session, uid: int) -> Receipt | None:
         """None if a person has removed the mail meanwhile."""
         with SpooledTemporaryFile(max_size=MEGABYTE) as mail:
             try:

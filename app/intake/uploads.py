@@ -10,7 +10,7 @@ from app.api import bodies
 from app.api.context import Ctx
 from app.errors import BadInput
 from app.intake.files import accept_file
-from app.intake.webhooks import Receipt
+from app.replies.accept import Receipt
 
 _FILE = {"type": "string", "format": "binary"}
 _BODY: dict[str, Any] = {
@@ -29,9 +29,9 @@ async def add_reply(ctx: Ctx, request: Request, name: str = "") -> Receipt:
     """Any mail or letter, as the body or as the form's `file`. `name` is the file name to show."""
 
     async def take(file: IO[bytes], name: str) -> Receipt:
-        job = await run_in_threadpool(accept_file, ctx.db, file, name)
+        receipt = await run_in_threadpool(accept_file, ctx.db, file, name)
         ctx.wake()
-        return Receipt(job_id=job.job_id, status="accepted" if job.is_new else "duplicate")
+        return receipt
 
     bodies.allow(request, ctx.settings.max_upload_bytes)
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):

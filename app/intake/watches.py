@@ -1,8 +1,11 @@
-"""The sources that the settings ask a worker to watch."""
+"""The sources that the settings ask a worker to watch, and the clock for what expires."""
 
-from app.intake.watcher import Watch, Watcher
+from functools import partial
+
+from app.intake.watcher import Round, Watch, Watcher
 from app.jobs.broker import Broker, Waker
 from app.jobs.shutdown import Shutdown
+from app.privacy import retention
 from app.settings import Settings
 
 
@@ -20,7 +23,13 @@ def wanted(settings: Settings) -> list[Watch]:
         from app.intake import sweep
 
         watches.append(sweep.watch(settings))
+    if settings.keep_ignored_days or settings.keep_payloads_days or settings.keep_originals_days:
+        watches.append(Watch("retention", partial(_expire, settings), retention.EVERY_SECONDS))
     return watches
+
+
+def _expire(settings: Settings, this: Round) -> None:
+    retention.expire(this.db, settings, stopping=this.stopping)
 
 
 def start(settings: Settings, broker: Broker, shutdown: Shutdown) -> None:

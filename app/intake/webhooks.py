@@ -3,11 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import IO, Any, Literal
-from uuid import UUID
+from typing import IO, Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel
 
 from app.api import auth, bodies
 from app.api.accounts.model import Scope
@@ -15,8 +13,7 @@ from app.api.context import Context, context_of
 from app.errors import Unauthorized
 from app.intake import identity, signatures
 from app.intake.signatures import Signature
-from app.jobs.queue import Enqueued
-from app.replies.accept import Source, accept
+from app.replies.accept import IGNORED, Receipt, Source, accept
 from app.settings import MEGABYTE
 from app.zendesk import payloads
 
@@ -29,11 +26,6 @@ ZENDESK_TEST_SECRET = b"dGhpc19zZWNyZXRfaXNfZm9yX3Rlc3Rpbmdfb25seQ=="
 _storing = ThreadPoolExecutor(4, thread_name_prefix="intake")
 
 router = APIRouter(prefix="/webhooks", tags=["intake"])
-
-
-class Receipt(BaseModel):
-    job_id: UUID | None
-    status: Literal["accepted", "duplicate", "ignored"]
 
 
 def _takes(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
@@ -51,9 +43,9 @@ async def zendesk(request: Request) -> Response:
             "WEBHOOK_SECRET is Zendesk's public test secret. Set it to the saved webhook's own."
         )
 
-    def store(body: IO[bytes]) -> Enqueued | None:
+    def store(body: IO[bytes]) -> Receipt:
         if payloads.is_other_event(sent := body.read()):
-            return None
+            return IGNORED
         return accept(ctx.db, Source.ZENDESK, body, key=payloads.parse(sent).key)
 
     return await _take(request, ctx, signature, store)
@@ -74,7 +66,7 @@ async def email(request: Request) -> Response:
     else:
         (await auth.token_holder(ctx, await auth.bearer(request))).require(Scope.INTAKE)
 
-    def store(body: IO[bytes]) -> Enqueued:
+    def store(body: IO[bytes]) -> Receipt:
         key = identity.mail_key(body)
         return accept(ctx.db, Source.MAIL, body, key=key)
 
@@ -82,18 +74,15 @@ async def email(request: Request) -> Response:
 
 
 async def _take(
-    request: Request, ctx: Context, signature: Signature | None, store: Callable[[IO[bytes]], Enqueued | None]
+    request: Request, ctx: Context, signature: Signature | None, store: Callable[[IO[bytes]], Receipt]
 ) -> Response:
-    def verify_and_store(body: IO[bytes]) -> Enqueued | None:
+    def verify_and_store(body: IO[bytes]) -> Receipt:
         if signature:
             signature.verify(body)
         return store(body)
 
     async with bodies.spooled(request) as body:
-        job = await asyncio.get_running_loop().run_in_executor(_storing, verify_and_store, body)
-    if job:
+        receipt = await asyncio.get_running_loop().run_in_executor(_storing, verify_and_store, body)
+    if receipt.job_id:
         ctx.wake()
-        receipt = Receipt(job_id=job.job_id, status="accepted" if job.is_new else "duplicate")
-    else:
-        receipt = Receipt(job_id=None, status="ignored")
     return Response(receipt.model_dump_json(), media_type="application/json")

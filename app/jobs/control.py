@@ -38,6 +38,7 @@ class JobView(BaseModel):
     scheduled_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    emptied_at: datetime | None
     stages: dict[str, datetime] | None
     error: str | None
     result: Any
@@ -112,18 +113,20 @@ def newest(
 def _change(tx: sa.Connection, job_id: UUID, update: sa.Update, refusal: str) -> JobView:
     changed = tx.execute(update.where(jobs.c.id == job_id)).rowcount
     job = get(tx, job_id)
+    if not changed and job.emptied_at:
+        raise Conflict(f"The input of job {job_id} has been removed, so it cannot run. Send it in anew.")
     if not changed:
         raise Conflict(f"Job {job_id} is {job.status}. {refusal}")
     return job
 
 
 def afresh(note: str) -> sa.Update:
-    """Queues the jobs that it is narrowed to, with a clean slate. Those queued or running are left alone."""
+    """Queues the jobs that it is narrowed to with a clean slate, if not queued, running or emptied."""
     now = sa.func.now()
     clean_slate = {"attempts": 0, "crashes": 0, "error": None, "finished_at": None}
     return (
         jobs.update()
-        .where(jobs.c.status.not_in((Status.QUEUED, Status.PROCESSING)))
+        .where(jobs.c.status.not_in((Status.QUEUED, Status.PROCESSING)), jobs.c.emptied_at.is_(None))
         .values(status=Status.QUEUED, note=note, enqueued_at=now, scheduled_at=now, **clean_slate)
     )
 

@@ -30,6 +30,7 @@ jobs = sa.Table(
     sa.Column("finished_at", Timestamp),
     sa.Column("parent_id", sa.ForeignKey("jobs.id", ondelete="CASCADE")),  # the job that this is a part of
     sa.Column("progress", JSONB(none_as_null=True)),
+    sa.Column("emptied_at", Timestamp),  # its input was removed, so it can never run again
     sa.CheckConstraint("(status = 'processing') = (lease IS NOT NULL)", name="jobs_leased_while_processing"),
     sa.Index("jobs_once", "kind", "key", unique=True, postgresql_where=sa.text("key IS NOT NULL")),
     # Each covers one open status, so the cost of a claim or a poll does not grow with history.

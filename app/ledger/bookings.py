@@ -1,13 +1,15 @@
 """Entries in the ledger. None is ever changed: a correction is a new entry that replaces the old."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
 from app.db import storable
+from app.errors import NotFound
 from app.ledger.tables import bookings
 from app.reading.model import Claim, Evidence, Kind, Money
 
@@ -45,15 +47,20 @@ class Booking(BaseModel):
     iban: str | None
     as_of: date
     evidence: list[Evidence]
+    received_at: datetime
     replaces: int | None
     booked_by: str | None
     why: str | None
     booked_at: datetime
 
+    @property
+    def says(self) -> str:
+        return str(self.kind).replace("_", " ") if self.total is None else f"{self.total} {self.currency}"
+
 
 def add(
     tx: sa.Connection,
-    origin: Origin,
+    origin: Origin | None,
     kind: Kind | None,
     claim: Claim,
     *,
@@ -61,15 +68,17 @@ def add(
     why: str | None = None,
     replaces: int | None = None,
 ) -> Booking:
+    """Without an `origin`, the entry rests on a person's word, and holds from now."""
+    now = datetime.now(UTC)
     states_balance = claim.total is not None and kind not in SETTLEMENTS
     figures = {"total", "currency", "principal", "interest", "costs", "payments"} if states_balance else set()
     entry = claim.model_dump(include={"inquiry_id", "iban", *figures}) | {
         "kind": kind,
-        "as_of": claim.as_of or origin.dated,
+        "as_of": claim.as_of or (origin.dated if origin else now.date()),
         "evidence": [evidence.model_dump(mode="json") for evidence in claim.evidence],
-        "job_id": origin.job_id,
-        "message_id": storable(origin.message_id),
-        "received_at": origin.received_at,
+        "job_id": origin and origin.job_id,
+        "message_id": storable(origin.message_id) if origin else "",
+        "received_at": origin.received_at if origin else now,
         "booked_by": by,
         "why": why,
         "replaces": replaces,
@@ -82,12 +91,26 @@ def _fetch(tx: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Booki
     return [Booking(**row) for row in rows.mappings()]
 
 
-def history(tx: sa.Connection, inquiry_id: str) -> list[Booking]:
-    return _fetch(tx, bookings.c.inquiry_id == inquiry_id)
+def get(tx: sa.Connection, booking_id: int) -> tuple[Booking, Origin | None]:
+    row = tx.execute(bookings.select().where(bookings.c.id == booking_id)).mappings().first()
+    if row is None:
+        raise NotFound("There is no such booking. Take an id from the claim's history.")
+    origin = Origin(row["job_id"], row["message_id"], row["as_of"], row["received_at"])
+    return Booking(**row), origin if row["job_id"] else None
 
 
-def standing_for_job(tx: sa.Connection, job_id: UUID) -> list[Booking]:
-    return _fetch(tx, bookings.c.job_id == job_id, STANDS)
+def history(tx: sa.Connection, *inquiry_ids: str) -> list[Booking]:
+    return _fetch(tx, bookings.c.inquiry_id.in_(inquiry_ids))
+
+
+def for_job(tx: sa.Connection, job_id: UUID) -> list[Booking]:
+    return _fetch(tx, bookings.c.job_id == job_id)
+
+
+def standing(entries: Sequence[Booking]) -> list[Booking]:
+    """As `STANDS`, for all the entries of an inquiry or of a job."""
+    replaced = {entry.replaces for entry in entries}
+    return [entry for entry in entries if entry.kind and entry.id not in replaced]
 
 
 def made_with_decision(tx: sa.Connection, job_id: UUID, decided_at: datetime) -> list[Booking]:
@@ -99,11 +122,11 @@ def is_replaced(tx: sa.Connection, entry: Booking) -> bool:
     return bool(_fetch(tx, bookings.c.replaces == entry.id))
 
 
-def reverse(tx: sa.Connection, entry: Booking, by: str, why: str) -> Booking:
-    """Put back what the entry replaced, or else withdraw it."""
-    source = bookings.select().where(bookings.c.id == (entry.replaces or entry.id))
+def reverse(tx: sa.Connection, entry: Booking, by: str, why: str, *, back_to: int | None) -> Booking:
+    """Put an earlier entry back in this one's place, or else withdraw it."""
+    source = bookings.select().where(bookings.c.id == (back_to or entry.id))
     values = dict(tx.execute(source).mappings().one())
-    if not entry.replaces:
+    if not back_to:
         values = {
             name: values[name] for name in ("inquiry_id", "job_id", "as_of", "message_id", "received_at")
         }

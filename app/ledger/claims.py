@@ -8,10 +8,10 @@ from uuid import UUID
 import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel, Field
 
-from app.api.paging import MAX_PAGE_SIZE, Page
+from app.api.paging import MAX_PAGE_SIZE, Page, walk
 from app.db import Database
 from app.ledger.bookings import LATEST_FIRST, SETTLEMENTS, STANDS
-from app.ledger.export import Format
+from app.ledger.export import Format, Language
 from app.ledger.tables import bookings, inquiries
 from app.reading.model import Kind, Money
 
@@ -94,13 +94,9 @@ def copies(tx: sa.Connection, inquiry_ids: Collection[str]) -> list[dict[str, An
 
 
 def every(db: Database, only: Filter) -> Iterator[Balance]:
-    cursor: str | None = ""
-    while cursor is not None:
-        with db.statements() as connection:
-            found = page(connection, only, MAX_PAGE_SIZE, cursor)
-        yield from found.items
-        cursor = found.next
+    return walk(db, lambda connection, cursor: page(connection, only, MAX_PAGE_SIZE, cursor))
 
 
-def export(db: Database, only: Filter, form: Format) -> Iterator[bytes]:
-    return form.render(list(Balance.model_fields), (vars(balance).values() for balance in every(db, only)))
+def export(db: Database, only: Filter, form: Format, language: Language = "en") -> Iterator[bytes]:
+    rows = (vars(balance).values() for balance in every(db, only))
+    return form.render(list(Balance.model_fields), rows, language)

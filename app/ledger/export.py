@@ -2,15 +2,20 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 from tempfile import TemporaryFile
+from typing import Literal
 
 from app.settings import MEGABYTE
 
-_FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "\n")
+Language = Literal["en", "de"]
+
+# A formula may also begin inside a text, where an Excel of the other language would split the cell.
+_COULD_RUN = re.compile(r"""^(?= *[=+\-@\t\r\n])|(?<=[,;\t\r\n])(?=[ "]*(?:[=@]|[+\-][^\r\n]*[(|!]))""")
 
 
 class Format(StrEnum):
@@ -22,17 +27,24 @@ class Format(StrEnum):
         sheet = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
         return "text/csv; charset=utf-8" if self is Format.CSV else sheet
 
-    def render(self, heading: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
-        return (_csv if self is Format.CSV else _xlsx)(heading, rows)
+    def render(
+        self, heading: Sequence[str], rows: Iterable[Iterable[object]], language: Language = "en"
+    ) -> Iterator[bytes]:
+        return (_csv if self is Format.CSV else _xlsx)(heading, rows, language == "de")
 
 
-def _csv(heading: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
+def language_of(is_german: bool) -> Language:
+    return "de" if is_german else "en"
+
+
+def _csv(heading: Sequence[str], rows: Iterable[Iterable[object]], is_german: bool) -> Iterator[bytes]:
+    """No one file suits both: German Excel splits at semicolons, and takes 12.05 for a day in May."""
     buffer = io.StringIO()
     buffer.write("\N{BOM}")  # or Excel takes UTF-8 for its own code page
-    writer = csv.writer(buffer)
+    writer = csv.writer(buffer, delimiter=";" if is_german else ",")
     writer.writerow(heading)
     for row in rows:
-        writer.writerow(f"'{cell}" if _could_run(cell) else cell for cell in row)
+        writer.writerow(_as_text(cell, is_german) for cell in row)
         if buffer.tell() > MEGABYTE:
             yield buffer.getvalue().encode()
             buffer.seek(0)
@@ -40,20 +52,27 @@ def _csv(heading: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[b
     yield buffer.getvalue().encode()
 
 
-def _could_run(cell: object) -> bool:
-    return isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_START)
+def _as_text(cell: object, is_german: bool) -> object:
+    if isinstance(cell, str):
+        return _COULD_RUN.sub("'", cell)
+    if is_german and isinstance(cell, Decimal):
+        return str(cell).replace(".", ",")
+    return f"{cell:%d.%m.%Y}" if is_german and type(cell) is date else cell
 
 
-def _xlsx(heading: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
+def _xlsx(heading: Sequence[str], rows: Iterable[Iterable[object]], is_german: bool) -> Iterator[bytes]:
     from xlsxwriter import Workbook
 
     with TemporaryFile() as file:
         with Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
             sheet = book.add_worksheet()
-            patterns = {Decimal: "#,##0.00", date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm", int: "0"}
+            day = r"dd\.mm\.yyyy" if is_german else "yyyy-mm-dd"
+            patterns = {Decimal: "#,##0.00", date: day, datetime: f"{day} hh:mm", int: "0"}
             styles = {kind: book.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
             sheet.set_column(0, len(heading) - 1, 18)
             sheet.freeze_panes(1, 0)
+            sheet.set_landscape()
+            sheet.fit_to_pages(1, 0)
             sheet.write_row(0, 0, heading, book.add_format({"bold": True}))
             for y, row in enumerate(rows, 1):
                 for x, cell in enumerate(row):

@@ -22,6 +22,7 @@ class ImportReport(Layout):
     created: int = 0
     updated: int = 0
     unchanged: int = 0
+    entries_kept: int = Field(0, description="Rows that differ from what a person has entered, which stays.")
     refused_count: int = 0
     refused: list[Refusal] = Field(default_factory=list)
     read_again: int = 0
@@ -47,7 +48,12 @@ def import_inquiries(
 def _store(tx: sa.Connection, batch: dict[str, Inquiry], report: ImportReport) -> None:
     # A plan made while the tables were small is kept, and would scan them again for every batch.
     tx.execute(sa.text("SET LOCAL enable_seqscan = off"))
-    known = inquiries.by_id(tx, batch)
+    known = {}
+    for inquiry_id, (stored, entered) in inquiries.entered(tx, batch).items():
+        known[inquiry_id] = stored
+        if kept := {name: vars(stored)[name] for name in entered}:
+            report.entries_kept += any(vars(batch[inquiry_id])[name] != kept[name] for name in kept)
+            batch[inquiry_id] = batch[inquiry_id].model_copy(update=kept)
     changed = [
         batch[inquiry_id] for inquiry_id in sorted(batch) if batch[inquiry_id] != known.get(inquiry_id)
     ]

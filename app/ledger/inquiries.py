@@ -7,9 +7,12 @@ from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from app.api.paging import Page
 from app.db import driver
+from app.errors import NotFound
 from app.ledger.tables import inquiries, inquiry_keys
 from app.reading import keys
 from app.reading.model import Inquiry
+
+NO_SUCH_INQUIRY = "There is no such inquiry. Take an id from the list of inquiries."
 
 _FIELDS = [inquiries.c[name] for name in Inquiry.model_fields]
 _TEXTS = ARRAY(sa.Text)
@@ -49,6 +52,19 @@ def lock(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
     return {inquiry.id: inquiry for inquiry in _fetch(tx, query, ids=list(ids))}
 
 
+def lock_one(tx: sa.Connection, inquiry_id: str) -> Inquiry:
+    for inquiry in lock(tx, [inquiry_id]).values():
+        return inquiry
+    raise NotFound(NO_SUCH_INQUIRY)
+
+
+def entered(tx: sa.Connection, ids: Collection[str]) -> dict[str, tuple[Inquiry, list[str]]]:
+    """Each with the fields that a person has set. They stay locked, so that no entry comes in between."""
+    query = _BY_IDS.add_columns(inquiries.c.entered).order_by(inquiries.c.id).with_for_update(key_share=True)
+    rows = tx.execute(query, {"ids": list(ids)}).mappings()
+    return {row["id"]: (Inquiry(**row), row["entered"]) for row in rows}
+
+
 def page(tx: sa.Connection, *, client_reference: str | None, limit: int, cursor: str | None) -> Page[Inquiry]:
     query = (
         sa.select(*_FIELDS).where(inquiries.c.id > (cursor or "")).order_by(inquiries.c.id).limit(limit + 1)
@@ -59,12 +75,14 @@ def page(tx: sa.Connection, *, client_reference: str | None, limit: int, cursor:
 
 
 def search(tx: sa.Connection, words: str, limit: int) -> list[Inquiry]:
-    """Those that have every word somewhere, however names are spelt and references spaced."""
-    text = sa.func.concat(
-        *inquiries.c["id", "client_name", "client_reference", "creditor_name", "creditor_reference"]
-    )
-    has_each = (sa.func.strpos(_plain(text), _plain(sa.literal(word))) > 0 for word in words.split()[:8])
-    return _fetch(tx, sa.select(*_FIELDS).where(*has_each).limit(limit))
+    fields = ("id", "client_name", "client_reference", "creditor_name", "creditor_reference")
+    return _fetch(tx, sa.select(*_FIELDS).where(have_words(words, *fields)).limit(limit))
+
+
+def have_words(words: str, *fields: str) -> sa.ColumnElement[bool]:
+    """True of those that have every word in these fields, however names are spelt and references spaced."""
+    text = _plain(sa.func.concat(*inquiries.c[fields]))
+    return sa.and_(True, *(sa.func.strpos(text, _plain(sa.literal(word))) > 0 for word in words.split()[:8]))
 
 
 def _plain(text: sa.ColumnElement[str]) -> sa.ColumnElement[str]:

@@ -7,10 +7,12 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app.ledger import bookings, inquiries, reviews, trial
+from app.ledger import amendments, bookings, inquiries, reviews, trial
 from app.ledger.bookings import SETTLEMENTS, Booking, Origin
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, Reading, SecondOutcome
+
+_SETTLED = {"decision": Decision.BOOK, "reasons": [], "doubts": []}
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,11 @@ def post(tx: sa.Connection, origin: Origin, reading: Reading, *, on_trial: bool 
     if review and review.resolution:
         return Posted(origin, review.resolution)
 
-    earlier = bookings.standing_for_job(tx, origin.job_id)
+    entries = bookings.for_job(tx, origin.job_id)
+    earlier = bookings.standing(entries)
+    is_overruled = any(entry.booked_by is None and entry not in earlier for entry in entries)
+    if is_overruled and not (review and earlier):  # a person has corrected or undone it in the client's file
+        return Posted(origin, review.reading if review else reading.model_copy(update=_SETTLED))
     if earlier and not _books_the_same(reading, earlier):
         reading = doubted(reading, Doubt.READ_DIFFERENTLY)
 
@@ -43,6 +49,11 @@ def post(tx: sa.Connection, origin: Origin, reading: Reading, *, on_trial: bool 
     claims = {claim.inquiry_id: claim for claim in reading.claims if claim.inquiry_id}
     is_new = reading.decision is Decision.BOOK and not earlier
     locked = inquiries.lock(tx, claims) if is_new else {}
+    if is_new and len(locked) < len(claims):  # its client was erased while it was being read
+        reading = doubted(reading, Doubt.NO_INQUIRY)
+    # Whoever has sold a claim is owed nothing, and may well say so.
+    if locked and amendments.has_handed_over(tx, reading.sender, locked):
+        reading = doubted(reading, Doubt.FORMER_HOLDER)
     # A new account to pay into is how invoice fraud begins.
     if any(
         claims[one].iban and bookings.known_iban(tx, one) not in (None, claims[one].iban) for one in locked

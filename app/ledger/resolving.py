@@ -1,7 +1,5 @@
 """A person's decision on a review."""
 
-from datetime import UTC, date, datetime, timedelta
-from decimal import Decimal
 from functools import partial
 from typing import Literal
 from uuid import UUID
@@ -12,12 +10,11 @@ from pydantic import BaseModel, Field
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
 from app.ledger import announcing, bookings, inquiries, learning, rematching, reviews, trial
-from app.ledger.bookings import BOOKABLE, SETTLEMENTS
+from app.ledger.bookings import BOOKABLE
+from app.ledger.figures import completed
 from app.ledger.reviews import Review
 from app.reading.doubts import Doubt
 from app.reading.model import Claim, Decision, Inquiry, Kind
-
-_EARLIEST, _FURTHEST_AHEAD = date(1980, 1, 1), timedelta(days=92)
 
 
 class Resolution(BaseModel):
@@ -34,8 +31,9 @@ def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Reso
     decision, kind = Decision(resolution.decision), resolution.kind or review.reading.kind
     proposed = review.reading.claims if resolution.claims is None else resolution.claims
     # A reply that was booked and then read differently: the decision takes the place of those entries.
-    earlier = {entry.inquiry_id: entry.id for entry in bookings.standing_for_job(tx, origin.job_id)}
-    known = inquiries.lock(tx, {*earlier, *(claim.inquiry_id or "" for claim in proposed)})
+    booked_on = {entry.inquiry_id for entry in bookings.for_job(tx, origin.job_id)}
+    known = inquiries.lock(tx, {*booked_on, *(claim.inquiry_id or "" for claim in proposed)})
+    earlier = {entry.inquiry_id: entry.id for entry in bookings.standing(bookings.for_job(tx, origin.job_id))}
     claims = _checked(kind, proposed, known) if decision is Decision.BOOK else []
 
     add = partial(bookings.add, tx, origin, by=by, why=resolution.why or "decided in review")
@@ -64,9 +62,8 @@ def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str) -> Review:
         inquiries.lock(tx, [entry.inquiry_id for entry in entries])
         if any(bookings.is_replaced(tx, entry) for entry in entries):
             raise Conflict("What this decision booked has been corrected since. Correct that entry instead.")
-        announcing.mirror(
-            tx, outbox, [bookings.reverse(tx, entry, by, "decision undone") for entry in entries]
-        )
+        undone = [bookings.reverse(tx, one, by, "decision undone", back_to=one.replaces) for one in entries]
+        announcing.mirror(tx, outbox, undone)
         learning.forget(tx, review_id)
     elif not review.postponed_until:
         raise Conflict("This review is open, so there is nothing to undo.")
@@ -83,31 +80,4 @@ def _checked(kind: Kind, claims: list[Claim], known: dict[str, Inquiry]) -> list
         raise BadInput("claims: an inquiry is chosen twice. Choose another, or remove that account.")
     if ids - known.keys():
         raise BadInput("claims.inquiry_id: there is no such inquiry. Import it first, or choose another.")
-    return [_completed(kind, claim, known[str(claim.inquiry_id)]) for claim in claims]
-
-
-def _completed(kind: Kind, claim: Claim, inquiry: Inquiry) -> Claim:
-    claim = claim.model_copy(update={"iban": _valid_iban(claim.iban) if claim.iban else None})
-    # The latest date wins, so a mistyped year would freeze the balance.
-    if claim.as_of and not _EARLIEST <= claim.as_of <= datetime.now(UTC).date() + _FURTHEST_AHEAD:
-        raise BadInput("claims.as_of: it is before 1980 or over three months ahead. Check the year.")
-    if kind in SETTLEMENTS:
-        return claim.model_copy(update={"total": None, "currency": None})
-    if kind is Kind.NO_CLAIM and claim.total:
-        raise BadInput("claims.total: with no_claim nothing is owed. Give 0.00, or choose claim_statement.")
-    total = Decimal("0.00") if kind is Kind.NO_CLAIM else claim.total
-    if total is None or total < 0:
-        raise BadInput("claims.total: give the whole balance now owed, 0.00 or more.")
-    currency = (claim.currency or inquiry.currency).upper()
-    if not (len(currency) == 3 and currency.isascii() and currency.isalpha()):
-        raise BadInput("claims.currency: give its three letters, such as EUR.")
-    return claim.model_copy(update={"total": total, "currency": currency})
-
-
-def _valid_iban(written: str) -> str:
-    from schwifty import IBAN  # its tables of banks are too large to load for nothing
-
-    try:
-        return str(IBAN(written))
-    except ValueError:
-        raise BadInput("claims.iban: it fails its check digits. Correct it, or leave it out.") from None
+    return [completed(kind, claim, known[str(claim.inquiry_id)], at="claims.") for claim in claims]

@@ -11,9 +11,10 @@ from uuid_utils.compat import uuid7
 from app.api.paging import Page
 from app.db import storable
 from app.errors import Conflict, NotFound
+from app.ledger import tasks
 from app.ledger.bookings import Origin
 from app.ledger.tables import reviews
-from app.reading.model import Reading
+from app.reading.model import Kind, Reading
 
 ReviewStatus = Literal["open", "postponed", "resolved"]
 
@@ -40,17 +41,17 @@ def add(tx: sa.Connection, origin: Origin, reading: Reading) -> UUID:
         reviews.insert(),
         {"id": review_id, "job_id": origin.job_id, "reading": reading.model_dump(mode="json"), **mail},
     )
+    tasks.follow(tx, origin.job_id, reading)
     return review_id
 
 
 def revise(tx: sa.Connection, review_id: UUID, reading: Reading) -> None:
-    tx.execute(
-        reviews.update().where(reviews.c.id == review_id).values(reading=reading.model_dump(mode="json"))
-    )
+    _change(tx, review_id, reading=reading.model_dump(mode="json"))
 
 
 def withdraw(tx: sa.Connection, review_id: UUID) -> None:
-    tx.execute(reviews.delete().where(reviews.c.id == review_id))
+    gone = reviews.delete().where(reviews.c.id == review_id).returning(reviews.c.job_id)
+    tasks.follow(tx, tx.execute(gone).scalar_one(), None)
 
 
 def close(
@@ -76,7 +77,13 @@ def postpone(tx: sa.Connection, review_id: UUID, hours: float) -> Review:
 
 def _change(tx: sa.Connection, review_id: UUID, **values: object) -> Review:
     update = reviews.update().where(reviews.c.id == review_id).values(**values).returning(reviews)
-    return Review(**tx.execute(update).mappings().one())
+    review = Review(**tx.execute(update).mappings().one())
+    said = review.resolution or review.reading
+    # To book the balance that a notice of sale gives is not yet to have named the buyer.
+    if review.reading.kind is Kind.HANDED_OVER and said.kind is Kind.CLAIM_STATEMENT:
+        said = said.model_copy(update={"kind": Kind.HANDED_OVER})
+    tasks.follow(tx, review.job_id, said)
+    return review
 
 
 def open_one(tx: sa.Connection, review_id: UUID) -> tuple[Review, Origin]:

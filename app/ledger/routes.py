@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from itertools import chain
 from typing import IO, Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
@@ -12,13 +11,16 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from app.api import bodies
+from app.api.accounts import audit
+from app.api.auth import Caller
 from app.api.context import Ctx
+from app.api.downloads import download
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.errors import BadInput, NotFound
 from app.ledger import bookings, claims, inquiries, inquiry_list
 from app.ledger.bookings import Booking
 from app.ledger.claims import Balance
-from app.ledger.export import Format
+from app.ledger.export import Format, Language
 from app.ledger.importing import ImportReport, import_inquiries
 from app.reading.model import Inquiry
 
@@ -48,6 +50,7 @@ class ClaimsQuery(claims.Filter):
     limit: Limit = PAGE_SIZE
     cursor: str | None = None
     format: Literal["json", "csv", "xlsx"] = "json"
+    language: Language = Field("en", description="Of the Excel that will open the file.")
 
 
 @router.post("/inquiries", openapi_extra={"requestBody": _LIST_BODY})
@@ -101,16 +104,17 @@ def search_inquiries(ctx: Ctx, q: Annotated[str, Query(max_length=200)], limit: 
 @router.get(
     "/claims", response_model=Page[Balance], responses={200: {"content": {f.media_type: {} for f in Format}}}
 )
-def list_claims(ctx: Ctx, query: Annotated[ClaimsQuery, Query()]) -> Page[Balance] | StreamingResponse:
+def list_claims(
+    ctx: Ctx, by: Caller, query: Annotated[ClaimsQuery, Query()]
+) -> Page[Balance] | StreamingResponse:
     """The current balance of each inquiry that has a booking. A file holds all that match, not one page."""
     if query.format == "json":
         with ctx.db.statements() as connection:
             return claims.page(connection, query, query.limit, query.cursor)
+    with ctx.db.statements() as connection:
+        audit.record(connection, by, "export_claims", query.client_reference)
     form = Format(query.format)
-    chunks = claims.export(ctx.db, query, form)
-    download = {"Content-Disposition": f'attachment; filename="claims.{form}"'}
-    # The first chunk is made here, while an error can still become a status code.
-    return StreamingResponse(chain([next(chunks)], chunks), headers=download, media_type=form.media_type)
+    return download(claims.export(ctx.db, query, form, query.language), f"claims.{form}", form.media_type)
 
 
 @router.get("/claims/{inquiry_id:path}/bookings")
@@ -118,5 +122,5 @@ def list_bookings(ctx: Ctx, inquiry_id: str) -> list[Booking]:
     """Every entry for one inquiry with its evidence, the latest first."""
     with ctx.db.statements() as connection:
         if not inquiries.by_id(connection, [inquiry_id]):
-            raise NotFound("There is no such inquiry. Take an id from the list of inquiries.")
+            raise NotFound(inquiries.NO_SUCH_INQUIRY)
         return bookings.history(connection, inquiry_id)

@@ -23,6 +23,37 @@ inquiries = sa.Table(
     sa.Column("sent_at", sa.Date),
     sa.Column("message_id", sa.Text, nullable=False),
     sa.Column("imported_at", Timestamp, nullable=False, server_default=sa.func.now()),
+    sa.Column("representative", sa.Text, nullable=False, server_default=""),
+    # Whose file it is in. Without a reference, a stand-in for the name, which may go into no URL or log.
+    sa.Column(
+        "client",
+        sa.Text,
+        sa.Computed(
+            "coalesce(nullif(client_reference, ''), '~' || left(md5(client_name), 10))", persisted=True
+        ),
+        nullable=False,
+        index=True,
+    ),
+    sa.Column("entered", sa.ARRAY(sa.Text), nullable=False, server_default="{}"),  # the fields a person set
+    sa.Column("same_debt_as", sa.Text),  # a person's word; its own id if it is a debt by itself
+)
+
+
+def _inquiry_id_column() -> sa.Column[object]:
+    """For a row that has no meaning once the inquiry is gone."""
+    inquiry = sa.ForeignKey(inquiries.c.id, ondelete="CASCADE")
+    return sa.Column("inquiry_id", inquiry, nullable=False, index=True)
+
+
+amendments = sa.Table(
+    "amendments",
+    metadata,
+    sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),
+    _inquiry_id_column(),
+    sa.Column("what", sa.Text, nullable=False),
+    sa.Column("before", JSONB, nullable=False),
+    sa.Column("amended_by", sa.Text, nullable=False),
+    sa.Column("amended_at", Timestamp, nullable=False, server_default=sa.func.now()),
 )
 
 # What a mail finds an inquiry by; see `app.reading.keys`.
@@ -33,7 +64,7 @@ inquiry_keys = sa.Table(
     sa.Column("inquiry_id", sa.ForeignKey(inquiries.c.id, ondelete="CASCADE"), primary_key=True, index=True),
 )
 
-# Only ever added to: the trigger `bookings_are_final` refuses every change.
+# Only ever added to: the trigger `bookings_are_final` refuses every change but an erasure's.
 bookings = sa.Table(
     "bookings",
     metadata,
@@ -88,11 +119,26 @@ learned_facts = sa.Table(
     metadata,
     sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),
     sa.Column("review_id", sa.ForeignKey(reviews.c.id, ondelete="CASCADE"), nullable=False, index=True),
-    sa.Column("inquiry_id", sa.ForeignKey(inquiries.c.id, ondelete="CASCADE"), nullable=False, index=True),
+    _inquiry_id_column(),
     sa.Column("sender", sa.Text, nullable=False),
     sa.Column("reference", sa.Text),  # none: the sender acts for the inquiry's creditor
     sa.Column("written", sa.Text),
     sa.Column("taught_by", sa.Text, nullable=False),
     sa.Column("taught_at", Timestamp, nullable=False, server_default=sa.func.now()),
     sa.Index("learned_facts_sender_idx", "sender", "reference"),
+)
+
+tasks = sa.Table(
+    "tasks",
+    metadata,
+    sa.Column("id", sa.Uuid, primary_key=True, server_default=sa.func.gen_random_uuid()),
+    job_id_column(),
+    _inquiry_id_column(),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("opened_at", Timestamp, nullable=False),
+    sa.Column("closed_at", Timestamp),
+    sa.Column("closed_by", sa.Text),
+    sa.Column("note", sa.Text),
+    sa.UniqueConstraint("job_id", "inquiry_id", "kind"),
+    sa.Index("tasks_open", "job_id", "id", postgresql_where=sa.text("closed_at IS NULL")),
 )

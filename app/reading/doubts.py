@@ -48,6 +48,8 @@ class Doubt(Enum):
     TRIAL = "Trial mode is on. Sortroom would have done this by itself."
     MODEL_DISAGREES = "The model reads this mail differently from the rules."
     CHANGED_IBAN = "The IBAN is not the one that this creditor gave before. Confirm it by another route."
+    FORMER_HOLDER = "The sender has handed this claim over, so the figure may not be what is owed."
+    ORIGINAL_REMOVED = "The mail also concerned a client who was erased. Decide by the quotes, or ask again."
     REOPENED = "Someone asked for this mail to be checked. What was booked stands until a person decides."
     READ_DIFFERENTLY = "Read again, the mail gives another result. Its booking stands until a person decides."
 
@@ -60,3 +62,9 @@ def doubted(reading: Reading, doubt: Doubt) -> Reading:
     """The same proposal, for a person to decide."""
     more = {"reasons": [*reading.reasons, doubt.value], "doubts": [*reading.doubts, doubt.code]}
     return reading.model_copy(update={"decision": Decision.REVIEW, **more})
+
+
+def is_only_a_guess(reading: Reading) -> bool:
+    """Whether the proposed inquiries may be the wrong client's."""
+    about_whom = (Doubt.WEAK_MATCH, Doubt.EVIDENCE_DISAGREES, Doubt.OTHER_PERSON)
+    return any(doubt.code in reading.doubts for doubt in about_whom)

@@ -41,7 +41,7 @@ def inquiry_keys(inquiry: Inquiry) -> set[str]:
     references = reference_forms(inquiry.creditor_reference) | reference_forms(inquiry.client_reference)
     keys = {f"ref:{reference}" for reference in references}
     keys |= {f"ref:{lookalike(form)}" for form in reference_forms(inquiry.creditor_reference)}
-    keys |= {_name_key(*pair) for pair in combinations(names, 2)}
+    keys |= {name_key(*pair) for pair in combinations(names, 2)}
     if inquiry.message_id:
         keys.add(f"thread:{thread_id(inquiry.message_id)}")
     if party:
@@ -55,7 +55,7 @@ def mail_keys(mail: Mail) -> set[str]:
     names, party = name_words(text), organisation(mail.sender)
     keys = {f"thread:{thread_id(one)}" for one in mail.thread_ids}
     keys |= {f"ref:{reference}" for reference in references_in(text) | scanned_references(mail)}
-    keys |= {_name_key(*pair) for pair in neighbours(names)}
+    keys |= {name_key(*pair) for pair in neighbours(names)}
     if party:
         pairs = (_half_name(*way) for pair in neighbours(names) for way in (pair, pair[::-1]))
         keys |= {f"at:{party}:{word}" for word in (*names, *pairs, *masked_tails(text))}
@@ -155,7 +155,7 @@ def neighbours(words: list[str]) -> Iterator[tuple[str, str]]:
     yield from zip(words, words[2:], strict=False)
 
 
-def _name_key(one: str, other: str) -> str:
+def name_key(one: str, other: str) -> str:
     return f"name:{min(one, other)} {max(one, other)}"
 
 

@@ -47,6 +47,7 @@ class Inquiry(BaseModel, frozen=True):
     letter: Literal["claim_request", "settlement_offer"] = "claim_request"
     sent_at: date | None = None
     message_id: str = ""
+    representative: str = ""  # An agency or a lawyer that acts for the creditor.
 
 
 class Taught(Inquiry, frozen=True):

@@ -3,6 +3,7 @@
 The worker makes it, so that the web process opens no stranger's file, and shows no stranger's HTML.
 """
 
+from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from app.db import Database
 from app.formats.model import Box
 from app.jobs import files
-from app.reading.model import Money
+from app.reading.model import Evidence, Money
 
 FILE = "facsimile"
 
@@ -31,6 +32,14 @@ class Sheet(BaseModel):
     image: str | None = None  # the name of its JPEG among the job's files
     lines: list[list[list[Piece]]] = []  # lines of cells of pieces
 
+    def quoting(self, quote: str) -> list[Piece]:
+        """The pieces that a quote touches. It was rejoined from cells, so white space is left out."""
+        pieces = [piece for line in self.lines for cell in line for piece in cell]
+        letters = [(letter, piece) for piece in pieces for letter in "".join(piece.text.split())]
+        wanted = "".join(quote.split())
+        start = "".join(letter for letter, _ in letters).rfind(wanted)
+        return [piece for _, piece in letters[start : start + len(wanted)]] if start >= 0 else []
+
 
 class Part(BaseModel):
     name: str
@@ -43,6 +52,17 @@ class Facsimile(BaseModel):
     date: datetime | None = None
     quoted: str = ""
     parts: list[Part]  # the body first
+
+    def point_at(self, evidence: Sequence[Evidence]) -> Piece | None:
+        """Mark the total's words, which a person may have chosen since, and give the first that shows."""
+        for one in sorted(evidence, key=lambda one: one.field != "total")[:1]:
+            sheets = (sheet for part in self.parts if part.name == one.source for sheet in part.sheets)
+            for sheet in (sheet for sheet in sheets if sheet.number == one.page):
+                pieces = [piece for piece in sheet.quoting(one.quote) if piece.box or not sheet.image]
+                for piece in pieces:
+                    piece.field = one.field
+                return next(iter(pieces), None)
+        return None
 
 
 def load(db: Database, job_id: UUID) -> Facsimile | None:

@@ -102,8 +102,7 @@ class ReplyHandler:
 
 
 def _in_words(inquiry: Inquiry, entry: Booking) -> str:
-    what = str(entry.kind).replace("_", " ") if entry.total is None else f"{entry.total} {entry.currency}"
-    return f"Inquiry {inquiry.id}, {inquiry.creditor_name}: {what}, as of {entry.as_of}"
+    return f"Inquiry {inquiry.id}, {inquiry.creditor_name}: {entry.says}, as of {entry.as_of}"
 
 
 def _flawed(reading: Reading, flaws: list[Flaw]) -> Reading:

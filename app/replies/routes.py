@@ -1,59 +1,31 @@
 """A reply's original, byte for byte and as it is shown."""
 
-from pathlib import PurePath
 from typing import Annotated
 from uuid import UUID
 
-import sqlalchemy as sa
 from fastapi import APIRouter, Path, Response
 from fastapi.responses import StreamingResponse
 
 from app.api.context import Ctx
+from app.api.downloads import download
 from app.errors import NotFound
 from app.jobs import files
-from app.jobs.tables import jobs
 from app.ledger.reviews import Review
-from app.replies import facsimile, reopening
-from app.replies.accept import KIND, Source
+from app.replies import facsimile, reopening, stored
 from app.replies.facsimile import Facsimile
 
 router = APIRouter(tags=["replies"])
-
-_VIEWED = {
-    ".pdf",
-    ".jpg",
-    ".jpeg",
-    ".png",
-    ".tif",
-    ".tiff",
-    ".heic",
-    ".docx",
-    ".xlsx",
-    ".txt",
-    ".eml",
-    ".msg",
-}
 
 
 @router.get("/replies/{job_id}/original", response_class=StreamingResponse)
 def download_original(ctx: Ctx, job_id: UUID, fetched: bool = False) -> StreamingResponse:
     """With `fetched`, a reply from Zendesk comes as a mail with its attachments, and not as JSON."""
     with ctx.db.statements() as connection:
-        payload = connection.scalar(sa.select(jobs.c.payload).where(jobs.c.id == job_id, jobs.c.kind == KIND))
-    if payload is None:
-        raise NotFound(f"Job {job_id} is not a reply, and so has no original.")
-    source, name = payload["source"], payload.get("name", "")
-    from app.replies import originals  # loads the readers, which the webhooks do without
-
-    is_json = source == Source.ZENDESK and not fetched
-    suffix = ".json" if is_json else _safe_suffix(name) if source == Source.LETTER else ".eml"
-    content = (originals.chunks if fetched else files.chunks)(ctx.db, job_id)
-    # A stranger wrote it: no browser may show it as a page of ours.
-    headers = {
-        "Content-Disposition": f'attachment; filename="{job_id}{suffix}"',
-        "X-Content-Type-Options": "nosniff",
-    }
-    return StreamingResponse(content, headers=headers, media_type="application/octet-stream")
+        original = stored.original(connection, job_id)
+    if original.is_removed:
+        raise NotFound("The original has been removed. The booking keeps its figures and its quotes.")
+    content = stored.chunks(ctx.db, job_id, fetched=fetched)
+    return download(content, f"{job_id}{original.suffix(fetched=fetched)}", "application/octet-stream")
 
 
 @router.get("/replies/{job_id}/facsimile")
@@ -78,9 +50,3 @@ def show_page(ctx: Ctx, job_id: UUID, name: Annotated[str, Path(pattern=r"^page-
     if jpeg := files.read(ctx.db, job_id, name):
         return Response(jpeg, media_type="image/jpeg")
     raise NotFound("There is no image of this page. Download the original.")
-
-
-def _safe_suffix(name: str) -> str:
-    """Only one that opens in a viewer, never one that a double click would run."""
-    suffix = PurePath(name).suffix.lower()
-    return suffix if suffix in _VIEWED else ""

@@ -12,13 +12,22 @@ from app.jobs.attempt import Attempt
 from app.jobs.queue import enqueue
 from app.jobs.tables import jobs
 from app.replies.accept import KIND, Source
+from app.replies.tables import removed_mail
 from app.zendesk.messages import Message
 from app.zendesk.payloads import Payload, key_of
 
 
 def has_job(tx: sa.Connection, ticket_id: str, comment_id: str) -> bool:
-    same = sa.exists().where(jobs.c.kind == KIND, jobs.c.key == key_of(ticket_id, comment_id))
-    return bool(tx.scalar(sa.select(same)))
+    """Or had one, before it was erased or expired."""
+    key = key_of(ticket_id, comment_id)
+    same = sa.exists().where(jobs.c.kind == KIND, jobs.c.key == key)
+    return bool(tx.scalar(sa.select(same))) or _was_removed(tx, key)
+
+
+def _was_removed(tx: sa.Connection, key: str) -> bool:
+    return bool(
+        tx.scalar(sa.select(sa.exists().where(removed_mail.c.fingerprint == sa.func.fingerprint(key))))
+    )
 
 
 def announce(tx: sa.Connection, kind: str, ticket_id: str, comment_id: str) -> bool:
@@ -35,7 +44,7 @@ def share_out(attempt: Attempt, payload: Payload, replies: Sequence[Message]) ->
         taken = sa.select(jobs.c.key, jobs.c.id).where(jobs.c.kind == KIND, jobs.c.key.in_(keyed))
         owners = {row.key: row.id for row in tx.execute(taken)}
         # In the same order for every scan, so that two cannot each wait for the other's key.
-        free = sorted(key for key in keyed if key not in owners)
+        free = sorted(key for key in keyed if key not in owners and not _was_removed(tx, key))
         own = next((key for key, owner in owners.items() if owner == attempt.job.id), None)
         for key in free:
             if own:

@@ -5,7 +5,7 @@ whole and knows no two spellings of an umlaut.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any
@@ -112,6 +112,12 @@ def _tsquery(typed: str) -> str:
             apart = " & ".join(f"'{_cut(piece)}'" for piece in pieces)
             terms.append(f"('{_cut(''.join(pieces))}'{star} | {apart}{star})")
     return " & ".join(terms)
+
+
+def has_any(phrases: Iterable[str]) -> sa.ColumnElement[bool]:
+    """True of a reply that has all the words of one of these phrases."""
+    terms = " | ".join(f"({terms})" for terms in map(_tsquery, phrases) if terms)
+    return replies.c.words.bool_op("@@")(sa.cast(terms, TSQUERY)) if terms else sa.false()
 
 
 def find(tx: sa.Connection, search: Search) -> Page[Found]:

@@ -33,3 +33,14 @@ replies = sa.Table(
     sa.Index("replies_by_kind", "kind", "outcome", "job_id"),
     sa.Index("replies_by_word", "words", postgresql_using="gin"),
 )
+
+# All that is left of a mail that was erased or has expired. The trigger `removed_mail_stays_out` reads it.
+removed_mail = sa.Table("removed_mail", metadata, sa.Column("fingerprint", sa.LargeBinary, primary_key=True))
+
+# One row, made at random by the migration, for the database's function `fingerprint`.
+fingerprint_keys = sa.Table(
+    "fingerprint_keys",
+    metadata,
+    sa.Column("inner_key", sa.LargeBinary, primary_key=True),
+    sa.Column("outer_key", sa.LargeBinary, nullable=False),
+)

@@ -154,7 +154,11 @@ def test_only_an_administrator_is_offered_cancel_pause_and_bulk_retry(office, co
     def offered(client):
         paths = (f"/jobs/{waiting}", f"/jobs/{cancelled}", "/jobs?status=cancelled&kind=reply")
         text = "".join(client.get(path).raise_for_status().text for path in paths)
-        return set(re.findall(r'data-api="/api/v1/(?:jobs|kinds)/(?:[\w-]+/)?(\w+\??)', text))
+        return set(
+            re.findall(
+                r'data-api="/api/v1/(?:jobs|kinds)/(?:[\w-]+/)?([a-z]+\??)[^"/]*" data-method="POST', text
+            )
+        )
 
     with closing(signed_in(office, add_user(db, "clerk", "caseworker").name)) as caseworker:
         assert offered(caseworker) == {"retry"}

@@ -74,3 +74,17 @@ def test_a_worker_sweeps_by_itself_and_only_tagged_tickets(
     until(lambda: ticket.notes)
 
     assert office.balances() == {"Q-1": ("1250.40", 1)}
+
+
+def test_an_erased_clients_replies_are_not_swept_up_again(
+    zendesk, ticket, office, read, began_an_hour_ago, step
+):
+    payload = zendesk.comment(ticket, statement_text(), age=900)
+    assert read(payload)["result"]["decision"] == "book"
+    office.post("/clients/AZ-4001/26/erasure", {"confirm": "AZ-4001/26"})
+
+    step()
+
+    assert office.every("/jobs") == []
+    assert office.post_zendesk(payload).json()["status"] == "ignored"
+    assert read({"ticket_id": payload["ticket_id"]})["status"] == "skipped"

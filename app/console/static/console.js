@@ -30,15 +30,43 @@ export async function call(method, url, body, messages = {}) {
   else toast(messages[answer?.status] ?? content?.detail ?? toastElement.dataset.offline, { failed: true });
 }
 
+export const NOT_AN_AMOUNT = toastElement.dataset.notAnAmount;
+
+/** "1.234,56", "1,234.56" and "1'234.5" as "1234.56" and so on. Three digits after a mark are thousands. */
+export function parseAmount(typed) {
+  const bare = typed.replace(/^[^\d-]+|[.,][-–]+$|[^\d.,-]+$/g, "").replace(/[.,][-–]+$/, "").trim();
+  const [, whole, thousands, point, cents = ""] =
+    bare.match(/^(\d{1,12}|[1-9]\d{0,2}([.,'’\s])\d{3}(?:\2\d{3}){0,2})(?:([.,])(\d{1,2}))?$/) ?? [];
+  return whole && !(point && point === thousands) ? `${whole.replace(/\D/g, "")}.${cents.padEnd(2, "0")}` : null;
+}
+
+/** A form's fields as the API takes them, or undefined if an amount cannot be read. */
+function fieldsOf(form, submitter) {
+  const { empty } = form.dataset;
+  const fields = [];
+  for (const [name, typed] of new FormData(form, submitter)) {
+    const input = form.elements[name];
+    const value = typed && input.dataset && "money" in input.dataset ? parseAmount(typed) : typed;
+    if (value === null) {
+      toast(NOT_AN_AMOUNT, { failed: true });
+      return input.focus();
+    }
+    if (value || empty) fields.push([name, value || (empty === "null" ? null : "")]);
+  }
+  return fields;
+}
+
 // <form data-api="URL" [data-method] [data-confirm] [data-then="URL"] [data-done="message"]> sends its
-// fields as JSON, leaving out the empty ones. In data-then, {id} stands for the answer's id.
+// fields as JSON, leaving out the empty ones unless it has data-empty="null" or "text". In data-then, {id}
+// stands for the answer's id.
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   const { api, method = "POST", confirm: question, then, done } = form.dataset;
   if (!api) return;
   event.preventDefault();
   if (form.ariaBusy === "true" || (question && !confirm(question))) return;
-  const fields = [...new FormData(form, event.submitter)].filter(([, value]) => value !== "");
+  const fields = fieldsOf(form, event.submitter);
+  if (!fields) return;
   form.ariaBusy = "true";
   const answer = await call(method, api, fields.length ? Object.fromEntries(fields) : undefined);
   if (answer) goTo(then?.replace("{id}", answer.id), done);
@@ -49,6 +77,8 @@ document.querySelector("[data-language]").addEventListener("click", ({ currentTa
   document.cookie = `sortroom_language=${currentTarget.dataset.language}; path=/; max-age=31536000; samesite=lax`;
   location.reload();
 });
+
+document.querySelector("[data-print]")?.addEventListener("click", () => print());
 
 const locale = document.documentElement.lang === "de" ? "de-DE" : "en-GB";
 export function showLocalTimes(root) {

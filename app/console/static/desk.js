@@ -1,6 +1,6 @@
 // The review screen: pick amounts from the original, choose the inquiry, and decide.
 
-import { call, goTo, toast } from "./console.js";
+import { NOT_AN_AMOUNT, call, goTo, parseAmount, toast } from "./console.js";
 import { isPlainKey, isTyping } from "./keys.js";
 
 const SYMBOLS = { "€": "EUR", "£": "GBP", $: "USD" };
@@ -13,14 +13,6 @@ const books = () => "books" in kind.selectedOptions[0].dataset;
 let activeField = form.querySelector("[name=total]");
 let activeClaim = claims()[0];
 let picked = -1;
-
-/** "1.234,56", "1,234.56" and "1'234.5" as "1234.56" and so on. Three digits after a mark are thousands. */
-function parseAmount(typed) {
-  const bare = typed.replace(/^[^\d-]+|[.,][-–]+$|[^\d.,-]+$/g, "").replace(/[.,][-–]+$/, "").trim();
-  const [, whole, thousands, point, cents = ""] =
-    bare.match(/^(\d{1,12}|[1-9]\d{0,2}([.,'’\s])\d{3}(?:\2\d{3}){0,2})(?:([.,])(\d{1,2}))?$/) ?? [];
-  return whole && !(point && point === thousands) ? `${whole.replace(/\D/g, "")}.${cents.padEnd(2, "0")}` : null;
-}
 
 function refresh() {
   form.classList.toggle("books", books());
@@ -58,7 +50,7 @@ function collect(claim) {
     const typed = field.value.trim();
     if (!typed && field.name !== "total") continue;
     result[field.name] = "money" in field.dataset ? parseAmount(typed) : typed;
-    if (!result[field.name]) return refuse(field, form.dataset.notAnAmount);
+    if (!result[field.name]) return refuse(field, NOT_AN_AMOUNT);
     if (field.dataset.evidence) result.evidence.push(JSON.parse(field.dataset.evidence));
   }
   return result;

@@ -26,6 +26,10 @@ async function send({ file, row }) {
   const receipt = await call("POST", `/api/v1/replies?${new URLSearchParams({ name: file.name })}`, file);
   show(row, receipt ? "queued" : "refused");
   if (!receipt) return row.querySelector("p").append(takeFault());
+  if (!receipt.job_id) {
+    show(row, "refused");
+    return row.querySelector("p").append(fate("removed"));
+  }
   if (receipt.status === "duplicate") row.querySelector("p").append(fate("duplicate"));
   row.querySelector("a").href = `/jobs/${receipt.job_id}`;
   unread.push({ row, id: receipt.job_id });

@@ -44,7 +44,7 @@ class Converter:
         self._parsers: dict[str, Callable[[Cell], object]] = {
             **dict.fromkeys(("id", "client_reference", "creditor_reference"), texts.reference),
             **dict.fromkeys(("client_name", "first_name", "last_name"), texts.text),
-            **dict.fromkeys(("creditor_name", "message_id"), texts.optional),
+            **dict.fromkeys(("creditor_name", "representative", "message_id"), texts.optional),
             "creditor_email": _address,
             "amount": partial(amounts.amount, mark=decimal),
             "currency": amounts.currency,

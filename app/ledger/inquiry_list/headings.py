@@ -34,6 +34,8 @@ _SYNONYMS = {
         account reference, gläubiger aktenzeichen, aktenzeichen gläubiger, gläubigerzeichen,
         zeichen gläubiger, gläubiger referenz, referenz gläubiger, ihr zeichen, fremdes aktenzeichen
         | account, customer no, contract no, kunden nr, vertrags nr, konto nr, forderungs nr""",
+    "representative": """creditor representative, represented by, vertreter, vertreterin, vertreten durch,
+        gläubigervertreter, vertreter gläubiger, bevollmächtigter | agency, inkassobüro""",
     "amount": """balance, amount owed, last known balance, betrag, forderungsbetrag, forderungshöhe,
         forderungssumme, gesamtforderung, saldo | debt, total, outstanding, forderung, summe, schulden""",
     "currency": "currency code, ccy, währung, whg",

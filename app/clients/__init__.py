@@ -1,0 +1,1 @@
+"""One client's debts, gathered from the ledger: the file, the schedule, reminders and the tally."""

@@ -1,0 +1,65 @@
+"""A client's originals as a ZIP. A mail that also concerns another client is left out."""
+
+import re
+from collections.abc import Iterable, Iterator
+from tempfile import TemporaryFile
+from uuid import UUID
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from app.clients import mentions, schedule
+from app.clients.model import File
+from app.db import Database
+from app.ledger.export import Format, Language
+from app.reading.words import fold
+from app.replies import stored
+from app.settings import MEGABYTE
+
+MEDIA_TYPE = "application/zip"
+
+_LEFT_OUT = """These replies are not here, since they also concern another client or have been removed.
+Diese Antworten fehlen, weil sie auch eine andere Akte betreffen oder entfernt wurden.
+
+"""
+
+Members = Iterable[tuple[str, Iterable[bytes]]]
+
+
+def with_schedule(db: Database, file: File, language: Language) -> Iterator[bytes]:
+    """The schedule, and under each debt's number in it the replies that it rests on."""
+    replies: dict[UUID, str] = {}
+    for number, debt in enumerate(file.debts, 1):
+        booked = (one.job_id for one in debt.history if one.job_id and one.id in debt.standing)
+        for job_id in (*booked, *(task.job_id for task in debt.tasks)):
+            replies.setdefault(job_id, f"{number:02}-{slug(debt.creditor_name)}")
+    sheet = ("schedule.xlsx", schedule.export(file, Format.XLSX, language))
+    return zipped([sheet, *originals(db, file.client, replies)])
+
+
+def originals(db: Database, client: str, replies: dict[UUID, str]) -> Members:
+    """`replies` gives the start of each one's name."""
+    left_out = []
+    for job_id, start in replies.items():
+        with db.statements() as connection:
+            original, concern = stored.original(connection, job_id), mentions.concern(connection, job_id)
+        name = f"{start}-{original.received_at:%Y-%m-%d}-{job_id.hex[-6:]}"
+        if original.is_removed or concern.anyone != {client}:
+            left_out.append(name)
+        else:
+            yield f"originals/{name}{original.suffix(fetched=True)}", stored.chunks(db, job_id, fetched=True)
+    if left_out:
+        yield "left-out.txt", [(_LEFT_OUT + "\n".join(left_out) + "\n").encode()]
+
+
+def zipped(members: Members) -> Iterator[bytes]:
+    with TemporaryFile() as file:
+        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, chunks in members:
+                with archive.open(name, "w") as member:
+                    member.writelines(chunks)
+        file.seek(0)
+        yield from iter(lambda: file.read(MEGABYTE), b"")
+
+
+def slug(text: str) -> str:
+    """Safe in a file's name and in a header."""
+    return "-".join(re.findall("[a-z0-9]+", fold(text)))[:40] or "unnamed"

@@ -1,0 +1,38 @@
+"""The words in an exported sheet, in English and German."""
+
+from app.ledger.export import Language
+
+_WORDS = {
+    "number": ("No.", "Nr."),
+    "inquiry_id": ("Inquiry", "Anfrage"),
+    "client_name": ("Client", "Klient"),
+    "client_reference": ("Our reference", "Unser Zeichen"),
+    "creditor_name": ("Creditor", "Gläubiger"),
+    "representative": ("Representative", "Vertreter"),
+    "creditor_email": ("Creditor email", "E-Mail Gläubiger"),
+    "creditor_reference": ("Their reference", "Zeichen Gläubiger"),
+    "former_holders": ("Formerly held by", "Früherer Gläubiger"),
+    "principal": ("Principal", "Hauptforderung"),
+    "interest": ("Interest", "Zinsen"),
+    "costs": ("Costs", "Kosten"),
+    "payments": ("Payments", "Zahlungen"),
+    "total": ("Total", "Gesamtforderung"),
+    "currency": ("Currency", "Währung"),
+    "as_of": ("As of", "Stand"),
+    "share": ("Share in %", "Anteil in %"),
+    "estimate": ("Our estimate", "Unsere Schätzung"),
+    "amount": ("Our estimate", "Unsere Schätzung"),
+    "source": ("Source", "Quelle"),
+    "letter": ("Letter", "Schreiben"),
+    "sent_at": ("Sent on", "Gesendet am"),
+    "days": ("Days", "Tage"),
+    "sum": ("Sum", "Summe"),
+    "unstated": ("No figure from the creditor yet", "Noch kein Betrag vom Gläubiger"),
+    "entered": ("Entered by hand", "Von Hand eingetragen"),
+    "claim_request": ("Claim request", "Forderungsanfrage"),
+    "settlement_offer": ("Settlement offer", "Vergleichsangebot"),
+}
+
+
+def translated(word: str, language: Language) -> str:
+    return _WORDS[word][language == "de"]

@@ -1,0 +1,63 @@
+"""A stored reply's words, for telling whom it names. No attachment is opened here."""
+
+import email
+import html
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from email.header import decode_header, make_header
+from uuid import UUID
+
+import sqlalchemy as sa
+
+from app.jobs.queue import ORIGINAL
+from app.jobs.tables import job_files, jobs
+from app.reading.model import Reading
+from app.replies import facsimile
+from app.replies.accept import Source
+from app.replies.facsimile import Facsimile
+
+MOST_CHARACTERS = 400_000
+
+
+def of(tx: sa.Connection, job_id: UUID, reading: Reading | None) -> str:
+    """All that was read in it. Of one that is still unread, the headers and the plain text."""
+    payload = tx.scalar(sa.select(jobs.c.payload).where(jobs.c.id == job_id)) or {}
+    texts = [payload.get("name", ""), *((reading.subject, reading.sender) if reading else ())]
+    if shown := b"".join(_chunks(tx, job_id, facsimile.FILE)):
+        texts += _as_read(Facsimile.model_validate_json(shown))
+    else:
+        start = next(iter(_chunks(tx, job_id, ORIGINAL, most=1)), b"")
+        texts += _unread(start, payload.get("source"))
+    return "\n\n".join(texts)[:MOST_CHARACTERS]
+
+
+def _chunks(tx: sa.Connection, job_id: UUID, name: str, most: int | None = None) -> list[bytes]:
+    own = sa.select(job_files.c.chunk).where(job_files.c.job_id == job_id, job_files.c.name == name)
+    return list(tx.scalars(own.order_by(job_files.c.position).limit(most)))
+
+
+def _as_read(shown: Facsimile) -> Iterator[str]:
+    yield from (shown.sender_name, shown.quoted)
+    for part in shown.parts:
+        lines = (line for sheet in part.sheets for line in sheet.lines)
+        yield part.name
+        yield "\n".join(" ".join("".join(piece.text for piece in cell) for cell in line) for line in lines)
+
+
+def _unread(raw: bytes, source: str | None) -> list[str]:
+    # Whatever is too broken to decode is searched as it is.
+    with suppress(ValueError, LookupError, RecursionError, email.errors.MessageError):
+        if source == Source.ZENDESK:
+            return [json.dumps(json.loads(raw), ensure_ascii=False).replace("\\n", "\n")]
+        if source == Source.MAIL:
+            return list(_of_mail(raw))
+    return [raw.decode(errors="ignore")]
+
+
+def _of_mail(raw: bytes) -> Iterator[str]:
+    for part in email.message_from_bytes(raw).walk():
+        yield from (str(make_header(decode_header(part.get(name, "")))) for name in ("Subject", "From"))
+        yield part.get_filename("")
+        if part.get_content_maintype() == "text" and isinstance(body := part.get_payload(decode=True), bytes):
+            yield html.unescape(body.decode(part.get_content_charset("utf-8"), "replace"))

@@ -1,0 +1,94 @@
+"""Inquiries that have had no answer in time."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from app.api.paging import MAX_PAGE_SIZE, Page, walk
+from app.clients.headings import translated
+from app.db import Database
+from app.ledger.export import Format, Language
+from app.reading.model import Money
+
+
+class Reminder(BaseModel):
+    inquiry_id: str
+    client: str
+    client_name: str
+    client_reference: str
+    creditor_name: str
+    representative: str
+    creditor_email: str
+    creditor_reference: str
+    letter: str
+    amount: Money | None
+    currency: str
+    sent_at: date | None
+    days: int = Field(description="Since it was sent; without that date, since it was imported.")
+
+
+# A booking on `{letter}` that answers the inquiry `asked`. An offer takes a yes, a no, or "nothing is owed".
+_ANSWER = """
+    SELECT FROM bookings
+    WHERE inquiry_id = {letter}.id AND kind IS NOT NULL
+      AND (kind = 'no_claim' OR (total IS NULL) = (asked.letter = 'settlement_offer'))
+      AND received_at::date >= coalesce(asked.sent_at, '-infinity')
+      AND NOT EXISTS (SELECT FROM bookings AS later WHERE later.replaces = bookings.id)
+"""
+_SAME_DEBT = """
+    alike.id IN (asked.id, asked.same_debt_as) OR alike.same_debt_as = asked.id
+    OR alike.creditor_name = asked.creditor_name
+       AND alike.creditor_reference = nullif(asked.creditor_reference, '')
+       AND coalesce(alike.same_debt_as, asked.same_debt_as) IS NULL
+"""
+# The office has the next move, or made it so lately that the creditor still has time.
+_TASK = """
+    SELECT FROM tasks
+    WHERE inquiry_id = alike.id
+      AND (closed_at IS NULL OR closed_at::date > :due OR kind = 'counter_offer' AND alike.id = asked.id)
+"""
+_WAITS_FOR_A_PERSON = """
+    SELECT claim ->> 'inquiry_id' FROM reviews, jsonb_array_elements(reading -> 'claims') AS claim
+    WHERE resolved_at IS NULL AND claim ->> 'inquiry_id' IS NOT NULL
+"""
+# The second test includes the first, which is cheap and leaves it few rows.
+_UNANSWERED = sa.text(f"""
+    SELECT id AS inquiry_id, *, CAST(:today AS date) - coalesce(sent_at, imported_at::date) AS days
+    FROM inquiries AS asked
+    WHERE id > :cursor AND coalesce(sent_at, imported_at::date) <= :due
+      AND (CAST(:client AS text) IS NULL OR client = :client)
+      AND NOT EXISTS ({_ANSWER.format(letter="asked")})
+      AND NOT EXISTS (
+          SELECT FROM inquiries AS alike
+          WHERE alike.client = asked.client AND ({_SAME_DEBT}) AND (
+              alike.letter = asked.letter AND alike.sent_at > asked.sent_at  -- the reminder has gone out
+              OR alike.id IN ({_WAITS_FOR_A_PERSON})
+              OR EXISTS ({_ANSWER.format(letter="alike")})
+              OR EXISTS ({_TASK})
+          )
+      )
+    ORDER BY id LIMIT :limit
+""")
+
+
+def page(
+    tx: sa.Connection, days: int, limit: int, cursor: str | None = None, *, client: str | None = None
+) -> Page[Reminder]:
+    today = datetime.now(UTC).date()
+    chosen = {"today": today, "due": today - timedelta(days=days), "client": client}
+    rows = tx.execute(_UNANSWERED, chosen | {"cursor": cursor or "", "limit": limit + 1}).mappings()
+    return Page[Reminder].of([Reminder(**row) for row in rows], limit, lambda one: one.inquiry_id)
+
+
+def every(db: Database, days: int, client: str | None = None) -> Iterator[Reminder]:
+    return walk(db, lambda connection, cursor: page(connection, days, MAX_PAGE_SIZE, cursor, client=client))
+
+
+def export(db: Database, days: int, client: str | None, form: Format, language: Language) -> Iterator[bytes]:
+    """One row a letter, for a mail merge."""
+    fields = [name for name in Reminder.model_fields if name != "client"]
+    shown = (vars(one) | {"letter": translated(one.letter, language)} for one in every(db, days, client))
+    rows = ([one[name] for name in fields] for one in shown)
+    return form.render([translated(name, language) for name in fields], rows, language)

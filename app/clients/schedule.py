@@ -1,0 +1,34 @@
+"""The creditor schedule as a sheet: a row for each debt, then one for each currency's sum."""
+
+from collections.abc import Iterator
+
+from app.clients.headings import translated
+from app.clients.model import Debt, File
+from app.ledger.export import Format, Language
+
+_COLUMNS = (
+    *("number", "creditor_name", "representative", "creditor_reference"),
+    *("principal", "interest", "costs", "payments", "total", "currency", "as_of", "share"),
+    *("estimate", "former_holders", "source", "inquiry_id", "client_name", "client_reference"),
+)
+
+
+def export(file: File, form: Format, language: Language) -> Iterator[bytes]:
+    whose = {"client_name": file.name, "client_reference": file.reference}
+    rows = [_row(number, debt, language) | whose for number, debt in enumerate(file.debts, 1)]
+    rows += [vars(one) | {"creditor_name": translated("sum", language)} for one in file.sums]
+    heading = [translated(name, language) for name in _COLUMNS]
+    return form.render(heading, ([row.get(name) for name in _COLUMNS] for row in rows), language)
+
+
+def _row(number: int, debt: Debt, language: Language) -> dict[str, object]:
+    if debt.source is None:
+        source = translated("unstated", language)
+    else:
+        source = debt.source.evidence.quote if debt.source.evidence else translated("entered", language)
+    return vars(debt) | {
+        "number": number,
+        "estimate": debt.estimate if debt.total is None else None,
+        "former_holders": ", ".join(debt.former_holders),
+        "source": source,
+    }

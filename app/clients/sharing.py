@@ -1,0 +1,29 @@
+"""A quote from a mail about two clients may name both. What leaves the office names only its own client."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+import sqlalchemy as sa
+
+from app.clients import file, mentions, register
+from app.clients.model import File
+from app.clients.redacting import Redactor
+from app.reading.model import Inquiry
+
+
+def redactor(tx: sa.Connection, job_id: UUID, client: str, own: Sequence[Inquiry]) -> Redactor:
+    others = mentions.concern(tx, job_id).anyone - {client}
+    return Redactor([letter for other in others for letter in register.letters(tx, other)], own)
+
+
+def file_to_send(tx: sa.Connection, client: str, by: str, action: str) -> File:
+    found, own = file.open_as(tx, client, by, action), register.letters(tx, client)
+    for debt in found.debts:
+        for entry in debt.history:
+            if entry.id not in debt.standing:  # it may have been booked on the wrong client
+                entry.evidence = []
+            elif entry.job_id:
+                entry.evidence = redactor(tx, entry.job_id, client, own).evidence(entry.evidence)
+            if debt.source and debt.source.booking_id == entry.id:
+                debt.source = file.source_of(entry)
+    return found

@@ -1,0 +1,82 @@
+"""What a person books without a review: a figure from a phone call, a correction, an undoing."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+import sqlalchemy as sa
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+
+from app.db import storable
+from app.deliveries.outbox import Outbox
+from app.errors import Conflict
+from app.ledger import announcing, bookings, inquiries
+from app.ledger.bookings import Booking, Origin
+from app.ledger.figures import completed
+from app.reading.model import Claim, Inquiry, Kind, Money
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500), AfterValidator(storable)]
+Words = Annotated[Text, StringConstraints(min_length=1)]
+
+_FIGURES = {"total", "currency", "principal", "interest", "costs", "payments", "iban", "as_of"}
+_UNDONE = "undone by hand"
+
+
+class Entry(BaseModel, extra="forbid"):
+    kind: Literal["claim_statement", "no_claim", "settlement_accepted", "settlement_declined"] = (
+        "claim_statement"
+    )
+    total: Money | None = None
+    currency: str | None = Field(None, description="By default, the inquiry's.")
+    principal: Money | None = None
+    interest: Money | None = None
+    costs: Money | None = None
+    payments: Money | None = None
+    iban: str | None = None
+    as_of: date | None = Field(None, description="By default, today.")
+    why: Words = Field(description="Where the figure comes from, or what was wrong.")
+
+
+def enter(tx: sa.Connection, outbox: Outbox, inquiry_id: str, entry: Entry, by: str) -> Booking:
+    inquiry, kind = inquiries.lock_one(tx, inquiry_id), Kind(entry.kind)
+    claim = completed(kind, Claim(inquiry_id=inquiry_id, **entry.model_dump(include=_FIGURES)), inquiry)
+    return _mirrored(tx, outbox, bookings.add(tx, None, kind, claim, by=by, why=entry.why))
+
+
+def correct(tx: sa.Connection, outbox: Outbox, booking_id: int, entry: Entry, by: str) -> Booking:
+    """What `entry` leaves out stays as it was, with its quote."""
+    wrong, origin, inquiry = _standing(tx, booking_id)
+    kind = Kind(entry.kind if "kind" in entry.model_fields_set else str(wrong.kind))
+    before = wrong.model_dump(include=_FIGURES if kind is wrong.kind else {"currency", "iban", "as_of"})
+    given = entry.model_dump(include=_FIGURES, exclude_unset=True)
+    claim = completed(kind, Claim(inquiry_id=inquiry.id, **before | given), inquiry)
+    now = claim.model_dump(include=_FIGURES) | {"kind": kind}
+    claim.evidence = [one for one in wrong.evidence if now.get(one.field) == vars(wrong).get(one.field)]
+    corrected = bookings.add(tx, origin, kind, claim, by=by, why=entry.why, replaces=wrong.id)
+    return _mirrored(tx, outbox, corrected)
+
+
+def undo(tx: sa.Connection, outbox: Outbox, booking_id: int, by: str) -> Booking:
+    """A correction gives way to what it replaced. Any other entry is withdrawn."""
+    entry, _, inquiry = _standing(tx, booking_id)
+    history = {one.id: one for one in bookings.history(tx, inquiry.id)}
+    return _mirrored(tx, outbox, bookings.reverse(tx, entry, by, _UNDONE, back_to=_before(entry, history)))
+
+
+def _before(entry: Booking, history: dict[int, Booking]) -> int | None:
+    """Undoing twice goes further back, and does not bring the correction in again."""
+    if entry.why == _UNDONE and entry.replaces and (restored := _before(history[entry.replaces], history)):
+        return _before(history[restored], history)
+    return entry.replaces
+
+
+def _standing(tx: sa.Connection, booking_id: int) -> tuple[Booking, Origin | None, Inquiry]:
+    entry, origin = bookings.get(tx, booking_id)
+    inquiry = inquiries.lock_one(tx, entry.inquiry_id)
+    if entry.kind is None or bookings.is_replaced(tx, entry):
+        raise Conflict("This booking no longer stands. Reload the file, and take the one that does.")
+    return entry, origin, inquiry
+
+
+def _mirrored(tx: sa.Connection, outbox: Outbox, entry: Booking) -> Booking:
+    announcing.mirror(tx, outbox, [entry])
+    return entry

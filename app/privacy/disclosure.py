@@ -1,0 +1,72 @@
+"""All that is held on one client, for the client who asks. Nothing of another client's is in it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+from pydantic_core import to_json
+
+from app.api.accounts.tables import audit_entries
+from app.clients import archive, mentions, register, schedule, sharing
+from app.clients.register import Letter
+from app.db import Database
+from app.deliveries import outbox
+from app.jobs import control
+from app.jobs.tables import jobs
+from app.ledger.export import Format
+from app.ledger.tables import learned_facts
+from app.llm.tables import llm_calls
+from app.privacy import finding
+
+_OF_A_JOB = {"id", "status", "created_at", "finished_at", "emptied_at", "events"}
+_OF_A_SHARED_READING = {"kind", "decision", "claims"}
+
+
+def export(db: Database, client: str, by: str) -> Iterator[bytes]:
+    """A ZIP of `client.json`, the schedule and the originals."""
+    with db.transaction() as tx:
+        own, letters = sharing.file_to_send(tx, client, by, "export_client"), register.letters(tx, client)
+        ids, found = [letter.id for letter in letters], finding.replies_of(tx, client, letters)
+        replies = [*found.own, *found.shared]
+        held = {
+            "file": own,
+            "inquiries": letters,
+            "replies": [_reply(tx, one, client, letters, is_own=one in found.own) for one in replies],
+            "learned_facts": _rows(tx, learned_facts.select().where(learned_facts.c.inquiry_id.in_(ids))),
+            "passed_on": _rows(tx, _deliveries(ids, replies)),
+            "sent_to_a_model": _rows(tx, llm_calls.select().where(llm_calls.c.job_id.in_(replies))),
+            "audit_log": _rows(
+                tx, audit_entries.select().where(audit_entries.c.object_id.in_([client, *ids]))
+            ),
+            "documents_that_name_the_client": finding.documents_naming(tx, letters),
+        }
+    data = ("client.json", [to_json(held, indent=2)])
+    sheet = ("schedule.xlsx", schedule.export(own, Format.XLSX, "en"))
+    return archive.zipped([data, sheet, *archive.originals(db, client, dict.fromkeys(replies, "reply"))])
+
+
+def _reply(
+    tx: sa.Connection, job_id: UUID, client: str, letters: Sequence[Letter], *, is_own: bool
+) -> dict[str, Any]:
+    job, reading = control.get(tx, job_id).model_dump(include=_OF_A_JOB), mentions.reading_of(tx, job_id)
+    if reading is None:
+        return job
+    redact, ids = sharing.redactor(tx, job_id, client, letters), {letter.id for letter in letters}
+    mine = [claim for claim in reading.claims if claim.inquiry_id in ids or (is_own and not claim.inquiry_id)]
+    reading.claims = [redact.claim(claim) for claim in mine]
+    shown = reading.model_dump(
+        mode="json", include=None if is_own else _OF_A_SHARED_READING, exclude={"candidates"}
+    )
+    return job | {"concerns_another_client_too": not is_own, "reading": shown}
+
+
+def _deliveries(inquiry_ids: Sequence[str], job_ids: Sequence[UUID]) -> sa.Select[*tuple[Any, ...]]:
+    payload = jobs.c.payload
+    about = payload["inquiry_id"].astext.in_(inquiry_ids) | payload["job_id"].astext.in_(map(str, job_ids))
+    what = (payload["destination"].astext.label("destination"), jobs.c.status, jobs.c.finished_at)
+    return sa.select(*what).where(jobs.c.kind == outbox.KIND, about)
+
+
+def _rows(tx: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> list[dict[str, Any]]:
+    return [dict(row) for row in tx.execute(query).mappings()]

@@ -1,0 +1,162 @@
+"""Erase one client everywhere, in one transaction, and leave the others whole."""
+
+from collections.abc import Collection, Sequence
+from uuid import UUID
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from app.api.accounts.tables import audit_entries
+from app.clients import mentions, register
+from app.clients.redacting import Redactor
+from app.clients.register import Letter
+from app.deliveries import mongodb, outbox
+from app.deliveries.outbox import Outbox
+from app.deliveries.tables import notices
+from app.errors import Conflict
+from app.jobs import control
+from app.jobs.states import Status
+from app.jobs.tables import jobs
+from app.ledger import bookings, inquiries, tables
+from app.privacy import finding, removal
+from app.privacy.finding import Found
+from app.reading.doubts import Doubt, doubted
+from app.reading.model import Decision, Reading
+from app.replies.accept import KIND
+from app.replies.tables import replies
+
+
+class Erasure(BaseModel):
+    dry_run: bool
+    inquiries: int
+    bookings: int
+    replies: int = Field(description="Removed whole.")
+    shared_replies: int = Field(description="The original goes; another client keeps figures and quotes.")
+    left_for_a_person: list[UUID] = Field(
+        description="Jobs that may be about this client: documents, and replies that fit a namesake too."
+    )
+    unread_replies: int = Field(description="Of any client. Their attachments could not be searched yet.")
+    mongodb_queued: bool = Field(description="A worker is to remove the copies there.")
+
+
+def erase(tx: sa.Connection, out: Outbox, client: str, *, dry_run: bool = False) -> Erasure:
+    letters = register.letters(tx, client, lock=not dry_run)
+    if register.hold_on(tx, client):
+        raise Conflict("This file is held, and so cannot be erased. Release the hold first.")
+    ids = [letter.id for letter in letters]
+    found, entries = finding.replies_of(tx, client, letters), bookings.history(tx, *ids)
+    if any(
+        register.hold_on(tx, one) for job_id in found.shared for one in mentions.concern(tx, job_id).clients
+    ):
+        raise Conflict(
+            "A reply about this client also belongs to a file that is held. Release that hold first."
+        )
+    is_copied = jobs.c.payload["destination"].astext == "mongodb"
+    has_copies = out.settings.mongodb_url or tx.scalar(
+        sa.select(sa.exists().where(_passing_on(ids), is_copied))
+    )
+    report = Erasure(
+        dry_run=dry_run,
+        inquiries=len(letters),
+        bookings=len(entries),
+        replies=len(found.own),
+        shared_replies=len(found.shared),
+        left_for_a_person=[*found.namesakes, *finding.documents_naming(tx, letters)],
+        unread_replies=finding.count_unread(tx),
+        mongodb_queued=bool(entries and has_copies),
+    )
+    if dry_run:
+        return report
+
+    tx.execute(sa.text("SET LOCAL sortroom.erasing = on"))  # lets bookings be changed, until the commit
+    tx.execute(tables.bookings.delete().where(tables.bookings.c.inquiry_id.in_(ids)))
+    tx.execute(tables.inquiries.delete().where(tables.inquiries.c.id.in_(ids)))
+    _erase_replies(tx, found, letters)
+    is_under_way = _erase_deliveries(tx, letters)
+    if report.mongodb_queued:
+        mongodb.queue_erasure(tx, ids, max(entry.id for entry in entries), is_under_way=is_under_way)
+    _unname_in_the_audit_log(tx, client, ids)
+    return report
+
+
+def erase_job(tx: sa.Connection, job_id: UUID) -> None:
+    """For what an erasure has left to a person. A reply that is filed keeps its figures and quotes."""
+    concerned = mentions.concern(tx, job_id).clients if control.get(tx, job_id).kind == KIND else ()
+    if any(register.hold_on(tx, client) for client in concerned):
+        raise Conflict("This reply belongs to a file that is held. Release the hold first.")
+    (removal.empty if _still_filed(tx, [job_id]) else removal.remove)(tx, [job_id])
+    removal.remove_news(tx, [job_id])
+
+
+def _erase_replies(tx: sa.Connection, found: Found, letters: Sequence[Letter]) -> None:
+    ids = {letter.id for letter in letters}
+    # One of the client's own may once have been booked on someone else, whose history says so.
+    emptied = {*found.shared, *_still_filed(tx, found.own)}
+    removal.remove_news(tx, [*found.own, *found.shared])
+    removal.remove(tx, {*found.own} - emptied)
+    removal.empty(tx, emptied)
+    for job_id in sorted(emptied):
+        _redact(tx, job_id, letters)
+    for job_id in (*found.namesakes, *found.others):
+        removal.rewrite(tx, job_id, lambda reading: _without(reading, ids))
+
+
+def _still_filed(tx: sa.Connection, job_ids: Collection[UUID]) -> set[UUID]:
+    pointers = (tables.bookings.c.job_id, tables.tasks.c.job_id)
+    return set(tx.scalars(sa.union(*(sa.select(one).where(removal.among(one, job_ids)) for one in pointers))))
+
+
+def _without(reading: Reading, ids: Collection[str]) -> Reading:
+    claims = [
+        one.model_copy(update={"inquiry_id": None}) if one.inquiry_id in ids else one
+        for one in reading.claims
+    ]
+    candidates = [one for one in reading.candidates if one.inquiry_id not in ids]
+    return reading.model_copy(update={"claims": claims, "candidates": candidates})
+
+
+def _redact(tx: sa.Connection, job_id: UUID, gone: Sequence[Letter]) -> None:
+    entries, reading = bookings.for_job(tx, job_id), mentions.reading_of(tx, job_id)
+    theirs = {one.inquiry_id for one in bookings.standing(entries)}
+    theirs |= {claim.inquiry_id or "" for claim in reading.claims} if reading else set()
+    kept = inquiries.by_id(tx, theirs)
+    redact = Redactor(gone, list(kept.values()))
+
+    def theirs_only(reading: Reading) -> Reading:
+        claims = [redact.claim(claim) for claim in reading.claims if claim.inquiry_id in kept]
+        reading = reading.model_copy(update={"sender": redact(reading.sender), "claims": claims})
+        needs_saying = (
+            reading.decision is Decision.REVIEW and Doubt.ORIGINAL_REMOVED.code not in reading.doubts
+        )
+        return doubted(reading, Doubt.ORIGINAL_REMOVED) if needs_saying else reading
+
+    removal.rewrite(tx, job_id, theirs_only)
+    sender = redact(reading.sender) if reading else ""
+    tx.execute(replies.update().where(replies.c.job_id == job_id).values(sender=sender))
+    tx.execute(tables.reviews.update().where(tables.reviews.c.job_id == job_id).values(message_id=""))
+    for entry in entries:
+        quotes = redact.evidence(entry.evidence) if entry.inquiry_id in kept else []
+        redacted = {"evidence": [one.model_dump() for one in quotes], "why": entry.why and redact(entry.why)}
+        row = tables.bookings.update().where(tables.bookings.c.id == entry.id)
+        tx.execute(row.values(message_id="", **redacted))
+
+
+def _passing_on(inquiry_ids: Collection[str]) -> sa.ColumnElement[bool]:
+    return sa.and_(jobs.c.kind == outbox.KIND, jobs.c.payload["inquiry_id"].astext.in_(inquiry_ids))
+
+
+def _erase_deliveries(tx: sa.Connection, letters: Sequence[Letter]) -> bool:
+    """Whether a worker was in the middle of one."""
+    headings = {outbox.client_heading(one.client_name, one.client_reference) for one in letters}
+    tx.execute(notices.delete().where(notices.c.heading.in_(headings)))
+    gone = jobs.delete().where(_passing_on([letter.id for letter in letters])).returning(jobs.c.status)
+    return Status.PROCESSING in tx.scalars(gone).all()
+
+
+def _unname_in_the_audit_log(tx: sa.Connection, client: str, inquiry_ids: Sequence[str]) -> None:
+    """Who opened and who erased the file stays on record, under a code."""
+    code = "erased:" + sa.func.left(
+        sa.func.encode(sa.func.fingerprint(f"client:{client}"), "hex"), 16, type_=sa.Text
+    )
+    about_them = audit_entries.c.object_id.in_([client, *inquiry_ids])
+    tx.execute(audit_entries.update().where(about_them).values(object_id=code))

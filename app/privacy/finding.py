@@ -1,0 +1,108 @@
+"""Find every stored reply that concerns a client, whatever became of it.
+
+A wide search gathers the suspects, and `mentions` then judges each. It reads every reply's result once.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSONB, JSONPATH
+
+from app.clients import mentions
+from app.clients.register import Letter
+from app.documents.tables import leaves
+from app.jobs.queue import ORIGINAL
+from app.jobs.states import Status
+from app.jobs.tables import job_files, jobs
+from app.ledger.tables import bookings, reviews, tasks
+from app.replies import search
+from app.replies.accept import KIND
+from app.replies.tables import replies
+
+_IS_UNREAD = (jobs.c.kind == KIND) & ~sa.exists().where(replies.c.job_id == jobs.c.id)
+_SKIPPED = jobs.c.status == Status.SKIPPED
+
+
+@dataclass
+class Found:
+    own: list[UUID] = field(default_factory=list)
+    shared: list[UUID] = field(default_factory=list)
+    """They concern another client too."""
+    namesakes: list[UUID] = field(default_factory=list)
+    """They have the client's name, which another client has too."""
+    others: list[UUID] = field(default_factory=list)
+    """They are not about the client, but one of the inquiries may have been considered for them."""
+
+
+def replies_of(tx: sa.Connection, client: str, letters: Sequence[Letter]) -> Found:
+    # The unread ones first: one that a worker finishes in between is then among the others.
+    suspects = {*_unread(tx, letters), *_filed(tx, [letter.id for letter in letters]), *_naming(tx, letters)}
+    found = Found()
+    for job_id in sorted(suspects):
+        concern = mentions.concern(tx, job_id)
+        if client in concern.clients:
+            (found.own if concern.anyone == {client} else found.shared).append(job_id)
+        else:
+            (found.namesakes if client in concern.namesakes else found.others).append(job_id)
+    return found
+
+
+def count_unread(tx: sa.Connection) -> int:
+    return tx.execute(sa.select(sa.func.count()).select_from(jobs).where(_IS_UNREAD, ~_SKIPPED)).scalar_one()
+
+
+def documents_naming(tx: sa.Connection, letters: Sequence[Letter]) -> list[UUID]:
+    has_a_clue = sa.or_(False, *(leaves.c.text.icontains(clue) for clue in _clues(letters)))
+    found = set()
+    for job_id, written in tx.execute(sa.select(leaves.c.job_id, leaves.c.text).where(has_a_clue)):
+        if job_id not in found:
+            text = mentions.Text.of(written)
+            if any(text.has_name(one.client_name) or text.references_of(one) for one in letters):
+                found.add(job_id)
+    return sorted(found)
+
+
+def _unread(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
+    """Of the skipped ones, which are the office's own comments and many, only those with a clue."""
+    text = sa.func.encode(job_files.c.chunk, "escape", type_=sa.Text)
+    has_a_clue = sa.exists().where(
+        job_files.c.job_id == jobs.c.id,
+        job_files.c.name == ORIGINAL,
+        sa.or_(False, *(text.icontains(clue) for clue in _clues(letters))),
+    )
+    return tx.scalars(sa.select(jobs.c.id).where(_IS_UNREAD, ~_SKIPPED | has_a_clue)).all()
+
+
+def _clues(letters: Sequence[Letter]) -> set[str]:
+    """The longest run of plain letters or digits in each name and reference, which no encoding changes."""
+    texts = {
+        text for one in letters for text in (one.client_name, one.client_reference, one.creditor_reference)
+    }
+    return {max(runs, key=len) for text in texts if (runs := re.findall("[A-Za-z]+|[0-9]+", text))}
+
+
+def _filed(tx: sa.Connection, ids: Collection[str]) -> Sequence[UUID]:
+    def names_one(reading: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+        named = sa.func.jsonb_path_query_array(reading, sa.cast("$.*[*].inquiry_id", JSONPATH), type_=JSONB)
+        return named.bool_op("?|")(sa.literal(list(ids), sa.ARRAY(sa.Text)))
+
+    everywhere = sa.union(
+        sa.select(jobs.c.id).where(jobs.c.kind == KIND, names_one(jobs.c.result)),
+        sa.select(reviews.c.job_id).where(names_one(reviews.c.reading) | names_one(reviews.c.resolution)),
+        sa.select(bookings.c.job_id).where(bookings.c.inquiry_id.in_(ids), bookings.c.job_id.is_not(None)),
+        sa.select(tasks.c.job_id).where(tasks.c.inquiry_id.in_(ids)),
+    )
+    return tx.scalars(everywhere).all()
+
+
+def _naming(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
+    phrases = {text for one in letters for text in (one.client_reference, one.creditor_reference)}
+    phrases |= {reference for one in letters for reference in mentions.references(one)}
+    for name in {letter.client_name for letter in letters}:
+        words = name.replace(",", " ").split()
+        phrases |= {f"{one} {other}" for one in words for other in words if one < other}
+    return tx.scalars(sa.select(replies.c.job_id).where(search.has_any(phrases))).all()

@@ -1,0 +1,80 @@
+"""Remove a job whole, or empty it where a booking or a task still points to it."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from uuid import UUID
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.deliveries import outbox
+from app.deliveries.tables import notices
+from app.jobs.states import OPEN, Status
+from app.jobs.tables import job_files, jobs
+from app.ledger.tables import reviews
+from app.reading.model import Reading
+from app.replies.accept import KIND
+from app.replies.tables import removed_mail, replies
+
+_NOT_FROM_THE_MAIL = {"sender", "kind", "decision", "reasons", "doubts", "claims"}
+
+
+def among(column: sa.ColumnElement[UUID], job_ids: Collection[UUID]) -> sa.ColumnElement[bool]:
+    return column == sa.any_(sa.literal(list(job_ids), sa.ARRAY(sa.Uuid)))
+
+
+def remove(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
+    """Its files, events, review and search entry go with it. A worker that runs it can write no more."""
+    _keep_out(tx, job_ids)
+    tx.execute(jobs.delete().where(among(jobs.c.id, job_ids)))
+
+
+def empty(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
+    """Of these replies there stay the sender, the figures and their quotes."""
+    _keep_out(tx, job_ids)
+    these = jobs.update().where(among(jobs.c.id, job_ids))
+    stopped = {"status": Status.CANCELLED, "finished_at": sa.func.now(), "lease": None, "lease_ends_at": None}
+    tx.execute(these.where(jobs.c.status.in_(OPEN)).values(stopped))
+    source = sa.func.jsonb_build_object("source", jobs.c.payload["source"])
+    tx.execute(these.values(key=None, payload=source, emptied_at=sa.func.now()))
+    tx.execute(job_files.delete().where(among(job_files.c.job_id, job_ids)))
+    tx.execute(
+        replies.update().where(among(replies.c.job_id, job_ids)).values(subject="", excerpt="", words="")
+    )
+    for job_id in job_ids:
+        rewrite(tx, job_id, lambda reading: Reading(**reading.model_dump(include=_NOT_FROM_THE_MAIL)))
+
+
+def rewrite(tx: sa.Connection, job_id: UUID, change: Callable[[Reading], Reading]) -> None:
+    """Change each copy of a reply's reading."""
+    rewrite_in = partial(_rewrite_in, tx, change)
+    rewrite_in(reviews.c.reading, reviews.c.job_id == job_id)
+    rewrite_in(reviews.c.resolution, reviews.c.job_id == job_id)
+    rewrite_in(jobs.c.result, jobs.c.id == job_id)
+
+
+def _rewrite_in(
+    tx: sa.Connection,
+    change: Callable[[Reading], Reading],
+    column: sa.Column[object],
+    row: sa.ColumnElement[bool],
+) -> None:
+    stored = tx.scalar(sa.select(column).where(row).with_for_update())
+    if isinstance(stored, dict) and "decision" in stored:
+        changed = change(Reading(**stored)).model_dump(mode="json")
+        tx.execute(column.table.update().where(row).values({column: changed}))
+
+
+def remove_news(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
+    """The notes and the lines of mail about these replies, sent or not."""
+    written = [str(job_id) for job_id in job_ids]
+    tx.execute(jobs.delete().where(jobs.c.kind == outbox.KIND, jobs.c.payload["job_id"].astext.in_(written)))
+    # The mail's own job stays, as it may carry other notices. It has only their ids.
+    link = sa.func.substring(notices.c.line, r"jobs?[/ ]([0-9a-f-]{36})")
+    tx.execute(notices.delete().where(link.in_(written)))
+
+
+def _keep_out(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
+    known = sa.select(sa.func.fingerprint(jobs.c.key))
+    known = known.where(among(jobs.c.id, job_ids), jobs.c.kind == KIND, jobs.c.key.is_not(None))
+    tx.execute(insert(removed_mail).from_select(["fingerprint"], known).on_conflict_do_nothing())
