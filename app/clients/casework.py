@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from app.clients import grouping, register
+from app.clients.grouping import Group
 from app.clients.register import Letter
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
@@ -46,27 +47,33 @@ class Changes(BaseModel, extra="forbid"):
 
 def add_debt(tx: sa.Connection, outbox: Outbox, client: str, debt: NewDebt, by: str) -> Inquiry:
     letters = register.letters(tx, client, lock=True)
-    currencies = {letter.currency for letter in letters} - {""}
+    currencies = {one.currency for one in letters} - {""}
     currency = valid_currency(debt.currency or (currencies.pop() if len(currencies) == 1 else ""))
     blank = Letter(id=f"added-{secrets.token_hex(4)}", **letters[0].model_dump(include=_WHOSE))
     given = debt.model_dump(include=set(Holder.model_fields)) | {"currency": currency}
-    groups = grouping.group([*letters, blank.model_copy(update=given)], _amendments(tx, letters))
-    if debt.creditor_reference and any(blank.id in one.ids and len(one.ids) > 1 for one in groups):
+    letter = blank.model_copy(update=given)
+    groups = grouping.group([*letters, letter], _amendments(tx, letters))
+    has_account = bool(grouping.account(letter))
+    if has_account and any(letter.id in one.ids and len(one.ids) > 1 for one in groups):
         raise Conflict("The file has this creditor and reference already. Enter the figure on that debt.")
     added = amendments.apply(tx, _inquiry(blank), given, What.ADDED, by)
+    if not has_account:  # or it could pass for the first letter to the buyer of another debt
+        _tie(tx, [letter], to=letter.id)
     if debt.total is not None:
         entries.enter(tx, outbox, added.id, Entry(total=debt.total, why=debt.why or "added by hand"), by)
     return added
 
 
 def amend(tx: sa.Connection, outbox: Outbox, inquiry_id: str, changes: Changes, by: str) -> Inquiry:
-    letters, debt = _debt_of(tx, inquiry_id)
+    letters, _, debt = _debt_of(tx, inquiry_id)
+    named = next(letter for letter in debt if letter.id == inquiry_id)
     if changes.same_debt_as:
         if changes.same_debt_as not in {letter.id for letter in letters}:
             raise BadInput("same_debt_as: this client has no such inquiry. Take an id from the same file.")
-        own = tables.inquiries.update().where(tables.inquiries.c.id == inquiry_id)
-        tx.execute(own.values(same_debt_as=changes.same_debt_as))
-    named = next(letter for letter in debt if letter.id == inquiry_id)
+        _tie(tx, [named], to=changes.same_debt_as)
+        rest = [letter for letter in debt if letter is not named]
+        if rest and changes.same_debt_as == named.id:  # or they would follow it
+            _tie(tx, rest, to=rest[0].id)
     given = changes.model_dump(exclude={"same_debt_as"}, exclude_none=True)
     # A form sends every field. Those that it leaves as they are stay the import's to change.
     if different := {name: value for name, value in given.items() if value != vars(named)[name]}:
@@ -76,8 +83,14 @@ def amend(tx: sa.Connection, outbox: Outbox, inquiry_id: str, changes: Changes, 
 
 def hand_over(tx: sa.Connection, outbox: Outbox, inquiry_id: str, holder: Holder, by: str) -> Inquiry:
     """The debt keeps its history, and its reference until the new holder's is known."""
-    _, debt = _debt_of(tx, inquiry_id)
+    _, groups, debt = _debt_of(tx, inquiry_id)
     changes = holder.model_dump(exclude=set() if holder.creditor_reference else {"creditor_reference"})
+    # What the buyer holds already must not pass for the office's first letter about this debt.
+    buyer = grouping.creditor_key(debt[0].model_copy(update=changes))
+    for other in groups:
+        if inquiry_id not in other.ids and grouping.creditor_key(other.letters[0]) == buyer:
+            loose = [one for one in other.letters if not (grouping.account(one) or one.same_debt_as)]
+            _tie(tx, loose, to=other.letters[0].id)
     _change(tx, outbox, debt, changes, What.HANDED_OVER, by)
     for task in tasks.of(tx, [letter.id for letter in debt]):
         if task.kind is Kind.HANDED_OVER and not task.closed_at:
@@ -96,17 +109,20 @@ def _change(
     for letter in debt:
         amendments.apply(tx, _inquiry(letter), changes, what, by)
     announcing.refresh(tx, outbox, [letter.id for letter in debt])
-    if len(debt) > 1:  # or a change of name or reference could part them
-        others = tables.inquiries.c.id.in_([letter.id for letter in debt[1:]])
-        tx.execute(tables.inquiries.update().where(others).values(same_debt_as=debt[0].id))
+    _tie(tx, debt[1:], to=debt[0].id)  # or a change of name or reference could part them
 
 
-def _debt_of(tx: sa.Connection, inquiry_id: str) -> tuple[list[Letter], list[Letter]]:
-    """All of the client's letters, locked, and those about this inquiry's debt."""
+def _tie(tx: sa.Connection, letters: list[Letter], *, to: str) -> None:
+    these = tables.inquiries.c.id.in_([letter.id for letter in letters])
+    tx.execute(tables.inquiries.update().where(these).values(same_debt_as=to))
+
+
+def _debt_of(tx: sa.Connection, inquiry_id: str) -> tuple[list[Letter], list[Group], list[Letter]]:
+    """All of the client's letters, locked; their debts; and the letters about this inquiry's."""
     letters = register.letters(tx, register.client_of(tx, inquiry_id), lock=True)
     groups = grouping.group(letters, _amendments(tx, letters))
     alone = [letter for letter in letters if letter.id == inquiry_id]
-    return letters, next((one.letters for one in groups if inquiry_id in one.ids), alone)
+    return letters, groups, next((one.letters for one in groups if inquiry_id in one.ids), alone)
 
 
 def _amendments(tx: sa.Connection, letters: list[Letter]) -> list[Amendment]:

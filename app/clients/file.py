@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -17,6 +18,7 @@ from app.clients.register import Letter
 from app.ledger import amendments, bookings, tasks
 from app.ledger.amendments import Amendment, What
 from app.ledger.bookings import Booking
+from app.ledger.tables import reviews
 from app.ledger.tasks import Task
 from app.reading.keys import organisation
 from app.reading.model import Kind
@@ -34,6 +36,15 @@ class _Records:
     amendments: list[Amendment]
     tasks: list[Task]
     senders: dict[UUID | None, str]
+    dates: dict[UUID, date]
+    """Of the replies that opened a task."""
+
+
+class _Said(NamedTuple):
+    dated: date
+    received_at: datetime
+    inquiry_id: str
+    answer: Answer
 
 
 def open_as(tx: sa.Connection, client: str, by: str, action: str = "open_client") -> File:
@@ -61,10 +72,17 @@ def load(tx: sa.Connection, client: str) -> File:
 
 
 def _records(tx: sa.Connection, ids: Sequence[str]) -> _Records:
-    entries = bookings.history(tx, *ids)
-    sent = sa.select(replies.c.job_id, replies.c.sender)
-    rows = tx.execute(sent.where(replies.c.job_id.in_({entry.job_id for entry in entries} - {None})))
-    return _Records(entries, amendments.of(tx, ids), tasks.of(tx, ids), {row[0]: row[1] for row in rows})
+    entries, every_task = bookings.history(tx, *ids), tasks.of(tx, ids)
+    booked, reviewed = {entry.job_id for entry in entries} - {None}, {task.job_id for task in every_task}
+    senders = tx.execute(sa.select(replies.c.job_id, replies.c.sender).where(replies.c.job_id.in_(booked)))
+    dates = tx.execute(sa.select(reviews.c.job_id, reviews.c.dated).where(reviews.c.job_id.in_(reviewed)))
+    return _Records(
+        entries,
+        amendments.of(tx, ids),
+        every_task,
+        senders={row.job_id: row.sender for row in senders},
+        dates={row.job_id: row.dated for row in dates},
+    )
 
 
 def _debt(group: Group, records: _Records) -> Debt:
@@ -97,7 +115,7 @@ def _debt(group: Group, records: _Records) -> Debt:
         **balance.model_dump(include=_FIGURES) if balance else {},
         source=source_of(balance) if balance else None,
         is_offered=bool(offers),
-        answer=_answer(offers, standing, own_tasks),
+        answer=_answer(offers, standing, own_tasks, records.dates),
         history=history,
         standing=[entry.id for entry in standing],
         amendments=changes,
@@ -108,8 +126,16 @@ def _debt(group: Group, records: _Records) -> Debt:
 def _holder(group: Group, changes: Sequence[Amendment]) -> Letter:
     """The letter that says who holds the debt now."""
     handed_over = {one.inquiry_id for one in changes if one.what is What.HANDED_OVER}
-    successors = [one for one in reversed(group.letters) if one.same_debt_as not in (None, one.id)]
-    return next(iter([*(one for one in group.letters if one.id in handed_over), *successors, *group.letters]))
+    for letter in group.letters:
+        if letter.id in handed_over:
+            return letter
+    first = group.letters[0]
+    for letter in reversed(group.letters):
+        is_to_another = grouping.creditor_key(letter) != grouping.creditor_key(first)
+        has_another_account = grouping.account(letter) not in ("", grouping.account(first))
+        if letter.same_debt_as not in (None, letter.id) and (is_to_another or has_another_account):
+            return letter
+    return first
 
 
 def source_of(balance: Booking) -> Source:
@@ -121,24 +147,24 @@ def source_of(balance: Booking) -> Source:
     )
 
 
-def _answer(offers: Sequence[Letter], standing: Sequence[Booking], open_or_closed: Sequence[Task]) -> Answer:
-    """The latest, unless a new offer has gone out since."""
-    said: list[tuple[datetime, str, Answer]] = [
-        *(
-            (one.received_at, one.inquiry_id, _ANSWERS[one.kind])
-            for one in standing[::-1]
-            if one.kind in _ANSWERS
-        ),
-        *(
-            (one.opened_at, one.inquiry_id, Answer.COUNTERED)
-            for one in open_or_closed
-            if one.kind is Kind.COUNTER_OFFER
-        ),
+def _answer(
+    offers: Sequence[Letter], standing: Sequence[Booking], tasks: Sequence[Task], dates: dict[UUID, date]
+) -> Answer:
+    """The one with the latest date, whenever it arrived, unless a new offer has gone out since."""
+    said = [
+        _Said(one.as_of, one.received_at, one.inquiry_id, _ANSWERS[one.kind])
+        for one in standing
+        if one.kind in _ANSWERS
+    ]
+    said += [
+        _Said(dates.get(one.job_id, one.opened_at.date()), one.opened_at, one.inquiry_id, Answer.COUNTERED)
+        for one in tasks
+        if one.kind is Kind.COUNTER_OFFER
     ]
     offered_on = max((one.sent_at for one in offers if one.sent_at), default=date.min)
     outdated = {one.id for one in offers if one.sent_at and one.sent_at < offered_on}
-    current = [one for one in said if one[0].date() >= offered_on and one[1] not in outdated]
-    return max(current)[2] if current else Answer.SILENT
+    current = [one for one in said if one.dated >= offered_on and one.inquiry_id not in outdated]
+    return max(current).answer if current else Answer.SILENT
 
 
 def _share_out(debts: Sequence[Debt]) -> list[Sum]:
@@ -150,7 +176,8 @@ def _share_out(debts: Sequence[Debt]) -> list[Sum]:
     sums = []
     for currency, totals in sorted(stated.items()):
         whole = sum((total for _, total in totals), Decimal("0.00"))
-        for debt, total in totals if whole else ():
-            debt.share = (100 * total / whole).quantize(Decimal("0.01"), ROUND_HALF_UP)
+        if whole:
+            for debt, total in totals:
+                debt.share = (100 * total / whole).quantize(Decimal("0.01"), ROUND_HALF_UP)
         sums.append(Sum(currency=currency, total=whole, debts=len(totals)))
     return sums

@@ -3,31 +3,19 @@
 In doubt they stay apart. A debt that is listed twice is noticed, and one that is left out is not.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import product
 
 from app.clients.register import Letter
 from app.ledger.amendments import Amendment, What
 from app.reading.keys import compact, organisation
 from app.reading.words import fold
 
-_LEGAL_FORMS = {
-    "gmbh",
-    "mbh",
-    "ag",
-    "kg",
-    "kgaa",
-    "co",
-    "ohg",
-    "se",
-    "eg",
-    "ug",
-    "ltd",
-    "limited",
-    "plc",
-    "llp",
-}
+_LEGAL_FORM = re.compile("g?mbh|ag|kg|kgaa|co|ohg|se|eg|ug|ltd|limited|plc|llp")
+_HOLDERS_FIELDS = {"creditor_name", "creditor_email", "creditor_reference"}
 
 
 @dataclass
@@ -41,44 +29,25 @@ class Group:
         return [letter.id for letter in self.letters]
 
 
-@dataclass(frozen=True)
-class _Holder:
-    creditor: str
-    party: str
-    reference: str
-
-    @classmethod
-    def of(cls, letter: Letter) -> "_Holder":
-        return cls(
-            creditor_key(letter), organisation(letter.creditor_email), compact(letter.creditor_reference)
-        )
-
-    def has_the_account_of(self, other: "_Holder") -> bool:
-        is_same_party = self.creditor == other.creditor or "" != self.party == other.party
-        return is_same_party and "" != self.reference == other.reference
-
-
 def creditor_key(letter: Letter) -> str:
     """The same for each spelling of a name. Never by address, as one agency may speak for several."""
-    words = "".join(one if one.isalnum() else " " for one in fold(letter.creditor_name)).split()
-    name = "".join(word for word in words if word not in _LEGAL_FORMS) or "".join(words)
-    return name or letter.creditor_email.lower() or letter.id
+    return _name(letter) or letter.creditor_email.lower() or letter.id
+
+
+def account(letter: Letter) -> str:
+    """The creditor's reference. Without a digit it is a word such as "unknown", which any debt may have."""
+    reference = compact(letter.creditor_reference)
+    return "" if reference.isalpha() else reference
 
 
 def group(letters: Sequence[Letter], amendments: Sequence[Amendment]) -> list[Group]:
     """Within a group the first letter comes first, and requests before offers."""
-    holders = {letter.id: [_Holder.of(letter)] for letter in letters}
-    by_id = {letter.id: letter for letter in letters}
-    for one in amendments:
-        if one.before.keys() & {"creditor_name", "creditor_email", "creditor_reference"}:
-            holders[one.inquiry_id].append(_Holder.of(by_id[one.inquiry_id].model_copy(update=one.before)))
-    handed_over = {one.inquiry_id for one in amendments if one.what is What.HANDED_OVER}
-
+    history, ids = _History(letters, amendments), {letter.id for letter in letters}
     groups: list[Group] = []
-    for letter in sorted(letters, key=lambda one: (not holders[one.id][0].reference, *_in_order(one))):
-        fitting = [] if letter.same_debt_as in by_id else _fitting(letter, groups, holders, handed_over)
-        if len(fitting) > 1 and not holders[letter.id][0].reference:
-            for debt in fitting:
+    for letter in sorted(letters, key=lambda one: (not account(one), *_in_order(one))):
+        fitting = [] if letter.same_debt_as in ids else _fitting(letter, groups, history)
+        if len(fitting) > 1 and not account(letter):
+            for debt in history.still_held(letter, fitting) or fitting:
                 debt.shared_offers.append(letter)
         elif fitting:
             fitting[0].letters.append(letter)
@@ -90,24 +59,77 @@ def group(letters: Sequence[Letter], amendments: Sequence[Amendment]) -> list[Gr
     return groups
 
 
+class _History:
+    """Each letter as it stands now, and as it stood before a person changed its creditor or reference."""
+
+    def __init__(self, letters: Sequence[Letter], amendments: Sequence[Amendment]) -> None:
+        self._handed_over = {one.inquiry_id for one in amendments if one.what is What.HANDED_OVER}
+        self._versions = {letter.id: [letter] for letter in letters}
+        for one in amendments:
+            if one.before.keys() & _HOLDERS_FIELDS:
+                versions = self._versions[one.inquiry_id]
+                versions.append(versions[0].model_copy(update=one.before))
+
+    def versions(self, *letters: Letter) -> list[Letter]:
+        return [version for letter in letters for version in self._versions[letter.id]]
+
+    def handed_over(self, *letters: Letter) -> list[Letter]:
+        return [letter for letter in letters if letter.id in self._handed_over]
+
+    def still_held(self, letter: Letter, debts: Sequence[Group]) -> list[Group]:
+        """Those of the debts that the letter's creditor has not handed over to another."""
+        creditor = creditor_key(letter)
+        return [
+            debt
+            for debt in debts
+            if all(creditor_key(one) == creditor for one in self.handed_over(*debt.letters))
+        ]
+
+
+def _name(letter: Letter) -> str:
+    words = "".join(one if one.isalnum() else " " for one in fold(letter.creditor_name)).split()
+    return "".join(word for word in words if not _LEGAL_FORM.fullmatch(word)) or "".join(words)
+
+
 def _in_order(letter: Letter) -> tuple[bool, date, str]:
     return letter.letter == "settlement_offer", letter.sent_at or date.max, letter.id
 
 
-def _fitting(
-    letter: Letter, groups: Sequence[Group], holders: dict[str, list[_Holder]], handed_over: set[str]
-) -> list[Group]:
-    own = holders[letter.id]
-    known = [(debt, [holder for one in debt.ids for holder in holders[one]]) for debt in groups]
-    same = [debt for debt, theirs in known if any(a.has_the_account_of(b) for a in own for b in theirs)]
-    if same or own[0].reference:
-        return same[:1]
-    of_creditor = [debt for debt, theirs in known if own[0].creditor in {one.creditor for one in theirs}]
+def _fitting(letter: Letter, groups: Sequence[Group], history: _History) -> list[Group]:
+    groups = [debt for debt in groups if not any(_went_out_together(letter, one) for one in debt.letters)]
+    for is_one_creditor in (_has_the_name_of, _has_the_address_of):
+        for debt in groups:
+            for one, other in product(history.versions(letter), history.versions(*debt.letters)):
+                if "" != account(one) == account(other) and is_one_creditor(one, other):
+                    return [debt]
+    if account(letter):
+        return []
+    creditor = creditor_key(letter)
+    of_creditor = [debt for debt in groups if creditor in map(creditor_key, history.versions(*debt.letters))]
     if letter.letter == "settlement_offer":
         return [debt for debt in of_creditor if debt.letters[0].creditor_reference or _has_request(debt)]
     # The office's first letter to a new holder, whose reference it cannot know yet.
-    bought = [debt for debt in of_creditor if handed_over & {*debt.ids} and letter.id not in handed_over]
-    return bought if len(bought) == 1 else []
+    held = history.still_held(letter, of_creditor)
+    is_bought = len(held) == 1 and history.handed_over(*held[0].letters)
+    return held if is_bought and not history.handed_over(letter) else []
+
+
+def _went_out_together(one: Letter, other: Letter) -> bool:
+    """Two amounts on one day are two debts under one customer number, and no letter with its reminder."""
+    if None in (one.sent_at, one.amount, other.amount):
+        return False
+    return (one.letter, one.sent_at) == (other.letter, other.sent_at) and one.amount != other.amount
+
+
+def _has_the_name_of(one: Letter, other: Letter) -> bool:
+    return creditor_key(one) == creditor_key(other)
+
+
+def _has_the_address_of(one: Letter, other: Letter) -> bool:
+    """An agency may keep the claims of two creditors under one reference. Each then has its own request."""
+    is_named_alike = _name(one) in _name(other) or _name(other) in _name(one)
+    is_one_party = "" != organisation(one.creditor_email) == organisation(other.creditor_email)
+    return is_one_party and (is_named_alike or one.letter != other.letter)
 
 
 def _has_request(debt: Group) -> bool:

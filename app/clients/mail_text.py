@@ -5,6 +5,7 @@ import html
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from email.errors import MessageError
 from email.header import decode_header, make_header
 from uuid import UUID
 
@@ -12,24 +13,44 @@ import sqlalchemy as sa
 
 from app.jobs.queue import ORIGINAL
 from app.jobs.tables import job_files, jobs
+from app.ledger import bookings
 from app.reading.model import Reading
 from app.replies import facsimile
-from app.replies.accept import Source
+from app.replies.accept import MESSAGE, Source
 from app.replies.facsimile import Facsimile
 
 MOST_CHARACTERS = 400_000
 
+_TOO_BROKEN = (ValueError, LookupError, RecursionError, MessageError)
+
 
 def of(tx: sa.Connection, job_id: UUID, reading: Reading | None) -> str:
-    """All that was read in it. Of one that is still unread, the headers and the plain text."""
-    payload = tx.scalar(sa.select(jobs.c.payload).where(jobs.c.id == job_id)) or {}
+    """All that was read in it. Of an unread one, its headers and text; of an emptied one, the quotes."""
+    payload = _payload(tx, job_id)
     texts = [payload.get("name", ""), *((reading.subject, reading.sender) if reading else ())]
     if shown := b"".join(_chunks(tx, job_id, facsimile.FILE)):
         texts += _as_read(Facsimile.model_validate_json(shown))
+    elif starts := [*_chunks(tx, job_id, MESSAGE, most=1), *_chunks(tx, job_id, ORIGINAL, most=1)]:
+        texts += (text for start in starts for text in _unread(start, payload.get("source")))
     else:
-        start = next(iter(_chunks(tx, job_id, ORIGINAL, most=1)), b"")
-        texts += _unread(start, payload.get("source"))
+        claims = (*(reading.claims if reading else ()), *bookings.standing(bookings.for_job(tx, job_id)))
+        texts += (f"{one.source}\n\n{one.quote}" for claim in claims for one in claim.evidence)
     return "\n\n".join(texts)[:MOST_CHARACTERS]
+
+
+def is_plain(tx: sa.Connection, job_id: UUID) -> bool:
+    """Whether `of` sees all of this reply even while it is unread."""
+    chunks = _chunks(tx, job_id, ORIGINAL, most=2)
+    if _payload(tx, job_id).get("source") != Source.MAIL or len(chunks) != 1:
+        return False
+    with suppress(*_TOO_BROKEN):
+        parts = email.message_from_bytes(chunks[0]).walk()
+        return all(part.get_content_maintype() in ("text", "multipart") for part in parts)
+    return False
+
+
+def _payload(tx: sa.Connection, job_id: UUID) -> dict[str, str]:
+    return tx.scalar(sa.select(jobs.c.payload).where(jobs.c.id == job_id)) or {}
 
 
 def _chunks(tx: sa.Connection, job_id: UUID, name: str, most: int | None = None) -> list[bytes]:
@@ -47,7 +68,7 @@ def _as_read(shown: Facsimile) -> Iterator[str]:
 
 def _unread(raw: bytes, source: str | None) -> list[str]:
     # Whatever is too broken to decode is searched as it is.
-    with suppress(ValueError, LookupError, RecursionError, email.errors.MessageError):
+    with suppress(*_TOO_BROKEN):
         if source == Source.ZENDESK:
             return [json.dumps(json.loads(raw), ensure_ascii=False).replace("\\n", "\n")]
         if source == Source.MAIL:

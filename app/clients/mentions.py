@@ -25,12 +25,12 @@ _HINTS = {Signal.SURNAME.value, Signal.CLIENT_NAME.value, *_UNWRITTEN}
 @dataclass(frozen=True)
 class Concern:
     clients: set[str]
-    namesakes: set[str]
-    """It may be about them, but has no more than a surname, or a name that several clients have."""
+    perhaps: set[str]
+    """It may be about them, but has no more than a surname, a name that several clients have, or a guess."""
 
     @property
     def anyone(self) -> set[str]:
-        return self.clients | self.namesakes
+        return self.clients | self.perhaps
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,8 @@ def concern(tx: sa.Connection, job_id: UUID) -> Concern:
     clients |= only_named.keys() - namesakes
     if reading and not clients:
         hinted = (one.inquiry_id for one in reading.candidates if _HINTS & set(one.signals))
-        namesakes |= _by_client(tx, hinted).keys()
-    return Concern(clients, namesakes)
+        return Concern(clients, perhaps=namesakes | _by_client(tx, hinted).keys())
+    return Concern(clients, perhaps=namesakes)
 
 
 def reading_of(tx: sa.Connection, job_id: UUID) -> Reading | None:

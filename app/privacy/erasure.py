@@ -33,7 +33,7 @@ class Erasure(BaseModel):
     replies: int = Field(description="Removed whole.")
     shared_replies: int = Field(description="The original goes; another client keeps figures and quotes.")
     left_for_a_person: list[UUID] = Field(
-        description="Jobs that may be about this client: documents, and replies that fit a namesake too."
+        description="Jobs that may be about this client: documents, and replies that may be another's."
     )
     unread_replies: int = Field(description="Of any client. Their attachments could not be searched yet.")
     mongodb_queued: bool = Field(description="A worker is to remove the copies there.")
@@ -45,12 +45,7 @@ def erase(tx: sa.Connection, out: Outbox, client: str, *, dry_run: bool = False)
         raise Conflict("This file is held, and so cannot be erased. Release the hold first.")
     ids = [letter.id for letter in letters]
     found, entries = finding.replies_of(tx, client, letters), bookings.history(tx, *ids)
-    if any(
-        register.hold_on(tx, one) for job_id in found.shared for one in mentions.concern(tx, job_id).clients
-    ):
-        raise Conflict(
-            "A reply about this client also belongs to a file that is held. Release that hold first."
-        )
+    _spare_other_clients(tx, found)
     is_copied = jobs.c.payload["destination"].astext == "mongodb"
     has_copies = out.settings.mongodb_url or tx.scalar(
         sa.select(sa.exists().where(_passing_on(ids), is_copied))
@@ -61,7 +56,7 @@ def erase(tx: sa.Connection, out: Outbox, client: str, *, dry_run: bool = False)
         bookings=len(entries),
         replies=len(found.own),
         shared_replies=len(found.shared),
-        left_for_a_person=[*found.namesakes, *finding.documents_naming(tx, letters)],
+        left_for_a_person=[*found.unsure, *finding.documents_naming(tx, letters)],
         unread_replies=finding.count_unread(tx),
         mongodb_queued=bool(entries and has_copies),
     )
@@ -72,6 +67,8 @@ def erase(tx: sa.Connection, out: Outbox, client: str, *, dry_run: bool = False)
     tx.execute(tables.bookings.delete().where(tables.bookings.c.inquiry_id.in_(ids)))
     tx.execute(tables.inquiries.delete().where(tables.inquiries.c.id.in_(ids)))
     _erase_replies(tx, found, letters)
+    # Another client's reply may once have been booked here, and its note then names the inquiry.
+    removal.remove_deliveries(tx, {entry.job_id for entry in entries if entry.job_id})
     is_under_way = _erase_deliveries(tx, letters)
     if report.mongodb_queued:
         mongodb.queue_erasure(tx, ids, max(entry.id for entry in entries), is_under_way=is_under_way)
@@ -81,23 +78,41 @@ def erase(tx: sa.Connection, out: Outbox, client: str, *, dry_run: bool = False)
 
 def erase_job(tx: sa.Connection, job_id: UUID) -> None:
     """For what an erasure has left to a person. A reply that is filed keeps its figures and quotes."""
-    concerned = mentions.concern(tx, job_id).clients if control.get(tx, job_id).kind == KIND else ()
-    if any(register.hold_on(tx, client) for client in concerned):
+    if control.get(tx, job_id).kind == KIND and _is_held(tx, job_id):
         raise Conflict("This reply belongs to a file that is held. Release the hold first.")
-    (removal.empty if _still_filed(tx, [job_id]) else removal.remove)(tx, [job_id])
-    removal.remove_news(tx, [job_id])
+    if _still_filed(tx, [job_id]):
+        removal.empty(tx, [job_id])
+    else:
+        removal.remove(tx, [job_id])
+    removal.remove_deliveries(tx, [job_id])
+
+
+def _spare_other_clients(tx: sa.Connection, found: Found) -> None:
+    if any(_is_held(tx, job_id) for job_id in found.shared):
+        raise Conflict(
+            "A reply about this client also belongs to a file that is held. Release that hold first."
+        )
+    if unread := finding.unread_and_perhaps_shared(tx, found):
+        raise Conflict(
+            "An unread reply about this client may hold another client's figures, which would be lost. "
+            f"Let a worker read it, or cancel or erase its job: {', '.join(map(str, unread))}."
+        )
+
+
+def _is_held(tx: sa.Connection, job_id: UUID) -> bool:
+    return any(register.hold_on(tx, client) for client in mentions.concern(tx, job_id).clients)
 
 
 def _erase_replies(tx: sa.Connection, found: Found, letters: Sequence[Letter]) -> None:
     ids = {letter.id for letter in letters}
     # One of the client's own may once have been booked on someone else, whose history says so.
     emptied = {*found.shared, *_still_filed(tx, found.own)}
-    removal.remove_news(tx, [*found.own, *found.shared])
+    removal.remove_deliveries(tx, [*found.own, *found.shared])
     removal.remove(tx, {*found.own} - emptied)
     removal.empty(tx, emptied)
     for job_id in sorted(emptied):
         _redact(tx, job_id, letters)
-    for job_id in (*found.namesakes, *found.others):
+    for job_id in (*found.unsure, *found.others):
         removal.rewrite(tx, job_id, lambda reading: _without(reading, ids))
 
 

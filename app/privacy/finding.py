@@ -12,13 +12,14 @@ from uuid import UUID
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB, JSONPATH
 
-from app.clients import mentions
+from app.clients import mail_text, mentions
 from app.clients.register import Letter
-from app.documents.tables import leaves
+from app.documents.tables import leaves, records
 from app.jobs.queue import ORIGINAL
-from app.jobs.states import Status
+from app.jobs.states import OPEN, Status
 from app.jobs.tables import job_files, jobs
 from app.ledger.tables import bookings, reviews, tasks
+from app.privacy.removal import among
 from app.replies import search
 from app.replies.accept import KIND
 from app.replies.tables import replies
@@ -32,22 +33,23 @@ class Found:
     own: list[UUID] = field(default_factory=list)
     shared: list[UUID] = field(default_factory=list)
     """They concern another client too."""
-    namesakes: list[UUID] = field(default_factory=list)
-    """They have the client's name, which another client has too."""
+    unsure: list[UUID] = field(default_factory=list)
+    """They may be about the client, but only a person can tell."""
     others: list[UUID] = field(default_factory=list)
     """They are not about the client, but one of the inquiries may have been considered for them."""
 
 
 def replies_of(tx: sa.Connection, client: str, letters: Sequence[Letter]) -> Found:
     # The unread ones first: one that a worker finishes in between is then among the others.
-    suspects = {*_unread(tx, letters), *_filed(tx, [letter.id for letter in letters]), *_naming(tx, letters)}
+    suspects = {*_unread(tx, letters), *_filed(tx, [letter.id for letter in letters])}
+    suspects |= {*_naming(tx, letters), *_quoting(tx, letters)}
     found = Found()
     for job_id in sorted(suspects):
         concern = mentions.concern(tx, job_id)
         if client in concern.clients:
             (found.own if concern.anyone == {client} else found.shared).append(job_id)
         else:
-            (found.namesakes if client in concern.namesakes else found.others).append(job_id)
+            (found.unsure if client in concern.perhaps else found.others).append(job_id)
     return found
 
 
@@ -55,10 +57,23 @@ def count_unread(tx: sa.Connection) -> int:
     return tx.execute(sa.select(sa.func.count()).select_from(jobs).where(_IS_UNREAD, ~_SKIPPED)).scalar_one()
 
 
+def unread_and_perhaps_shared(tx: sa.Connection, found: Found) -> list[UUID]:
+    """Replies yet to be read that name another client too, or have an attachment that may."""
+    is_to_be_read = _IS_UNREAD & jobs.c.status.in_((*OPEN, Status.FAILED))
+    query = sa.select(jobs.c.id).where(is_to_be_read, among(jobs.c.id, [*found.own, *found.shared]))
+    unread = tx.scalars(query.order_by(jobs.c.id)).all()
+    return [one for one in unread if one in found.shared or not mail_text.is_plain(tx, one)]
+
+
 def documents_naming(tx: sa.Connection, letters: Sequence[Letter]) -> list[UUID]:
-    has_a_clue = sa.or_(False, *(leaves.c.text.icontains(clue) for clue in _clues(letters)))
+    """By their text, and by their records, which outlive it."""
+    of_a_record = sa.func.concat_ws(" ", records.c.quote, sa.cast(records.c.data, sa.Text), type_=sa.Text)
+    with_a_clue = sa.union_all(
+        sa.select(leaves.c.job_id, leaves.c.text).where(_has_a_clue(leaves.c.text, letters)),
+        sa.select(records.c.job_id, of_a_record).where(_has_a_clue(of_a_record, letters)),
+    )
     found = set()
-    for job_id, written in tx.execute(sa.select(leaves.c.job_id, leaves.c.text).where(has_a_clue)):
+    for job_id, written in tx.execute(with_a_clue):
         if job_id not in found:
             text = mentions.Text.of(written)
             if any(text.has_name(one.client_name) or text.references_of(one) for one in letters):
@@ -70,19 +85,27 @@ def _unread(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
     """Of the skipped ones, which are the office's own comments and many, only those with a clue."""
     text = sa.func.encode(job_files.c.chunk, "escape", type_=sa.Text)
     has_a_clue = sa.exists().where(
-        job_files.c.job_id == jobs.c.id,
-        job_files.c.name == ORIGINAL,
-        sa.or_(False, *(text.icontains(clue) for clue in _clues(letters))),
+        job_files.c.job_id == jobs.c.id, job_files.c.name == ORIGINAL, _has_a_clue(text, letters)
     )
     return tx.scalars(sa.select(jobs.c.id).where(_IS_UNREAD, ~_SKIPPED | has_a_clue)).all()
 
 
-def _clues(letters: Sequence[Letter]) -> set[str]:
-    """The longest run of plain letters or digits in each name and reference, which no encoding changes."""
-    texts = {
-        text for one in letters for text in (one.client_name, one.client_reference, one.creditor_reference)
-    }
-    return {max(runs, key=len) for text in texts if (runs := re.findall("[A-Za-z]+|[0-9]+", text))}
+def _quoting(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
+    """An emptied reply has no search words left, but its quotes may still name the client."""
+    readings = sa.func.concat(jobs.c.result, reviews.c.reading, reviews.c.resolution, type_=sa.Text)
+    emptied = sa.select(jobs.c.id).select_from(jobs.outerjoin(reviews))
+    emptied = emptied.where(jobs.c.kind == KIND, jobs.c.emptied_at.is_not(None))
+    return tx.scalars(emptied.where(_has_a_clue(readings, letters))).all()
+
+
+def _has_a_clue(text: sa.ColumnElement[str], letters: Sequence[Letter]) -> sa.ColumnElement[bool]:
+    """A clue is the longest run of plain letters or digits in a name or reference: no encoding changes it."""
+    clues = set()
+    for letter in letters:
+        for written in (letter.client_name, letter.client_reference, letter.creditor_reference):
+            if runs := re.findall("[A-Za-z]+|[0-9]+", written):
+                clues.add(max(runs, key=len))
+    return sa.or_(False, *(text.icontains(clue) for clue in sorted(clues)))
 
 
 def _filed(tx: sa.Connection, ids: Collection[str]) -> Sequence[UUID]:

@@ -1,7 +1,6 @@
 """Remove a job whole, or empty it where a booking or a task still points to it."""
 
 from collections.abc import Callable, Collection
-from functools import partial
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -47,25 +46,15 @@ def empty(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
 
 def rewrite(tx: sa.Connection, job_id: UUID, change: Callable[[Reading], Reading]) -> None:
     """Change each copy of a reply's reading."""
-    rewrite_in = partial(_rewrite_in, tx, change)
-    rewrite_in(reviews.c.reading, reviews.c.job_id == job_id)
-    rewrite_in(reviews.c.resolution, reviews.c.job_id == job_id)
-    rewrite_in(jobs.c.result, jobs.c.id == job_id)
+    review, job = reviews.c.job_id == job_id, jobs.c.id == job_id
+    for column, row in ((reviews.c.reading, review), (reviews.c.resolution, review), (jobs.c.result, job)):
+        stored = tx.scalar(sa.select(column).where(row).with_for_update())
+        if isinstance(stored, dict) and "decision" in stored:
+            changed = change(Reading(**stored)).model_dump(mode="json")
+            tx.execute(column.table.update().where(row).values({column: changed}))
 
 
-def _rewrite_in(
-    tx: sa.Connection,
-    change: Callable[[Reading], Reading],
-    column: sa.Column[object],
-    row: sa.ColumnElement[bool],
-) -> None:
-    stored = tx.scalar(sa.select(column).where(row).with_for_update())
-    if isinstance(stored, dict) and "decision" in stored:
-        changed = change(Reading(**stored)).model_dump(mode="json")
-        tx.execute(column.table.update().where(row).values({column: changed}))
-
-
-def remove_news(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
+def remove_deliveries(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
     """The notes and the lines of mail about these replies, sent or not."""
     written = [str(job_id) for job_id in job_ids]
     tx.execute(jobs.delete().where(jobs.c.kind == outbox.KIND, jobs.c.payload["job_id"].astext.in_(written)))
@@ -75,6 +64,7 @@ def remove_news(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
 
 
 def _keep_out(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
+    """So that no webhook, sweep or mailbox takes these mails in again."""
     known = sa.select(sa.func.fingerprint(jobs.c.key))
     known = known.where(among(jobs.c.id, job_ids), jobs.c.kind == KIND, jobs.c.key.is_not(None))
     tx.execute(insert(removed_mail).from_select(["fingerprint"], known).on_conflict_do_nothing())

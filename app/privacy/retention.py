@@ -51,7 +51,9 @@ def expire(
         ("originals", settings.keep_originals_days, is_reply & _IS_FILED, removal.empty),
     )
     for name, days, which, act in rules:
-        for tx, due in _batches(db, which & _is_older(days), stopping) if days else ():
+        if not days:  # kept for ever
+            continue
+        for tx, due in _batches(db, which & _is_older(days), stopping):
             free = due if name == "payloads" else _not_held(tx, due)
             report.held += len(due) - len(free)
             setattr(report, name, getattr(report, name) + len(free))

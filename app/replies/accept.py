@@ -12,6 +12,8 @@ from app.jobs.files import enqueue_file
 from app.replies.tables import removed_mail
 
 KIND = "reply"
+MESSAGE = "message"
+"""The name of the job's file that holds what was fetched from Zendesk."""
 
 
 class Source(StrEnum):

@@ -218,3 +218,46 @@ def test_opening_and_exporting_are_logged(office):
 
     logged = [(entry["who"], entry["action"]) for entry in office.every("/audit", object_id=IMKE)]
     assert logged == [("api", "export_client"), ("api", "export_schedule"), ("api", "open_client")]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"creditor_reference": "unknown"},
+        {"creditor_reference": "HE-730001", "creditor_name": TARN},
+        {"creditor_reference": "HE-730001", "amount": "40.00", "sent_at": "2026-02-01"},
+    ],
+    ids=["a word for a reference", "one agency's file for two creditors", "two amounts on one day"],
+)
+def test_debts_that_only_look_alike_stay_apart(office, other):
+    first = HALDEN_DEBT | {"creditor_reference": other["creditor_reference"]}
+    office.ask(first, a_debt(2, sent_at="2026-02-20") | other)
+
+    assert len(file(office)["debts"]) == 2
+
+
+def test_the_first_letter_of_a_debt_can_be_parted_from_the_rest(office):
+    office.ask(HALDEN_DEBT, an_offer(2, HALDEN_DEBT), an_offer(3, HALDEN_DEBT))
+
+    office.request("PATCH", "/claims/Q-1", json={"same_debt_as": "Q-1"}).raise_for_status()
+
+    assert [debt["inquiry_ids"] for debt in file(office)["debts"]] == [["Q-1"], ["Q-2", "Q-3"]]
+
+
+def test_naming_a_representative_leaves_the_debt_its_reference(office):
+    office.ask(HALDEN_DEBT, an_offer(2, HALDEN_DEBT, creditor_reference=""))
+
+    office.request("PATCH", "/claims/Q-1", json={"representative": "Quill"}).raise_for_status()
+
+    [debt] = file(office)["debts"]
+    assert (debt["inquiry_id"], debt["creditor_reference"]) == ("Q-1", "HE-730001")
+
+
+def test_what_a_buyer_holds_besides_stays_a_debt_of_its_own(office, booked):
+    office.ask(a_debt(2, "Brack Capital", creditor_reference=""))
+    office.post("/claims/Q-2/bookings", {"total": "300.00", "why": "Rang"})
+
+    office.post("/claims/Q-1/handover", BUYER)
+    office.post(f"/clients/{IMKE}/debts", BUYER | {"total": "50.00"})
+
+    assert [total for _, total in totals(office)] == ["1000.00", "300.00", "50.00"]

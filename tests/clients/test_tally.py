@@ -101,3 +101,24 @@ def test_no_forecast_by_sums_rests_on_a_rate_of_exchange_or_a_missing_figure(off
 
     office.ask(offered(3, ORVIK, None))
     assert tally(office)["majority_by_sums"] is None
+
+
+def test_an_old_letter_that_is_uploaded_late_does_not_undo_a_newer_answer(office):
+    offer = offered(1, HALDEN, "750.00")
+    office.ask(offer)
+    office.read(a_reply(offer, "We must decline your offer.", Date="20 Mar 2026 09:00 +0000"))
+    assert votes(office) == {HALDEN: "declined"}
+
+    office.receive(a_reply(offer, "We accept your offer in full and final settlement."))
+    office.read(a_reply(offer, "We cannot accept your offer, but we would accept EUR 600.00 instead."))
+
+    assert votes(office) == {HALDEN: "declined"}
+
+
+def test_a_creditor_cannot_accept_for_the_buyer_of_one_of_its_claims(office):
+    office.ask(a_debt(1), a_debt(2), offered(3, HALDEN, "11.00", creditor_reference=""))
+    office.post("/claims/Q-1/handover", {"creditor_name": "Brack Capital"})
+
+    answer(office, Q_3="accepted")
+
+    assert votes(office) == {"Brack Capital": "silent", HALDEN: "accepted"}
