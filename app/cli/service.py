@@ -34,9 +34,14 @@ def worker(
 def migrate(as_json: AsJson = False) -> None:
     """Bring the database's schema up to date."""
     from app import db
+    from app.schema import NewerSchema
 
-    revision = db.migrate(load_settings().require_database())
+    try:
+        revision = db.migrate(load_settings().require_database())
+        outcome = f"The schema is up to date (revision {revision})."
+    except NewerSchema as newer:  # a rollback, or an old instance that restarts in the middle of a deploy
+        revision, outcome = newer.revision, f"{newer} It was left as it is."
     if as_json:
         print_json({"revision": revision})
     else:
-        out.print(f"The schema is up to date (revision {revision}).")
+        out.print(outcome)

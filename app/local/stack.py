@@ -16,6 +16,7 @@ from app.jobs import service
 from app.jobs.shutdown import Shutdown
 from app.kinds import job_kinds
 from app.local import tesseract
+from app.schema import NewerSchema
 from app.settings import Settings
 from app.web import create_app
 
@@ -44,7 +45,12 @@ def serving(settings: Settings, listener: socket.socket) -> Iterator[Shutdown]:
     """Migrated and answering inside the block. Leaving it drains the jobs and requests in hand."""
     logs.configure(settings)
     tesseract.fetch_on_demand()
-    db.migrate(settings.require_database())
+    try:
+        db.migrate(settings.require_database())
+    except NewerSchema as newer:
+        raise Conflict(
+            f"{newer} Upgrade Sortroom, or restore an earlier backup into a new database."
+        ) from None
     shutdown = Shutdown(settings.shutdown_timeout)
     shutdown.install()
     try:
