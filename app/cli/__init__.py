@@ -8,6 +8,7 @@ import typer
 
 from app.cli import (
     articles,
+    backup,
     clients,
     debts,
     doctor,
@@ -43,6 +44,8 @@ for command in (
     clients.retention,
     service.worker,
     service.migrate,
+    backup.backup,
+    backup.restore,
     doctor.doctor,
     reconcile.reconcile,
 ):

@@ -4,7 +4,6 @@ import signal
 from pathlib import Path
 from typing import Annotated
 
-import platformdirs
 import typer
 
 
@@ -19,19 +18,19 @@ def up(
     """Run web and worker on this machine, with a private PostgreSQL unless DATABASE_URL is set."""
     from app.local.up import run
 
-    _tidy_up_when_terminated()
-    run(host, port, data_dir or platformdirs.user_data_path("sortroom"))
+    tidy_up_when_terminated()
+    run(host, port, data_dir)
 
 
 def demo() -> None:
     """Post sample replies to a throwaway Sortroom, and show what it booked."""
     from app.local.demo.show import run
 
-    _tidy_up_when_terminated()
+    tidy_up_when_terminated()
     run()
 
 
-def _tidy_up_when_terminated() -> None:
+def tidy_up_when_terminated() -> None:
     """A closed terminal, or SIGTERM before the shutdown has taken over, unwinds as Ctrl-C does."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:

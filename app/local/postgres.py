@@ -48,11 +48,15 @@ _LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 
 class Postgres:
-    """`durable=False` turns fsync off: quicker, and only for data that may be lost."""
+    """`durable=False` turns fsync off: quicker, and only for data that may be lost.
 
-    def __init__(self, data_dir: Path, *, durable: bool = True) -> None:
+    `at_least` is the oldest major version that will do for new data.
+    """
+
+    def __init__(self, data_dir: Path, *, durable: bool = True, at_least: int = 0) -> None:
         self.data_dir = data_dir.resolve()
         self._durable = durable
+        self._at_least = at_least
         self._account = server_account()
         self._cluster = self.data_dir / "cluster"
         self._pid_file = PidFile(self._cluster)
@@ -118,7 +122,10 @@ class Postgres:
     def _program(self) -> programs.Program:
         """Any recent PostgreSQL for new data; for old data, only the major version that wrote it."""
         if not self._cluster.exists():
-            return POSTGRESQL
+            majors = range(max(self._at_least, POSTGRESQL.majors.start), POSTGRESQL.majors.stop)
+            return replace(
+                POSTGRESQL, version=str(max(self._at_least, int(POSTGRESQL.version))), majors=majors
+            )
         try:
             major = int((self._cluster / "PG_VERSION").read_text())
         except (OSError, ValueError) as error:

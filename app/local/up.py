@@ -8,15 +8,14 @@ from typing import Any
 from app import settings
 from app.api.accounts import first_link
 from app.db import Database
-from app.errors import Unavailable
-from app.local import credentials, stack
+from app.local import credentials, data_folder, stack
 from app.local.postgres import Postgres
 
 
-def run(host: str, port: int, data_dir: Path) -> None:
+def run(host: str, port: int, data_dir: Path | None) -> None:
     """Serves until SIGINT or SIGTERM. What the user has set is used; the rest lives in `data_dir`."""
     given = settings.load()
-    data_dir = data_dir.expanduser().resolve()
+    data_dir = data_folder.chosen(data_dir)
     secrets_file = data_dir / "secrets.env"
     unset = [name for name in credentials.fresh() if not getattr(given, name)]
     provided: dict[str, Any] = {}
@@ -24,9 +23,9 @@ def run(host: str, port: int, data_dir: Path) -> None:
     with ExitStack() as resources:
         listener = resources.enter_context(stack.listen(host, port))
         if unset or not given.database_url:
-            _make_private_folder(data_dir)
+            data_folder.make(data_dir)
         if not given.database_url:
-            provided["database_url"] = resources.enter_context(Postgres(data_dir / "postgres")).url
+            provided["database_url"] = resources.enter_context(Postgres(data_folder.postgres(data_dir))).url
         if unset:
             provided |= credentials.kept(secrets_file, unset)
         complete = settings.Settings(**provided)
@@ -46,12 +45,3 @@ def run(host: str, port: int, data_dir: Path) -> None:
             )
         print(flush=True)
         shutdown.wait()
-
-
-def _make_private_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise Unavailable(
-            f"Cannot keep data in {folder}: {error.strerror}. Choose another folder with --data-dir."
-        ) from error

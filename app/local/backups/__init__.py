@@ -1,0 +1,1 @@
+"""`sortroom backup` and `sortroom restore`: PostgreSQL's own tools, with guards against losing data."""
