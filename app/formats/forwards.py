@@ -13,7 +13,8 @@ from datetime import UTC, datetime
 from app.formats import headers, limits, quoting
 from app.formats.model import Cell, Document, Found, Line, Mail, Page, Unread
 
-_TAGS = r"(?:\[[^\]]{0,30}\]\s*|\*+[^*]{0,30}\*+\s*|extern(?:al)?:\s*)*"
+# Possessive and bounded: a row of stars can be cut into tags in endlessly many ways.
+_TAGS = r"(?:(?:\[[^\]]{0,30}\]|\*++[^*]{1,30}\*++|\*{2,}+|extern(?:al)?:)\s*+){0,8}"
 _FORWARD_SUBJECT = re.compile(_TAGS + r"\[?(?:fwd?|wg|wtr|tr|weiterleitung)\s?:", re.I)
 _REPLY_SUBJECT = re.compile(_TAGS + r"(?:re|aw|antw(?:ort)?)\s?:", re.I)
 _SUBJECT = re.compile(r"\*?(?:subject|betreff)\s?:", re.I)

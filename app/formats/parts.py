@@ -20,6 +20,7 @@ _LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
 _BLANK_LINE = re.compile(rb"(?:\A|\n)\r?\n")
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
 _UUENCODED = re.compile(rb"^[!-M][ -`]+", re.M)
+_MOST_PARAMETERS = 100
 
 
 def is_mail(data: bytes) -> bool:
@@ -41,6 +42,7 @@ class Part:
         lines = start[: gap.start() + 1 if gap else None].splitlines(keepends=True)
         head = lines[: _header_lines(lines)]
         self.head: Message = BytesHeaderParser().parsebytes(b"\n".join(map(_mended, head)))
+        _drop_excess_parameters(self.head)
         self.media_type = self.head.get_content_type()
         ends_at_gap = gap and (head == lines or gap.start() == 0)
         self.body = data[gap.end() if gap and ends_at_gap else sum(map(len, head)) :]
@@ -87,6 +89,13 @@ def _header_lines(lines: list[bytes]) -> int:
         n for n in range(last, len(lines)) if not _HEADER.match(lines[n]) and not lines[n][:1].isspace()
     )
     return next(broken, len(lines))
+
+
+def _drop_excess_parameters(head: Message) -> None:
+    """The standard parser takes quadratic time over their semicolons."""
+    for name, raw in list(head.raw_items()):
+        if name.lower() in ("content-type", "content-disposition") and raw.count(";") > _MOST_PARAMETERS:
+            head.replace_header(name, ";".join(raw.split(";")[:_MOST_PARAMETERS]))
 
 
 def _mended(line: bytes) -> bytes:

@@ -15,7 +15,7 @@ _ATTRIBUTION = re.compile(rf"(?=.*[\d@]).*\b(?:{_WROTE})\b.{{0,160}}:$|(?:zitat 
 _ATTRIBUTION_START = re.compile(r"(?:on|am|le|el|il|op|den)\s.*\d", re.I)
 _DATED_ADDRESS = re.compile(r"\d.{5,50}\d:\d\d.*<\S+@\S+>:$")
 DIVIDER = re.compile(
-    r"[-_=* ]{2,}(?:original[- ]?(?:message|nachricht|mail)"
+    r"[-_=* ]{2,}+(?:original[- ]?(?:message|nachricht|mail)"
     r"|ursprüngliche (?:nachricht|mitteilung)|reply message"
     r"|message d'origine|oprindelig meddelelse|.*(?:reply above this line|oberhalb dieser zeile))",
     re.I,

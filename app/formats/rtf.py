@@ -9,7 +9,7 @@ from app.formats.model import Document, Found, Page, Unread, Unreadable
 from app.formats.opener import Opener
 
 _PICTURE = re.compile(rb"[0-9a-f\r\n]{2000,}", re.I)
-_UNSEEN = re.compile(r"\{[^{}]*\\(?:deleted|strike|v)(?![a-z0-9])[^{}]*\}")
+_UNSEEN = re.compile(r"\{(?=[^{}]*\})[^{}]*?\\(?:deleted|strike|v)(?![a-z0-9])[^{}]*\}")
 
 
 def read(data: bytes, name: str, opener: Opener) -> Found:

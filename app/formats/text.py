@@ -12,6 +12,8 @@ _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]"
 )
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f]")
+# Normalising sorts a run of accents in quadratic time. No language needs thirty on one letter.
+_PILED_UP = re.compile(r"([^\w\s\x00-\xff]{30})[^\w\s\x00-\xff]+")
 _LEADER = re.compile(r"(?:\. ?){4,}|[_…]{3,}|[|│]")
 _CELL = re.compile(r"\S+(?: \S+)*")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -42,7 +44,12 @@ def clean(text: str) -> str:
     if "Ã" in text or "Â" in text or "â‚¬" in text:
         with suppress(UnicodeError):
             text = text.encode("cp1252").decode("utf-8")
-    return unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text)))
+    seen = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
+    return seen if seen.isascii() else unicodedata.normalize("NFC", _PILED_UP.sub(_thinned, seen))
+
+
+def _thinned(run: re.Match[str]) -> str:
+    return run[1] + "".join(one for one in run[0][len(run[1]) :] if unicodedata.category(one)[0] != "M")
 
 
 def to_line(text: str) -> Line:

@@ -18,7 +18,7 @@ _LETTERS = {
 _LETTER_BY_NAME = {
     headings.key(name): letter for letter, names in _LETTERS.items() for name in (letter, *names.split(","))
 }
-_IN_A_LINK = re.compile(r"(?:<|mailto:)+([^<>\s]+@[^<>\s]+)>?$")
+_IN_A_LINK = re.compile(r"(?:<(?:mailto:)?|mailto:)([^<>\s@]+@[^<>\s]+)>?$")
 
 
 def _letter(cell: Cell) -> str:
