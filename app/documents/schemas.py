@@ -1,6 +1,7 @@
 """The user's schema for one record: checked when it is given, and the judge of each record afterwards."""
 
 import json
+from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -9,8 +10,8 @@ from typing import Any, NoReturn
 
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError, validators
 from referencing import Registry
-from referencing.exceptions import Unresolvable
 
+from app.documents.patterns import time_limited
 from app.documents.translation import translate
 from app.errors import BadInput, TooLarge
 
@@ -31,10 +32,17 @@ class RecordSchema:
             )
         dialect = validators.validator_for(schema, default=Draft202012Validator)
         dialect.check_schema(schema)
+        if '"unevaluatedProperties"' in source and '"patternProperties"' in source:  # past `time_limited`
+            raise BadInput(
+                "The schema has patternProperties and unevaluatedProperties. "
+                "Use additionalProperties for the latter."
+            )
         self.source = source
         self.shape = translate(schema)
         # An empty registry fetches nothing.
-        self._validator = dialect(_exact(source), registry=Registry(), format_checker=_FORMATS)
+        self._validator = time_limited(dialect)(
+            _exact(source, _one_dialect), registry=Registry(), format_checker=_FORMATS
+        )
 
     @property
     def fields(self) -> list[str]:
@@ -44,7 +52,9 @@ class RecordSchema:
         try:
             errors = islice(self._validator.iter_errors(_exact(json.dumps(record))), 5)
             return [f"{error.json_path} breaks the schema's {error.validator or 'false'}" for error in errors]
-        except (Unresolvable, RecursionError, ArithmeticError):
+        except TimeoutError:
+            return ["a pattern of the schema takes too long on this record"]
+        except Exception:  # A `$ref` can lead to what was never checked as a schema, and fail in any way.
             return ["the schema cannot be applied to this record"]
 
 
@@ -73,13 +83,18 @@ def parse(source: str) -> RecordSchema:
         ) from None
 
 
-def _exact(source: str) -> Any:
+def _one_dialect(node: dict[str, Any]) -> dict[str, Any]:
+    """At each `$schema` that it meets, `jsonschema` goes back to its own class, which has no time limit."""
+    return {word: value for word, value in node.items() if word != "$schema" or not isinstance(value, str)}
+
+
+def _exact(source: str, each_object: Callable[[dict[str, Any]], Any] | None = None) -> Any:
     """In binary, 19.99 is no multiple of 0.01. And to JSON Schema, 3.0 is an integer."""
 
     def number(written: str) -> Decimal | int:
         return int(written[:-2]) if written.endswith(".0") else Decimal(written)
 
-    return json.loads(source, parse_float=number)
+    return json.loads(source, parse_float=number, object_hook=each_object)
 
 
 def _refuse(constant: str) -> NoReturn:
