@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from app.errors import BadInput
 from app.ledger.bookings import SETTLEMENTS
+from app.reading.currencies import is_currency
 from app.reading.model import Claim, Inquiry, Kind
 
 _EARLIEST, _FURTHEST_AHEAD = date(1980, 1, 1), timedelta(days=92)
@@ -28,7 +29,7 @@ def completed(kind: Kind, claim: Claim, inquiry: Inquiry, *, at: str = "") -> Cl
 
 
 def valid_currency(written: str, at: str = "") -> str:
-    if not (len(written) == 3 and written.isascii() and written.isalpha()):
+    if not is_currency(written.upper()):
         raise BadInput(f"{at}currency: give its three letters, such as EUR.")
     return written.upper()
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from app.ledger.inquiry_list import texts
 from app.ledger.inquiry_list.model import BadCell, Cell, Number, quoted
+from app.reading.currencies import is_currency
 
 _CODES = {"€": "EUR", "EURO": "EUR", "EUROS": "EUR", "£": "GBP", "FR": "CHF", "SFR": "CHF", "US$": "USD"}
 _CODES |= {"$": "USD", "FRANKEN": "CHF"}
@@ -24,7 +25,7 @@ _CENT, _FLOAT_NOISE, _TOO_MUCH = Decimal("0.01"), Decimal("1e-6"), Decimal("9999
 def currency(cell: Cell) -> str:
     shown = texts.optional(cell)
     code = _CODES.get(shown.upper().rstrip("."), shown.upper())
-    if code and not re.fullmatch("[A-Z]{3}", code):
+    if code and not is_currency(code):
         raise BadCell(f"{quoted(shown)} is no currency. Write its code, such as EUR.")
     return code
 
