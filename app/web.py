@@ -10,7 +10,7 @@ from fastapi import Depends, FastAPI
 from starlette.concurrency import run_in_threadpool
 
 from app import kinds
-from app.api import errors
+from app.api import characters, description, errors
 from app.api.accounts import routes as accounts
 from app.api.auditing import AuditOutcome
 from app.api.auth import caller
@@ -94,8 +94,11 @@ def create_app(
         usage.router,
         accounts.router,
     ):
-        app.include_router(router, prefix="/api/v1", dependencies=[Depends(caller)])
+        app.include_router(
+            router, prefix="/api/v1", dependencies=[Depends(caller), Depends(characters.refuse_broken)]
+        )
     site.install(app)
+    description.install(app)
     return app
 
 

@@ -49,7 +49,9 @@ class Problem(BaseModel):
     detail: str
 
 
-RESPONSES: dict[int | str, dict[str, Any]] = {status: {"model": Problem} for status in _STATUS.values()}
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"model": Problem} for status in (400, *_STATUS.values())
+}
 
 
 def install(app: FastAPI, to_people: Callable[[Request, int, str], Response | None]) -> None:

@@ -25,6 +25,7 @@ from app.settings import MEGABYTE
 
 router = APIRouter(tags=["documents"])
 
+_LINES = "application/x-ndjson"
 _FORM = {
     "type": "object",
     "required": ["file", "schema"],
@@ -80,7 +81,11 @@ def show_document(ctx: Ctx, job_id: UUID) -> DocumentView:
     return DocumentView(job_id=job_id, name=name, **state, **so_far.model_dump())
 
 
-@router.get("/documents/{job_id}/records", response_model=Page[Record])
+@router.get(
+    "/documents/{job_id}/records",
+    response_model=Page[Record],
+    responses={200: {"content": {Format.CSV.media_type: {}, _LINES: {}}}},
+)
 def list_records(
     ctx: Ctx,
     job_id: UUID,
@@ -99,5 +104,5 @@ def list_records(
     return StreamingResponse(
         chain([next(chunks, b"")], chunks),  # Made now, while an error can become a status code.
         headers={"Content-Disposition": f'attachment; filename="{job_id}.{format}"'},
-        media_type=Format.CSV.media_type if format == "csv" else "application/x-ndjson",
+        media_type=Format.CSV.media_type if format == "csv" else _LINES,
     )

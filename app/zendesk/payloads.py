@@ -1,10 +1,14 @@
 """The bodies that Zendesk's webhooks send, brought to one shape."""
 
 import hashlib
+import json
+import re
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, ValidationError
 
+from app.db import storable
 from app.errors import BadInput, explain
 
 # A trigger renders a missing value as "", a hand-written client sends null.
@@ -13,6 +17,7 @@ _EVENT = "zen:event-type:"
 _COMMENT_ADDED = f"{_EVENT}ticket.comment_added"
 SIDE_CONVERSATION = "side_conversation"
 _ID = r"[A-Za-z0-9_-]{1,64}"
+_SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
 
 
 def _either(name: str, *path: str) -> AliasChoices:
@@ -87,9 +92,17 @@ def is_other_event(body: bytes) -> bool:
 
 def parse(body: bytes) -> Payload:
     try:
-        return Payload.model_validate_json(body)
+        return Payload.model_validate_json(_mended(body))
     except ValidationError as error:
         raise BadInput(explain(error.errors())) from None
+
+
+def _mended(body: bytes) -> bytes | str:
+    """A sender that cuts a text inside an emoji leaves half of it. That must not cost the reply."""
+    if _SURROGATE.search(body):
+        with suppress(ValueError, RecursionError):
+            return storable(json.dumps(json.loads(body), ensure_ascii=False))
+    return body
 
 
 def schema() -> dict[str, Any]:
