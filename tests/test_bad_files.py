@@ -9,6 +9,7 @@ from app.errors import BadInput
 from app.formats import rtf, text
 from app.formats.files import open_file
 from tests.formats import builders as build
+from tests.reading.letters import booked, reply
 
 FORWARDED = "From: desk@quellbank.example\nDate: 1.3.2026\nSubject: Re: Vollmer\n\nSaldo 5,00 EUR"
 SLOW_PATTERN, SLOW_TEXT = "^(a|a)*$", "a" * 60 + "!"
@@ -73,3 +74,11 @@ def test_patterns_that_would_escape_the_time_limit_are_refused():
 
     with pytest.raises(BadInput, match="Use additionalProperties"):
         schemas.parse(json.dumps(schema))
+
+
+def test_a_sum_of_the_whole_column_is_not_booked_where_the_column_has_its_total():
+    table = "Position;Betrag EUR\nHauptforderung;1200,50\nZinsen;44,25\nGesamtforderung;1244,75\n"
+
+    sound, doubled = (reply("Anbei.", attach=(table + end).encode()) for end in ("", "Total;2489,50\n"))
+
+    assert (booked(sound), doubled.doubts) == ({"A": "1244.75"}, ["several_totals"])

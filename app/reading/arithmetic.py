@@ -69,6 +69,14 @@ def closes_table(last: Figure, figures: Sequence[Figure]) -> bool:
     return _sum(above) == last.value
 
 
+def counts_twice(total: Figure, figures: Sequence[Figure]) -> bool:
+    """Whether it sums a whole column whose last row is already the sum of the others."""
+    above = [one for one in figures[: figures.index(total)] if one.table == total.table]
+    if total.table is None or len(above) < 3 or above[-1].role not in DEBT:
+        return False
+    return 0 < total.value == 2 * above[-1].value == 2 * _sum(above[:-1])
+
+
 def follows_from(result: Figure, needed: Sequence[Figure], figures: Sequence[Figure]) -> bool:
     """Whether the `needed` figures, with any of the others that the letter names, come to the result."""
     usable = (*ITEMS, *DEBT, Role.PAST, Role.QUOTED, Role.ASIDE, Role.INSTALMENT)

@@ -85,7 +85,7 @@ def _named_total(figures: Sequence[Figure], sent: date | None) -> Total:
             one for one in totals if any(_contains_the_rest(one, rest, figures) for rest in (standing, debts))
         ]
         proven = proven or [total for total in totals if _outranks_the_rest(total, standing, figures)]
-        if len({figure.value for figure in proven}) != 1:
+        if len({figure.value for figure in proven}) != 1 or arithmetic.counts_twice(proven[-1], figures):
             return Total(best, Doubt.SEVERAL_TOTALS)
         return Total(proven[-1])
     best = next((figure for figure in reversed(standing) if figure.table is not None), best)

@@ -137,9 +137,10 @@ def _fault(place, unit):
         seconds, fault = cost(place, unit, length)
         if fault:
             return fault
-        if seconds > max(0.2, 9 * before) and cost(place, unit, length)[0] > max(0.2, 9 * before):
+        is_steep = seconds > 9 * before
+        if is_steep and seconds > 1:
             return f"{seconds:.1f} s for {length:,} characters, {before:.2f} s for a quarter of them"
-        if seconds > 0.1 and length > LENGTHS[0]:
+        if seconds > 0.1 and not is_steep and length > LENGTHS[0]:
             break
         before = seconds
     return None
