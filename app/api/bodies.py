@@ -12,7 +12,9 @@ from app.settings import MEGABYTE
 
 # For the routes whose JSON is parsed in memory before their credential is looked at.
 DEFAULT_LIMIT = MEGABYTE
-_LIMIT = "sortroom.body_limit"
+# Parsed, `{},` takes thirty times its size. No real body has nearly so many brackets and commas.
+MOST_MARKS = 30_000
+_LIMIT, _IS_PARSED = "sortroom.body_limit", "sortroom.body_is_parsed"
 
 
 def _too_large(limit: int) -> HTTPException:
@@ -25,22 +27,29 @@ class BodyLimit:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        received = 0
+        received = marks = 0
 
         async def receive_within_limit() -> Message:
-            nonlocal received
+            nonlocal received, marks
             message = await receive()
-            received += len(message.get("body", b""))
+            received += len(body := message.get("body", b""))
             if received > (limit := scope.get(_LIMIT, DEFAULT_LIMIT)):
                 raise _too_large(limit)
+            if scope.get(_IS_PARSED, True):
+                marks += sum(map(body.count, b"{[,"))
+                if marks > MOST_MARKS:
+                    raise HTTPException(413, f"The body has more than {MOST_MARKS:,} items. Send fewer.")
             return message
 
         await self._app(scope, receive_within_limit, send)
 
 
-def allow(request: Request, limit: int) -> None:
-    """Set this request's limit, and refuse at once a body that announces more."""
-    request.scope[_LIMIT] = limit
+def allow(request: Request, limit: int, *, is_parsed: bool = False) -> None:
+    """Set this request's limit, and refuse at once a body that announces more.
+
+    `is_parsed` is for JSON that will be held in memory whole, whose items are limited too.
+    """
+    request.scope[_LIMIT], request.scope[_IS_PARSED] = limit, is_parsed
     if int(request.headers.get("content-length", 0)) > limit:
         raise _too_large(limit)
 

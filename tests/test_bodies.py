@@ -1,0 +1,13 @@
+from app.api.bodies import MOST_MARKS
+from tests.support.office import a_mail
+
+
+def test_json_that_would_swell_in_memory_is_refused_before_its_credential_is_looked_at(office):
+    answer = office.client.post("/api/v1/articles", json=[{}] * MOST_MARKS)
+
+    assert answer.status_code == 413
+    assert "items" in answer.text
+
+
+def test_a_mail_may_have_any_number_of_commas(office):
+    assert office.post_mail(a_mail("a, b,\n" * MOST_MARKS)).is_success
