@@ -3,8 +3,10 @@
 import gc
 
 from app import logs, settings
+from app.jobs.memory import tune_allocator
 from app.web import create_app
 
+tune_allocator()
 _settings = settings.load_or_exit()
 logs.configure(_settings)
 app = create_app(_settings)

@@ -7,9 +7,11 @@ import sys
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
 
-from app.formats import limits
+from app.formats import limits, watch
 from app.formats.model import Unread, Unreadable
+from app.formats.spool import Spooled
 
 _parent: Connection | None = None
 
@@ -21,6 +23,7 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    watch.start()
     with suppress(ValueError, OSError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_AS, (limits.CHILD_ADDRESS_SPACE, limits.CHILD_ADDRESS_SPACE))
     with suppress(EOFError, ConnectionError):
@@ -36,10 +39,11 @@ def report_progress() -> None:
 
 
 def _answer(parent: Connection) -> object:
-    function, args, kwargs = parent.recv()
-    data = parent.recv_bytes()
+    (function, args, kwargs), is_spooled = parent.recv()
+    data = Spooled.of(recv_handle(parent)) if is_spooled else parent.recv_bytes()
     try:
-        return function(data, *args, **kwargs)
+        with watch.watching():
+            return function(data, *args, **kwargs)
     except MemoryError:
         return Unreadable(Unread.TOO_LARGE)
     except Exception as error:

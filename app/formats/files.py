@@ -1,22 +1,24 @@
 """The one way in: any bytes give a mail. What could not be read is marked in it, never raised."""
 
-import io
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Concatenate, ParamSpec, TypeVar
+from itertools import chain
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from app.formats import forwards, limits, parts, quoting, sandbox, tesseract, text
+from app.formats import bounds, forwards, limits, parts, quoting, sandbox, spool, tesseract, text
 from app.formats.model import Document, Mail, Unread, Unreadable
 from app.formats.opener import Opener, TesseractWanted
+from app.formats.spool import Content
 
 P = ParamSpec("P")
 T = TypeVar("T")
+C = TypeVar("C", bound=Content)
 
 _large_mail = threading.Lock()
 
 
-def open_file(data: bytes, name: str = "") -> Mail:
+def open_file(data: Content, name: str = "") -> Mail:
     """Open a raw mail or a bare letter. `name` is only for showing: the format is told by content.
 
     Raises ConnectionError where the machine is at fault and not the file, so that it is tried again.
@@ -28,7 +30,7 @@ def open_file(data: bytes, name: str = "") -> Mail:
         opener = Opener()
         mail = open_with(data, name, opener)
         if not opener.needs_child:
-            return mail
+            return bounds.within_limits(mail)
     try:
         return in_child(_open_for_worker, data, name)
     except Unreadable as refusal:
@@ -36,17 +38,20 @@ def open_file(data: bytes, name: str = "") -> Mail:
 
 
 def open_chunks(chunks: Iterator[bytes], name: str = "") -> Mail:
-    """As `open_file`, for threads: a large mail waits its turn before it is fetched, and not in memory."""
-    fetched = io.BytesIO()
-    for chunk in chunks:
-        if fetched.write(chunk) and fetched.tell() > limits.WORKER_BYTES:
-            with _large_mail, fetched:
-                fetched.writelines(chunks)
-                return open_file(fetched.getvalue(), name)
-    return open_file(fetched.getvalue(), name)
+    """As `open_file`, for threads: a large mail waits its turn before it is fetched, and goes to disk."""
+    first = spool.start(chunks)
+    if len(first) <= spool.IN_MEMORY:
+        return open_file(first, name)
+    with _large_mail:
+        return open_file(spool.to_disk(chain([first], chunks)), name)
 
 
-def open_with(data: bytes, name: str, opener: Opener) -> Mail:
+def open_with(content: Content, name: str, opener: Opener) -> Mail:
+    # A mail is only searched and sliced, which it can be on disk. The other readers need real bytes.
+    data = cast(bytes, content)
+    if not isinstance(content, bytes) and not parts.is_mail(data):
+        data = content[:]
+        spool.release(content)
     match opener.open(data, name):
         case [Mail() as mail]:
             return mail
@@ -57,7 +62,7 @@ def open_with(data: bytes, name: str, opener: Opener) -> Mail:
 
 
 def in_child(
-    function: Callable[Concatenate[bytes, Opener, P], T], data: bytes, *args: P.args, **kwargs: P.kwargs
+    function: Callable[Concatenate[C, Opener, P], T], data: C, *args: P.args, **kwargs: P.kwargs
 ) -> T:
     """Call it in the sandbox with a fresh opener. Tesseract is looked for only once a scan turns up."""
 
@@ -70,21 +75,15 @@ def in_child(
         return call(tesseract.locate())
 
 
-def _open_for_worker(data: bytes, opener: Opener, name: str) -> Mail:
-    """The worker has no limit on its memory, so it is sent no more text than it can hold."""
-    mail = open_with(data, name, opener)
-    if (
-        len(mail.quoted) + sum(len(one.text) for one in (mail.body, *mail.attachments))
-        > limits.MAIL_CHARACTERS
-    ):
-        raise Unreadable(Unread.TOO_LARGE)
-    return mail
+def _open_for_worker(data: Content, opener: Opener, name: str) -> Mail:
+    return bounds.within_limits(open_with(data, name, opener))
 
 
-def _outline(data: bytes, name: str, why: Unread) -> Mail:
+def _outline(data: Content, name: str, why: Unread) -> Mail:
     """What is safe to read of a mail that could not be opened, so that a person sees whose it is."""
-    if not parts.is_mail(data):
+    start = data[: limits.WORKER_BYTES]
+    if not parts.is_mail(start):
         return Mail(attachments=(Document(name, unread=why),))
-    mail = open_with(data[: limits.WORKER_BYTES], name, Opener())
+    mail = bounds.within_limits(open_with(start, name, Opener()))
     attachments = (replace(one, unread=why) if one.unread else one for one in mail.attachments)
     return replace(mail, body=replace(mail.body, unread=why), attachments=tuple(attachments))

@@ -1,8 +1,9 @@
 """Photos, faxes and scans as pages. Logos and signatures are told apart, where possible without OCR."""
 
 import io
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -23,6 +24,7 @@ _ICON_SIDE, _STRIP_SIDE, _PAGE_SIDE = 250, 24, 400
 _LOGO_BYTES = 100_000
 _LETTER_WORDS = 25
 _A4_POINTS = 842
+_STRIP_PIXELS = 500_000
 
 
 def read(data: bytes, name: str, opener: Opener) -> Found:
@@ -65,15 +67,29 @@ def draw(data: bytes, index: int, longest_side: int) -> Image.Image:
         frame.draft("RGB", (longest_side,) * 2)
         if frame.width * frame.height > limits.PIXELS:
             raise Unreadable(Unread.TOO_LARGE)
-        shown = frame if frame.mode == "RGB" else frame.convert("RGB") if _has_hues(frame) else _grey(frame)
-        shown = ImageOps.exif_transpose(shown.reduce(max(max(shown.size) // longest_side, 1)))
+        frame.load()  # which sets a TIFF upright
+        shown = _reduced(frame, _as_shown, max(max(frame.size) // longest_side, 1))
+        ImageOps.exif_transpose(shown, in_place=True)
         width, height = shown.width, shown.height * _stretch(frame)
     scale = min(longest_side / max(width, height), 1)
     return shown.resize((max(round(width * scale), 1), max(round(height * scale), 1)))
 
 
-def _has_hues(frame: Image.Image) -> bool:
-    return frame.mode in ("P", "CMYK", "YCbCr") and not frame.has_transparency_data
+def _as_shown(frame: Image.Image) -> Image.Image:
+    has_hues = frame.mode in ("P", "CMYK", "YCbCr") and not frame.has_transparency_data
+    return frame.convert("RGB") if frame.mode == "RGB" or has_hues else _grey(frame)
+
+
+def _reduced(frame: Image.Image, convert: Callable[[Image.Image], Image.Image], factor: int) -> Image.Image:
+    """In strips, as each step of a conversion takes up to four bytes a pixel again."""
+    size = (math.ceil(frame.width / factor), math.ceil(frame.height / factor))
+    small = Image.new(convert(frame.crop((0, 0, 1, 1))).mode, size)
+    rows = factor * max(_STRIP_PIXELS // (frame.width * factor), 1)
+    for top in range(0, frame.height, rows):
+        strip = frame.crop((0, top, frame.width, min(top + rows, frame.height)))
+        small.paste(convert(strip).reduce(factor), (0, top // factor))
+    small.info = {key: value for key, value in frame.info.items() if key != "transparency"}
+    return small
 
 
 def _read_frame(
@@ -112,10 +128,11 @@ def _upright(frame: Image.Image, is_last: bool) -> tuple[Image.Image, float, flo
     frame.draft("L", (ocr.LONG_SIDE * 2 // 3,) * 2)
     if frame.width * frame.height > limits.PIXELS:
         raise Unreadable(Unread.TOO_LARGE)
-    stretch, grey = _stretch(frame), _grey(frame)
+    frame.load()
+    stretch = _stretch(frame)
+    grey = _reduced(frame, _grey, max(round(max(frame.size) / ocr.LONG_SIDE - 0.3), 1))
     if is_last:
         frame.close()  # Its colours take four times the memory, which OCR needs.
-    grey = grey.reduce(max(round(max(grey.size) / ocr.LONG_SIDE - 0.3), 1))
     ImageOps.exif_transpose(grey, in_place=True)
     width, height = grey.width, grey.height * stretch
     unit = _A4_POINTS / max(width, height)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 FILE_BYTES = 50 * 2**20
-WORKER_BYTES = 2**20  # A larger mail is opened only in the child.
+WORKER_BYTES = 100_000  # A larger mail is opened only in the child.
+LONG_CHARACTERS = 30_000  # A longer mail is read while the child rests.
 UNPACKED_BYTES = 100 * 2**20
 XML_BYTES = 10 * 2**20
 TEXT_CHARACTERS = 400_000
@@ -21,10 +22,11 @@ PARTS = 300
 DEPTH = 20
 OCR_PAGES = 40
 MAIL_CHARACTERS = 600_000
+MAIL_CELLS = 20_000  # Of text. An empty line counts as one.
 MAIL_SECONDS = 240
 
 STEP_SECONDS = 30  # For the child to show progress: between one run of OCR and the next, or the end.
-CHILD_MEMORY = 300 * 2**20  # Resident, together with Tesseract.
+CHILD_MEMORY = 260 * 2**20  # Resident, together with Tesseract.
 CHILD_ADDRESS_SPACE = 1024 * 2**20
 CHILD_FILES = 200
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from email.message import Message
 from itertools import chain, islice
 
-from app.formats import forwards, headers, html, limits, parts, quoting, text
+from app.formats import forwards, headers, html, limits, parts, quoting, spool, text
 from app.formats.model import Document, Found, Line, Mail, Page, Unread, Unreadable, WrappedBody
 from app.formats.opener import Opener
 from app.formats.parts import Part
@@ -126,6 +126,7 @@ class Contents:
             self.found.append(Document(name or "attachment", decorative=True))
             return
         data = part.content()
+        spool.release(part.body.obj)
         is_text = part.media_type in ("text/plain", "text/html") or part.media_type.startswith("multipart/")
         is_inline = (not name or not self.lines) and part.head.get_content_disposition() != "attachment"
         if is_text and is_inline and not data.startswith(b"%PDF-"):

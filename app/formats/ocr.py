@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageOps
 
-from app.formats import child, scans, tesseract, text
+from app.formats import child, scans, tesseract, text, watch
 from app.formats.layout import Word
 from app.formats.model import Box, Unread, Unreadable
 from app.formats.opener import Opener
@@ -42,11 +42,15 @@ class Scan(NamedTuple):
 
 
 def read(grey: Image.Image, width: float, height: float, opener: Opener, may_be_turned: bool = True) -> Scan:
-    """`width` and `height` give the page's true shape, which a fax's pixels do not, and the boxes' unit."""
+    """`width` and `height` give the page's true shape, which a fax's pixels do not, and the boxes' unit.
+
+    `grey` is closed, to make room for Tesseract.
+    """
     scale = min(LONG_SIDE / math.sqrt(width * height * math.sqrt(2)), _MOST_ENLARGEMENT * grey.width / width)
     scale = min(scale, 4 * LONG_SIDE / max(width, height))
     size = (max(round(width * scale), 16), max(round(height * scale), 16))
     page = scans.evenly_lit(grey.resize(size, Image.Resampling.BICUBIC))
+    grey.close()
     if scans.is_blank(page):
         return Scan([], is_blank=True)
     program = opener.ocr_page()
@@ -103,10 +107,13 @@ def _run(program: str, page: Image.Image) -> str:
         "-c",
         "tessedit_create_tsv=1",
     ]
+    command, pipe = [program, "stdin", "stdout", *options], subprocess.PIPE
     try:
-        done = subprocess.run(
-            [program, "stdin", "stdout", *options], input=picture.getbuffer(), capture_output=True
-        )
+        with (
+            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as done,
+            watch.including(done.pid),
+        ):
+            table = done.communicate(picture.getvalue())[0]
     except OSError as error:
         raise ConnectionError(f"Cannot start Tesseract: {error.strerror}.") from error
     child.report_progress()
@@ -114,7 +121,7 @@ def _run(program: str, page: Image.Image) -> str:
         raise ConnectionError("Tesseract failed. Check its installation and its German and English data.")
     if done.returncode < 0:
         raise Unreadable(Unread.TOO_LARGE)
-    return done.stdout.decode("utf-8", "replace")
+    return table.decode("utf-8", "replace")
 
 
 def _words(table: str, frame: _Frame) -> list[Word]:

@@ -6,11 +6,12 @@ from pkgutil import resolve_name
 from app.formats import files, limits
 from app.formats.model import Deferred, Unreadable
 from app.formats.opener import Opener
+from app.formats.spool import Content
 
 _DRAWERS = {"pdf": "app.formats.pdf:draw", "picture": "app.formats.images:draw"}
 
 
-def page_image(original: bytes, attachment: int, page: int, longest_side: int = 1568) -> bytes | None:
+def page_image(original: Content, attachment: int, page: int, longest_side: int = 1568) -> bytes | None:
     """A JPEG of the page with this `number` in `open_file(original).attachments[attachment]`, if it has one.
 
     It has the page's shape: a cell's box, times the image's width over `Page.width`, lies on its words.
@@ -23,7 +24,7 @@ def page_image(original: bytes, attachment: int, page: int, longest_side: int = 
         return None
 
 
-def _jpeg(original: bytes, opener: Opener, attachment: int, page: int, longest_side: int) -> bytes | None:
+def _jpeg(original: Content, opener: Opener, attachment: int, page: int, longest_side: int) -> bytes | None:
     opener.defers = frozenset(_DRAWERS)
     attachments = files.open_with(original, "letter", opener).attachments
     found = attachments[attachment] if 0 <= attachment < len(attachments) else None

@@ -12,21 +12,22 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import send_handle
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-import psutil
-
-from app.formats import limits
+from app.formats import limits, watch
 from app.formats.model import Unread, Unreadable
+from app.formats.spool import Content, Spooled
 
 P = ParamSpec("P")
 T = TypeVar("T")
+C = TypeVar("C", bound=Content)
 
 _MAIN = "from app.formats.child import serve; serve()"
-_WATCH_SECONDS = 0.1
+_WATCH_SECONDS = 0.02
 _START_SECONDS = 60
 _WORN_MEMORY = 120 * 2**20
 
@@ -48,23 +49,26 @@ class Sandbox:
         self._lock = threading.Lock()
         self._child: _Child | None = None
 
-    def call(
-        self, function: Callable[Concatenate[bytes, P], T], data: bytes, *args: P.args, **kwargs: P.kwargs
-    ) -> T:
+    def call(self, function: Callable[Concatenate[C, P], T], data: C, *args: P.args, **kwargs: P.kwargs) -> T:
         """Return or raise what the function does in the child.
 
         Raises Unreadable if it breaks a limit or kills the child, and ConnectionError if no child starts.
         """
         with self._lock:
-            for _ in range(
-                2
-            ):  # The child may have been ended from outside: only a second death blames the file.
+            # The child may have been ended from outside: only a second death blames the file.
+            for _ in range(2):
                 with suppress(_Died):
                     answer: T | Exception = self._ask((function, args, kwargs), data)
                     if isinstance(answer, Exception):
                         raise answer
                     return answer
         raise Unreadable(Unread.DAMAGED)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Take a turn without the child, for work that needs the memory that it would."""
+        with self._lock:
+            yield
 
     def close(self) -> None:
         if child := self._child:
@@ -77,17 +81,18 @@ class Sandbox:
             child.hang_up()
         self._lock, self._child = threading.Lock(), None
 
-    def _ask(self, request: object, data: bytes) -> Any:
+    def _ask(self, request: object, data: Content) -> Any:
         child = self._child = self._child or _Child()
         reusable = False
         try:
             child.files += 1
-            child.connection.send(request)
-            child.connection.send_bytes(data)  # Apart, since pickling would copy it.
+            child.send(request, data)
             answer = self._await_answer(child)
             reusable = child.files < self._files and child.memory() < _WORN_MEMORY
             return answer
         except (EOFError, OSError) as error:
+            if child.has_given_up():
+                raise Unreadable(Unread.TOO_LARGE) from None
             raise _Died from error
         finally:
             # Also on an interrupt: a late answer would be taken for that of the next file.
@@ -101,7 +106,7 @@ class Sandbox:
                 if (answer := child.connection.recv()) is not Ellipsis:
                     return answer
                 progressed = time.monotonic()
-            elif child.memory(with_children=True) > limits.CHILD_MEMORY:
+            elif child.memory() > limits.CHILD_MEMORY:  # C code can keep its own watch from running.
                 break
         raise Unreadable(Unread.TOO_LARGE)
 
@@ -130,15 +135,21 @@ class _Child:
                 "The process that opens files did not start. Check the machine's free memory."
             )
 
-    def memory(self, with_children: bool = False) -> int:
-        resident = 0
-        with suppress(psutil.Error):
-            process = psutil.Process(self._process.pid)
-            for member in (process, *(process.children() if with_children else ())):
-                # A child that is just being started still shows its parent's memory as its own.
-                if member is process or member.exe() != process.exe():
-                    resident += member.memory_info().rss
-        return resident
+    def send(self, request: object, data: Content) -> None:
+        self.connection.send((request, isinstance(data, Spooled)))
+        if isinstance(data, Spooled):
+            send_handle(self.connection, data.descriptor, self._process.pid)
+        else:
+            self.connection.send_bytes(data)  # Apart, since pickling would copy it.
+
+    def memory(self) -> int:
+        return watch.resident(self._process.pid)
+
+    def has_given_up(self) -> bool:
+        """Whether it ended itself for the memory that it took."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+        return self._process.returncode == watch.TOO_LARGE
 
     def hang_up(self) -> None:
         self.connection.close()
@@ -164,6 +175,8 @@ def _environment() -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(path or "." for path in sys.path),
         "OMP_THREAD_LIMIT": "1",
         "MALLOC_ARENA_MAX": "1",  # Each further arena reserves 64 MB of the limited address space.
+        "MALLOC_MMAP_THRESHOLD_": str(2**20),  # Or a picture that has been freed stays with the process.
+        "MALLOC_TRIM_THRESHOLD_": str(2**22),
     }
 
 

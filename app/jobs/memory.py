@@ -1,7 +1,9 @@
-"""Keep a long-lived worker small, and say how large it is."""
+"""Keep a long-lived process small, and say how large it is."""
 
+import ctypes
 import gc
 import math
+import platform
 import time
 from itertools import count
 
@@ -9,9 +11,21 @@ import psutil
 
 from app.settings import MEGABYTE
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+def tune_allocator() -> None:
+    """Left to itself, glibc keeps for each thread the most that it ever held. Call this before they start."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_ARENA_MAX, 1)  # Python's threads take turns anyway.
+        mallopt(_M_MMAP_THRESHOLD, MEGABYTE // 2)  # Larger blocks go back to the system when they are freed.
+        mallopt(_M_TRIM_THRESHOLD, 4 * MEGABYTE)  # Small ones not one by one, which would cost time.
+
 
 class Memory:
     def __init__(self) -> None:
+        tune_allocator()
         self._process = psutil.Process()
         self._collections = count(1)
         self._resident_mb, self._read_at = 0.0, -math.inf

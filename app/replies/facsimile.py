@@ -4,6 +4,7 @@ The worker makes it, so that the web process opens no stranger's file, and shows
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
@@ -17,7 +18,8 @@ from app.reading.model import Evidence, Money
 FILE = "facsimile"
 
 
-class Piece(BaseModel):
+@dataclass(slots=True)  # A reply may have 25,000, and a model takes six times the memory.
+class Piece:
     text: str
     field: str | None = None  # that it is evidence for
     amount: Money | None = None

@@ -2,30 +2,33 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, repeat
 from uuid import UUID
 
 import sqlalchemy as sa
 
 from app.formats.model import Cell, Document, Mail, Page, Unread
 from app.formats.page_images import page_image
+from app.formats.spool import Content
 from app.jobs import files
 from app.jobs.tables import job_files
 from app.reading.model import Evidence, Reading
-from app.reading.tokens import amounts_in
+from app.reading.tokens import Amount, amounts_in
 from app.replies.facsimile import FILE, Facsimile, Part, Piece, Sheet
 
 MOST_IMAGES = 12
+MOST_AMOUNTS = 3_000  # that are marked: twice as many as the rules will read
 LONGEST_SIDE = 1600
 _IMAGE = "page-"
 _QUOTED_CHARACTERS = 20_000
 
 
-def files_for(mail: Mail, reading: Reading, original: Callable[[], bytes] | None) -> dict[str, bytes]:
+def files_for(mail: Mail, reading: Reading, original: Callable[[], Content] | None) -> dict[str, bytes]:
     """By name. Page images are made only given the `original`, as they are large and few are looked at."""
     evidence = [one for claim in reading.claims for one in claim.evidence]
     documents = dict(enumerate((mail.body, *mail.attachments), -1))
-    parts = {position: _part(one, evidence) for position, one in documents.items() if not one.decorative}
+    room = repeat(None, MOST_AMOUNTS)
+    parts = {at: _part(one, evidence, room) for at, one in documents.items() if not one.decorative}
     made = dict(_images(parts, original)) if original else {}
     quoted = mail.quoted[:_QUOTED_CHARACTERS]
     facsimile = Facsimile(
@@ -41,7 +44,7 @@ def store(tx: sa.Connection, job_id: UUID, made: dict[str, bytes]) -> None:
         files.write(tx, job_id, name, io.BytesIO(content))
 
 
-def _images(parts: dict[int, Part], original: Callable[[], bytes]) -> Iterator[tuple[str, bytes]]:
+def _images(parts: dict[int, Part], original: Callable[[], Content]) -> Iterator[tuple[str, bytes]]:
     sheets = [(position, sheet) for position, part in parts.items() for sheet in part.sheets if sheet.number]
     sheets.sort(
         key=lambda one: not any(piece.field for line in one[1].lines for cell in line for piece in cell)
@@ -53,15 +56,15 @@ def _images(parts: dict[int, Part], original: Callable[[], bytes]) -> Iterator[t
             yield sheet.image, jpeg
 
 
-def _part(document: Document, evidence: Sequence[Evidence]) -> Part:
+def _part(document: Document, evidence: Sequence[Evidence], room: Iterator[None]) -> Part:
     own = [one for one in evidence if one.source == document.name]
     # A person may make out what OCR could not.
     pages = document.pages or ((Page((), number=1),) if document.unread is Unread.ILLEGIBLE else ())
-    sheets = [_sheet(page, [one for one in own if one.page == page.number]) for page in pages]
+    sheets = [_sheet(page, [one for one in own if one.page == page.number], room) for page in pages]
     return Part(name=document.name, unread=document.unread, sheets=sheets)
 
 
-def _sheet(page: Page, evidence: Sequence[Evidence]) -> Sheet:
+def _sheet(page: Page, evidence: Sequence[Evidence], room: Iterator[None]) -> Sheet:
     # Quotes were rejoined from lines and cells, so they are looked for with all white space left out.
     letters = "".join("".join(cell.text.split()) for line in page.lines for cell in line.cells)
     fields: list[str | None] = [None] * len(letters)
@@ -70,19 +73,23 @@ def _sheet(page: Page, evidence: Sequence[Evidence]) -> Sheet:
         if (start := letters.rfind(quote)) >= 0:
             fields[start : start + len(quote)] = [one.field] * len(quote)
     remaining = iter(fields)
-    lines = [[_pieces(cell, remaining) for cell in line.cells] for line in page.lines]
+    lines = [[_pieces(cell, remaining, room) for cell in line.cells] for line in page.lines]
     return Sheet(number=page.number, width=page.width, height=page.height, lines=lines)
 
 
-def _pieces(cell: Cell, fields: Iterator[str | None]) -> list[Piece]:
-    amounts = {at: (span, amount) for span, amount in amounts_in(cell.text) for at in span}
-    marks, field = [], None
-    for at, character in enumerate(cell.text):
-        field = field if character.isspace() else next(fields)
-        marks.append((field, amounts.get(at)))
+def _pieces(cell: Cell, fields: Iterator[str | None], room: Iterator[None]) -> list[Piece]:
+    """Each amount that is marked takes one from `room`."""
+    amounts = {at: found for found, _ in zip(amounts_in(cell.text), room, strict=False) for at in found[0]}
+
+    def marks() -> Iterator[tuple[str | None, tuple[range, Amount] | None]]:
+        field = None
+        for at, character in enumerate(cell.text):
+            field = field if character.isspace() else next(fields)
+            yield field, amounts.get(at)
+
     pieces, start = [], 0
-    for (field, found), run in groupby(marks):
-        end = start + len(list(run))
+    for (field, found), run in groupby(marks()):
+        end = start + sum(1 for _ in run)
         piece = Piece(text=cell.text[start:end], field=field)
         if found:
             piece.amount, piece.currency = found[1].value, found[1].currency

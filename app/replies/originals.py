@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from app.db import Database
 from app.errors import NotFound
+from app.formats import spool
 from app.formats.files import open_chunks
 from app.formats.model import Mail
 from app.jobs import files
@@ -28,9 +29,9 @@ def open_original(db: Database, job: Job) -> Mail:
     return open_chunks(_chunks(db, job.id, job.payload["source"]), job.payload.get("name", ""))
 
 
-def raw(db: Database, job_id: UUID) -> bytes:
-    """The bytes that `open_file` and `page_image` take, for a reply from any source."""
-    return b"".join(chunks(db, job_id))
+def raw(db: Database, job_id: UUID) -> spool.Content:
+    """What `open_file` and `page_image` take, for a reply from any source."""
+    return spool.gather(chunks(db, job_id))
 
 
 def chunks(db: Database, job_id: UUID) -> Iterator[bytes]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from app.formats.bounds import room_to_read
 from app.formats.model import Mail, Page, Unread
 from app.formats.page_images import page_image
 from app.jobs.attempt import Attempt
@@ -43,7 +44,8 @@ class SecondReader:
             self._raise_if_there_is_hope(attempt, error)
             return self._marked(first, SecondReading(outcome=SecondOutcome.UNAVAILABLE, note=str(error)))
         opinion = question.opinion_of(answer, saw_the_page=bool(asked.images))
-        reading, outcome = second.weigh(first, opinion, mail, candidates)
+        with room_to_read(mail):
+            reading, outcome = second.weigh(first, opinion, mail, candidates)
         totals = opinion.totals if opinion.kind is Kind.CLAIM_STATEMENT else []
         return self._marked(reading, SecondReading(outcome=outcome, kind=opinion.kind, totals=totals))
 
