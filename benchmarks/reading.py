@@ -1,25 +1,19 @@
-"""How fast one core opens, looks up and reads a mail, and what the largest mails cost in memory.
+"""How fast one core opens, looks up and reads a mail.
 
 python -m benchmarks.reading
 """
 
 import io
 import os
-import random
-import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from decimal import Decimal
 from email.message import EmailMessage
 from statistics import median
 
-import psutil
 import pypdfium2 as pdfium
 from PIL import Image
 
-from app.formats import sandbox
 from app.formats.files import open_file
 from app.local.tesseract import fetch_on_demand
 from app.reading.index import InquiryIndex
@@ -104,29 +98,6 @@ def seconds_each(mails: Sequence[bytes], index: InquiryIndex) -> float:
     return (time.perf_counter() - started) / len(mails)
 
 
-def peak_megabytes_of_children(raw: bytes, at_once: int) -> float:
-    peak, done = 0, threading.Event()
-
-    def watch() -> None:
-        nonlocal peak
-        while not done.wait(0.02):
-            with suppress(psutil.Error):
-                family = psutil.Process().children(recursive=True)
-                by_program = {one.exe(): one.memory_info().rss for one in family}  # Not a fork twice.
-                peak = max(peak, sum(by_program.values()))
-
-    sandbox.shared.close()
-    with ThreadPoolExecutor(at_once + 1) as pool:
-        pool.submit(watch)
-        try:
-            faults = [one.attachments[0].unread for one in pool.map(open_file, [raw] * at_once)]
-        finally:
-            done.set()
-    if any(faults):
-        raise SystemExit(f"A large mail was not read: {faults}")
-    return peak / 2**20
-
-
 def main() -> None:
     if hasattr(os, "sched_setaffinity"):  # The child and Tesseract inherit it.
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
@@ -142,10 +113,6 @@ def main() -> None:
         seconds_each(mails[:1], index)
         each = median(seconds_each(mails, index) for _ in range(ROUNDS))
         print(f"{title:26}{each * 1000:8.1f} ms{1 / each:8.1f} a second   target {target * 1000:.0f} ms")
-    padding = b"\n%" + random.Random(0).randbytes(18 * 2**20).hex().encode() + b"\n"
-    largest = mail(inquiries[0], lambda asked: (scan := scanned_pdf(asked)) + padding + scan[-40:])
-    peak = peak_megabytes_of_children(largest, at_once=3)
-    print(f"three mails of {len(largest) / 2**20:.0f} MB at once: child and Tesseract peak at {peak:.0f} MB")
 
 
 if __name__ == "__main__":

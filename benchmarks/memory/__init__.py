@@ -1,0 +1,1 @@
+"""How much memory the worker and the web process take, at their worst."""
