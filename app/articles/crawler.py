@@ -62,13 +62,15 @@ class Crawl:
     def _download(self, url: str) -> tuple[bytes, str | None]:
         page, header = io.BytesIO(), Message()
         size, seconds = self.settings.crawl_max_mb * MEGABYTE, self.settings.crawl_timeout_seconds
-        fetched = self._fetcher.download(url, page, max_bytes=size, seconds=seconds, before_hop=self._knock)
+        fetched = self._fetcher.download(
+            url, page, max_bytes=size, seconds=seconds, before_hop=self._ask_permission
+        )
         header["content-type"] = fetched.content_type or _PAGES[0]
         if header.get_content_type() not in _PAGES:
             raise Permanent("The address has no article: what it serves is not an HTML page.")
         return page.getvalue(), header.get_content_charset()
 
-    def _knock(self, url: httpx2.URL) -> None:
+    def _ask_permission(self, url: httpx2.URL) -> None:
         self._host = url.raw_host.decode().rstrip(".")
         self._fetcher.addresses(url)  # so that nothing is remembered of a host that the guard refuses
         if self._host not in self._turns:
@@ -115,7 +117,7 @@ class Crawl:
         except (Oversized, Refused):
             pass  # What has come so far counts.
         except Declined as answer:
-            if answer.status == 429 or _is_passing(answer.status):
+            if answer.status == 429 or _is_temporary(answer.status):
                 raise
         now = {"rules": file.getvalue(), "fetched_at": sa.func.now()}
         with self.attempt.db.statements() as connection:
@@ -132,7 +134,7 @@ class Crawl:
                 return Wait("waiting, as the site answered 429,", error.retry_after)
             case Declined(status=404 | 410):
                 return Permanent(f"The page was not found ({error.status}). Check the address.")
-            case Declined() if _is_passing(error.status):
+            case Declined() if _is_temporary(error.status):
                 return Transient(str(error))
             case Unreachable():
                 return Transient(str(error))
@@ -141,5 +143,5 @@ class Crawl:
         return Permanent(str(error))
 
 
-def _is_passing(status: int) -> bool:
+def _is_temporary(status: int) -> bool:
     return status == 408 or status >= 500

@@ -41,14 +41,17 @@ class ArticleHandler:
         article = self._crawled(attempt)
         if reason := self._below_threshold(attempt, article):
             return _skip(attempt, article, reason)
-        # Asked twice, as the job before this one may have finished in between.
-        if not (self._is_done(attempt, article) or self._is_done(attempt, article := _take(attempt))):
-            with attempt.transaction() as tx:
-                reason = publishers.admit(tx, attempt.job.id, article)
-            if reason:
-                return _skip(attempt, article, reason)
-            self._summarise(attempt, article)
-            self._embed(attempt, article)
+        if self._is_done(attempt, article):
+            return self._finish(attempt, article)
+        article = _take(attempt)
+        if self._is_done(attempt, article):  # The job before this one has finished in between.
+            return self._finish(attempt, article)
+        with attempt.transaction() as tx:
+            reason = publishers.admit(tx, attempt.job.id, article)
+        if reason:
+            return _skip(attempt, article, reason)
+        self._summarise(attempt, article)
+        self._embed(attempt, article)
         return self._finish(attempt, article)
 
     def on_failed(self, tx: sa.Connection, job: Job, error: str) -> None:

@@ -7,6 +7,8 @@ import typer
 from app.cli.common import (
     AsJson,
     database,
+    filled_in,
+    given,
     load_settings,
     out,
     plain,
@@ -120,21 +122,15 @@ def set_(
     monthly_tokens: Monthly = None,
 ) -> None:
     """Change a publisher's threshold or limits. What is not named stays as it is."""
-    from pydantic import ValidationError
-
     from app.articles import addresses
     from app.articles.publishers import Terms, get, register, set_terms
-    from app.errors import BadInput, explain
 
-    given = {"threshold": threshold, "monthly_articles": monthly_articles, "monthly_tokens": monthly_tokens}
-    changes = {name: None if value == "none" else value for name, value in given.items() if value is not None}
+    options = given(threshold=threshold, monthly_articles=monthly_articles, monthly_tokens=monthly_tokens)
+    changes = {name: None if value == "none" else value for name, value in options.items()}
     domain = addresses.as_domain(domain)
     with transaction() as tx:
         register(tx, domain)
-        try:
-            terms = Terms(**get(tx, domain).model_dump(include=set(given)) | changes)
-        except ValidationError as error:
-            raise BadInput(explain(error.errors())) from None
-        publisher = set_terms(tx, domain, terms)
+        before = get(tx, domain).model_dump(include=set(Terms.model_fields))
+        publisher = set_terms(tx, domain, filled_in(Terms, before | changes))
         record(tx, "set_publisher", domain)
     print_json(publisher)

@@ -93,11 +93,10 @@ def _show_tally(tally: "Tally") -> None:
     print_table(
         ["Answer", "Heads", "Claims"], ((name, one.heads, sums(one)) for name, one in tally.counts.items())
     )
-    out.print(
-        "Every creditor agrees."
-        if tally.is_agreed
-        else "Not agreed: out of court every creditor must accept."
-    )
+    if tally.is_agreed:
+        out.print("Every creditor agrees.")
+    else:
+        out.print("Not agreed: out of court every creditor must accept.")
     said = {True: "yes", False: "no", None: "cannot be told"}
     heads, by_sums = said[tally.majority_by_heads], said[tally.majority_by_sums]
     out.print(f"Only a forecast: more than half have accepted by heads: {heads}; by sums: {by_sums}.")

@@ -2,24 +2,28 @@
 
 import getpass
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from app.errors import BadInput
+from app.errors import BadInput, explain
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
+    from pydantic import BaseModel
+    from rich.progress import Progress
 
     from app.db import Database
     from app.settings import Settings
 
+Form = TypeVar("Form", bound="BaseModel")
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 German = Annotated[bool, typer.Option("--german", help="For a German Excel: semicolons and decimal commas.")]
 
@@ -72,6 +76,34 @@ def record(tx: "sa.Connection", action: str, object_id: object = None) -> None:
     from app.api.accounts import audit
 
     audit.record(tx, operator(), action, object_id)
+
+
+def filled_in(form: type[Form], values: Mapping[str, object]) -> Form:
+    """Check options as the API checks a request's body."""
+    from pydantic import ValidationError
+
+    try:
+        return form.model_validate(values)
+    except ValidationError as error:
+        raise BadInput(explain(error.errors())) from None
+
+
+def given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def local_time(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}" if moment else ""
+
+
+def counting_bar(*, redirect_stdout: bool = False) -> "Progress":
+    """On standard error, if that is a terminal."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(
+        *columns, console=err, transient=True, redirect_stdout=redirect_stdout, disable=not err.is_terminal
+    )
 
 
 def plain(value: object) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,8 @@ from app.cli.clients import Reference
 from app.cli.common import (
     AsJson,
     database,
+    filled_in,
+    given,
     load_settings,
     operator,
     out,
@@ -20,18 +22,16 @@ from app.cli.common import (
     transaction,
     wake_a_worker,
 )
-from app.errors import BadInput, explain
+from app.errors import BadInput
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
-    from pydantic import BaseModel
 
     from app.deliveries.outbox import Outbox
     from app.ledger.bookings import Booking
 
 app = typer.Typer(help="Enter, correct and hand over a client's debts.", no_args_is_help=True)
 
-Form = TypeVar("Form", bound="BaseModel")
 InquiryId = Annotated[str, typer.Argument(help="As `sortroom clients show` gives it.")]
 BookingId = Annotated[int, typer.Argument(min=0, max=2**63 - 1, help="As `sortroom debts history` gives it.")]
 Amount = Annotated[str | None, typer.Option(metavar="1234.50")]
@@ -86,10 +86,9 @@ def enter(
     """Book a figure or an answer from a phone call, or correct a booking."""
     from app.ledger import bookings, entries
 
-    parts = {"principal": principal, "interest": interest, "costs": costs, "payments": payments}
-    entry = _filled_in(
-        entries.Entry, kind=kind, total=total, currency=currency, iban=iban, as_of=as_of, why=why, **parts
-    )
+    parts = given(principal=principal, interest=interest, costs=costs, payments=payments)
+    said = given(kind=kind, total=total, currency=currency, iban=iban, as_of=as_of, why=why)
+    entry = filled_in(entries.Entry, said | parts)
     action, about = ("enter_booking", inquiry_id) if corrects is None else ("correct_booking", corrects)
     with _changing(action, about) as (tx, outbox):
         if corrects is None:
@@ -126,7 +125,7 @@ def add(
     from app.clients import casework
 
     holder = _holder(creditor, email, account, representative)
-    debt = _filled_in(casework.NewDebt, total=total, currency=currency, why=why, **holder)
+    debt = filled_in(casework.NewDebt, holder | given(total=total, currency=currency, why=why))
     with _changing("add_debt", reference, may_match=True) as (tx, outbox):
         added = casework.add_debt(tx, outbox, reference, debt, operator())
     out.print(f"Added as inquiry {added.id}.")
@@ -145,7 +144,7 @@ def amend(
     from app.clients import casework
 
     holder = _holder(creditor, email, account, representative)
-    changes = _filled_in(casework.Changes, same_debt_as=same_debt_as, **holder)
+    changes = filled_in(casework.Changes, holder | given(same_debt_as=same_debt_as))
     with _changing("amend_claim", inquiry_id, may_match=True) as (tx, outbox):
         casework.amend(tx, outbox, inquiry_id, changes, operator())
     out.print("Saved.")
@@ -162,25 +161,21 @@ def hand_over(
     """Put the buyer of a claim in the old holder's place."""
     from app.clients import casework
 
-    holder = _filled_in(casework.Holder, **_holder(creditor, email, account, representative))
+    holder = filled_in(casework.Holder, _holder(creditor, email, account, representative))
     with _changing("hand_over_claim", inquiry_id, may_match=True) as (tx, outbox):
         casework.hand_over(tx, outbox, inquiry_id, holder, operator())
     out.print(plain(f"{creditor} now holds it."))
 
 
-def _holder(*values: str | None) -> dict[str, str | None]:
-    return dict(
-        zip(("creditor_name", "creditor_email", "creditor_reference", "representative"), values, strict=True)
+def _holder(
+    creditor: str | None, email: str | None, account: str | None, representative: str | None
+) -> dict[str, object]:
+    return given(
+        creditor_name=creditor,
+        creditor_email=email,
+        creditor_reference=account,
+        representative=representative,
     )
-
-
-def _filled_in(form: type[Form], **options: object) -> Form:
-    from pydantic import ValidationError
-
-    try:
-        return form.model_validate({name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        raise BadInput(explain(error.errors())) from None
 
 
 @contextmanager

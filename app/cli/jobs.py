@@ -8,6 +8,7 @@ import typer
 
 from app.cli.common import (
     AsJson,
+    local_time,
     operator,
     out,
     plain,
@@ -28,17 +29,13 @@ app = typer.Typer(help="List, retry, cancel and pause jobs.", no_args_is_help=Tr
 OfKind = Annotated[str | None, typer.Option(help="Only jobs of this kind.")]
 
 
-def _when(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
-
-
 def _print_job(job: "JobView", as_json: bool) -> None:
     if as_json:
         print_json(job)
         return
     out.print(f"{job.kind} job {job.id}: {job.status}, attempts: {job.attempts}")
     print_table(
-        ["At", "Status", "Note"], [(_when(event.at), event.status, event.note) for event in job.events]
+        ["At", "Status", "Note"], [(local_time(event.at), event.status, event.note) for event in job.events]
     )
 
 
@@ -188,7 +185,7 @@ def workers(as_json: AsJson = False) -> None:
             f"{w.host}:{w.pid}",
             f"{w.running}/{w.slots}",
             w.memory_bytes // MEGABYTE,
-            _when(w.started_at),
+            local_time(w.started_at),
             w.shutdown,
         )
         for w in alive

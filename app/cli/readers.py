@@ -12,9 +12,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
-from rich.progress import MofNCompleteColumn, Progress
-
-from app.cli.common import err, out
+from app.cli.common import counting_bar, out
 from app.reading.doubts import Doubt
 from app.reading.model import Decision, Inquiry, Kind, Reading
 
@@ -42,10 +40,7 @@ def files_in(paths: Iterable[Path]) -> Iterator[Path]:
 
 def read_all(files: Sequence[Path], inquiries: Sequence[Inquiry]) -> Iterator[Reading]:
     """Shows a progress bar on standard error, if that is a terminal."""
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    progress = Progress(
-        *columns, console=err, transient=True, redirect_stdout=False, disable=not err.is_terminal
-    )
+    progress = counting_bar()
     task = progress.add_task("Reading", total=len(files))
     early: dict[int, Reading] = {}
     due = 0

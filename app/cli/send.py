@@ -10,7 +10,17 @@ from typing import IO, Annotated
 
 import typer
 
-from app.cli.common import AsJson, database, err, load_settings, out, plain, print_json, record, wake_a_worker
+from app.cli.common import (
+    AsJson,
+    counting_bar,
+    database,
+    load_settings,
+    out,
+    plain,
+    print_json,
+    record,
+    wake_a_worker,
+)
 from app.errors import BadInput, TooLarge, Unauthorized, Unavailable
 
 TIMEOUT_SECONDS = 120
@@ -30,18 +40,13 @@ def send(
     as_json: AsJson = False,
 ) -> None:
     """Hand in mails or letters to be read and booked. Sending one twice does no harm."""
-    from rich.progress import MofNCompleteColumn, Progress
-
     from app.cli.readers import files_in
 
     if token and not url:
         raise BadInput("--token is for a remote Sortroom. Give its address with --url.")
     if not (files := list(files_in(paths))):
         raise BadInput("There is nothing to send: the folder is empty, but for hidden files. Name another.")
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    progress = Progress(
-        *columns, console=err, transient=True, redirect_stdout=out.is_terminal, disable=not err.is_terminal
-    )
+    progress = counting_bar(redirect_stdout=out.is_terminal)
     counts: Counter[str] = Counter()
     with _to_api(url, token) if url else _to_database() as deliver, progress:
         for path in progress.track(files, description="Sending"):

@@ -1,13 +1,12 @@
 """`sortroom users` and `sortroom tokens`: who may come in."""
 
 import sys
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from app.api.accounts.model import Role, Scope
-from app.cli.common import AsJson, err, print_json, print_table, record, transaction
+from app.cli.common import AsJson, err, local_time, print_json, print_table, record, transaction
 
 if TYPE_CHECKING:
     from app.api.accounts.tokens import Token
@@ -24,15 +23,13 @@ def _ask_for_password() -> str:
     return sys.stdin.readline().rstrip("\r\n")
 
 
-def _when(moment: datetime | None) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else ""
-
-
 def _print_users(users: "list[User]", as_json: bool) -> None:
     if as_json:
         print_json(*users)
         return
-    rows = [(u.name, u.role, "disabled" if u.disabled else "active", _when(u.signed_in_at)) for u in users]
+    rows = [
+        (u.name, u.role, "disabled" if u.disabled else "active", local_time(u.signed_in_at)) for u in users
+    ]
     print_table(["User", "Role", "State", "Last signed in"], rows)
 
 
@@ -40,7 +37,7 @@ def _print_tokens(tokens: "list[Token]", as_json: bool) -> None:
     if as_json:
         print_json(*tokens)
         return
-    rows = [(t.name, " ".join(t.scopes), _when(t.used_at), _when(t.revoked_at)) for t in tokens]
+    rows = [(t.name, " ".join(t.scopes), local_time(t.used_at), local_time(t.revoked_at)) for t in tokens]
     print_table(["Token", "Scopes", "Last used", "Revoked"], rows)
 
 

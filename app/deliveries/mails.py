@@ -20,6 +20,7 @@ MOST_NOTICES = 5000  # in one mail
 _RECENT = timedelta(hours=1)
 _KEPT = timedelta(days=30)
 
+# For one notice, and for several. Without the second, each notice is a mail of its own.
 _SUBJECTS = {
     Topic.FAILURE: ("A job failed", "{} jobs failed"),
     Topic.HOLD: ("Jobs are on hold", ""),
@@ -44,13 +45,8 @@ def send(settings: Settings, attempt: Attempt) -> None:
     one, many = _SUBJECTS[topic]
     is_alert = topic in (Topic.FAILURE, Topic.HOLD)
     to = settings.admin_email if is_alert else settings.office_email or settings.admin_email
-    smtp.send(
-        settings,
-        attempt.job.id,
-        to or "",
-        one if len(taken) == 1 else many.format(len(taken)),
-        _text(topic, taken),
-    )
+    subject = one if len(taken) == 1 else many.format(len(taken))
+    smtp.send(settings, attempt.job.id, to or "", subject, _text(topic, taken))
 
 
 def _take(tx: sa.Connection, settings: Settings, attempt: Attempt, topic: Topic) -> _Notices:

@@ -51,6 +51,7 @@ def _near(findings: Sequence[Finding], others: Sequence[Finding]) -> list[Findin
 
 
 def _likeness(one: Finding, other: Finding, ours: Sequence[Finding], theirs: Sequence[Finding]) -> float:
+    """0 for two records. Otherwise a rank from 1 to 5, by which the surest pairs are made first."""
     facts, other_facts = _facts(one.data), _facts(other.data)
     agreed = len(facts & other_facts) / max(min(len(facts), len(other_facts)), 1)
     if not one.touches(other.quote):  # Each may quote another line of the same record.

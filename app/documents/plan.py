@@ -20,6 +20,7 @@ from app.jobs.tables import jobs
 # Only this many parts of a document are jobs at a time. So the line for quota stays short, and a leaflet
 # takes turns with a book that came first.
 SIDE_BY_SIDE = 8
+_TELLING_HALVES = 6  # Three parts that had to be split are no longer chance.
 
 _IS_LEFT = parts.c.state.in_((State.PLANNED, State.STARTED))
 
@@ -99,9 +100,8 @@ def is_always_split(connection: sa.Connection, job_id: UUID, splits: int) -> boo
     """Whether several parts of this size were too much and none was answered. The next need not try."""
     smaller = sa.func.count().filter(parts.c.splits > splits)
     answered = sa.func.count().filter(parts.c.splits <= splits, parts.c.state == State.ANSWERED)
-    return bool(
-        connection.scalar(sa.select((smaller >= 6) & (answered == 0)).where(parts.c.job_id == job_id))
-    )
+    is_hopeless = (smaller >= _TELLING_HALVES) & (answered == 0)
+    return bool(connection.scalar(sa.select(is_hopeless).where(parts.c.job_id == job_id)))
 
 
 def _is(job_id: UUID, span: Span) -> tuple[sa.ColumnElement[bool], ...]:

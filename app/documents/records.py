@@ -9,7 +9,7 @@ from uuid import UUID
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from app.api.paging import MAX_PAGE_SIZE, Page
+from app.api.paging import MAX_PAGE_SIZE, Page, walk
 from app.db import Database
 from app.documents import merging
 from app.documents.merging import Finding
@@ -77,15 +77,9 @@ def page(
 
 
 def every(db: Database, job_id: UUID, which: Which) -> Iterator[Record]:
-    """No connection is held between pages, so the reader may be slow."""
-    cursor = None
-    while True:
-        with db.statements() as connection:
-            some = page(connection, job_id, which, MAX_PAGE_SIZE, cursor)
-        yield from some.items
-        if some.next is None:
-            return
-        cursor = int(some.next)
+    return walk(
+        db, lambda tx, cursor: page(tx, job_id, which, MAX_PAGE_SIZE, int(cursor) if cursor else None)
+    )
 
 
 def as_lines(found: Iterator[Record]) -> Iterator[bytes]:

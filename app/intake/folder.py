@@ -75,9 +75,8 @@ class Folder:
         self._seen = {}
         for path in self.files():
             known, version = before.get(path), Version.of(path)
-            self._seen[path] = (
-                known if known and known.version == version else Sighting(version, self._clock())
-            )
+            is_unchanged = known and known.version == version
+            self._seen[path] = before[path] if is_unchanged else Sighting(version, self._clock())
         open_for_writing = cache(writing.open_for_writing)
         for path, sighting in list(self._seen.items()):
             if round_.stopping():
@@ -136,24 +135,24 @@ class Folder:
             if Version.of(path) != sighting.version:
                 return
             try:
-                job = accept_file(round_.db, copy, path.name)
+                receipt = accept_file(round_.db, copy, path.name)
             except BadInput as refusal:
                 self._report(round_, path, sighting, str(refusal), NOT_TAKEN)
                 return
         round_.wake()
         sighting.goes_to, sighting.reported = TAKEN, False
-        log.info("file taken", job_id=str(job.job_id), status=job.status)
+        log.info("file taken", job_id=str(receipt.job_id), status=receipt.status)
 
     def _report(
         self, round_: Round, path: Path, sighting: Sighting, why: str, goes_to: str | None = None
     ) -> None:
         where = f"Look for {path.relative_to(self.root)} in {self.root / (goes_to or '')}."
-        job = accept_stand_in(
+        receipt = accept_stand_in(
             round_.db, what="a file", why=why, where=where, mark=f"{path} {sighting.version}"
         )
         round_.wake()
         sighting.goes_to, sighting.reported = goes_to, not goes_to
-        log.warning("file not taken in", job_id=str(job.job_id), reason=why)
+        log.warning("file not taken in", job_id=str(receipt.job_id), reason=why)
 
     def _move_aside(self, path: Path, sighting: Sighting) -> None:
         if Version.of(path) != sighting.version:

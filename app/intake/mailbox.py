@@ -55,9 +55,9 @@ class Mailbox:
             for uid in _waiting(session, bookmark):
                 if round_.stopping():
                     return
-                if job := self._take(round_.db, session, uid):
+                if receipt := self._take(round_.db, session, uid):
                     round_.wake()
-                    log.info("mail taken", uid=uid, job_id=str(job.job_id), status=job.status)
+                    log.info("mail taken", uid=uid, job_id=str(receipt.job_id), status=receipt.status)
                 _advance(round_.db, bookmark, uid)
                 self._failures.clear()
 

@@ -59,13 +59,13 @@ def watch(settings: Settings) -> Watch:
     return Watch("zendesk", partial(step, settings), every=settings.zendesk_sweep_seconds)
 
 
-def step(settings: Settings, this: Round) -> None:
+def step(settings: Settings, round_: Round) -> None:
     if (client := connect(settings)) is None:
         return
-    sweep = _Sweep(settings, client, this)
+    sweep = _Sweep(settings, client, round_)
     # Both are fixed before any call, so that a Zendesk that is away at first leaves no gap.
     starts = sweep.start_of(COMMENTS), sweep.start_of(SIDE_REPLIES)
-    with holds.reported(this.db, Outbox(settings).alert_hold):
+    with holds.reported(round_.db, Outbox(settings).alert_hold):
         sweep.read(COMMENTS, starts[0])
         try:
             sweep.read(SIDE_REPLIES, starts[1])

@@ -28,8 +28,8 @@ def wanted(settings: Settings) -> list[Watch]:
     return watches
 
 
-def _expire(settings: Settings, this: Round) -> None:
-    retention.expire(this.db, settings, stopping=this.stopping)
+def _expire(settings: Settings, round_: Round) -> None:
+    retention.expire(round_.db, settings, stopping=round_.stopping)
 
 
 def start(settings: Settings, broker: Broker, shutdown: Shutdown) -> None:

@@ -101,10 +101,8 @@ class Budget:
     def pause(self, tx: sa.Connection, seconds: float) -> timedelta:
         """Stop everyone, after a 429. Returns for how long the provider has refused every call."""
         state = self._lock(tx)
-        until, since = (
-            max(state.paused_until, state.now + timedelta(seconds=seconds)),
-            state.refused_since or state.now,
-        )
+        until = max(state.paused_until, state.now + timedelta(seconds=seconds))
+        since = state.refused_since or state.now
         self._update(tx, paused_until=until, refused_since=since)
         refused_for: timedelta = state.now - since
         return refused_for

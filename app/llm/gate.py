@@ -47,7 +47,7 @@ class Gate:
 
     @contextmanager
     def passing(self, attempt: Attempt, call: Call, rank: int) -> Iterator[None]:
-        """Enter when it is this job's turn, or raise `Wait`. So do the provider's own limits."""
+        """Enter when it is this job's turn, or raise `Wait`. A provider's refusal becomes a `Wait` too."""
         if call.tokens > self.budget.largest_call:
             raise TooLong("The text needs more tokens than LLM_RATE_LIMIT_TPM or LLM_DAILY_TOKENS allow.")
         call_id = self._enter(attempt, call, rank)

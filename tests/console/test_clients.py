@@ -4,15 +4,12 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.support.browser import a_file
 from tests.support.casework import BRUNO, IMKE, ORVIK, TARN, a_balance, a_debt, a_reply
 
 expect.set_options(timeout=15_000)
 
 DEBTS = [a_debt(1), a_debt(2, TARN), a_debt(3, ORVIK, currency="GBP"), a_debt(4, "<b>Lindow</b> Water")]
-
-
-def a_file(name, content):
-    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
 
 
 def test_from_the_inquiry_list_through_replies_to_a_schedule_whose_sums_are_right(page):

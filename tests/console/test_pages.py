@@ -16,6 +16,7 @@ from app.replies import search
 from app.replies.overview import Day
 from app.replies.tables import Outcome, replies
 from tests.documents import books
+from tests.support.browser import a_file
 from tests.support.llm_server import LlmServer
 from tests.support.office import a_mail, a_statement, an_inquiry
 from tests.support.people import add_user, signed_in
@@ -26,10 +27,6 @@ PAGES = ("/", "/mail", "/upload", "/jobs", "/documents")
 
 def an_absence(subject="Automatic reply: away"):
     return a_mail("I am out of the office until Monday.", subject, Auto_Submitted="auto-replied")
-
-
-def a_file(name, content):
-    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
 
 
 def found(office, q="", **filters):
