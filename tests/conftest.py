@@ -1,5 +1,6 @@
 """Real servers for the whole run, and for each test a fresh copy of a database that the migrations built."""
 
+import gc
 import os
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +14,7 @@ from app.db import Database, migrate
 from app.local import programs, tesseract
 from app.local.postgres import Postgres
 from app.settings import Settings
-from app.web import create_app
+from tests.support.apps import an_app
 from tests.support.callback_server import CallbackServer
 from tests.support.extra_servers import need
 from tests.support.mongo_server import MONGODB, MongoServer
@@ -24,6 +25,14 @@ from tests.support.redis_server import RedisServer
 from tests.support.smtp_server import SmtpServer
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+# Imports and collection make millions of objects that stay, and by default each 700 start a collection.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_modifyitems(items):
+    """The tests of the whole system are the longest. Were they last, a core would stand idle at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "system")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -59,11 +68,11 @@ def postgres(tmp_path_factory):
 @pytest.fixture
 def new_database(postgres):
     with psycopg.connect(postgres.url, autocommit=True) as admin:
-        names = []
+        names, quickly = [], "STRATEGY FILE_COPY" if admin.info.server_version >= 150_000 else ""
 
         def create(template):
             names.append(f"test_{uuid4().hex}")
-            admin.execute(f"CREATE DATABASE {names[-1]} TEMPLATE {template}")
+            admin.execute(f"CREATE DATABASE {names[-1]} TEMPLATE {template} {quickly}")
             return postgres.url.replace("/postgres?", f"/{names[-1]}?")
 
         yield create
@@ -123,7 +132,7 @@ def settings(database_url, more_settings):
 @pytest.fixture
 def office(settings):
     """The API in this process, with a worker that runs when told to."""
-    with TestClient(create_app(settings)) as client:
+    with TestClient(an_app(settings)) as client:
         yield Office(client, settings)
 
 

@@ -20,7 +20,7 @@ def test_migrations_that_start_together_all_succeed(processes, new_database):
         runs = list(pool.map(lambda _: processes.run("migrate", database_url=empty), range(2)))
 
     assert [alembic.wait(), *(run.returncode for run in runs)] == [0, 0, 0]
-    assert processes.run("jobs", "list", database_url=empty).returncode == 0
+    assert processes.call("jobs", "list", database_url=empty).returncode == 0
 
 
 def test_a_database_without_the_schema_names_the_remedy(processes, new_database):

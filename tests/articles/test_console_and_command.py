@@ -23,7 +23,7 @@ def test_the_console_shows_a_pages_words_as_text(office, db, ask, publisher):
 
 def test_the_command_asks_shows_searches_and_sets(office, processes, finish, publisher):
     def run(*arguments):
-        done = processes.run("articles", *arguments)
+        done = processes.call("articles", *arguments)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

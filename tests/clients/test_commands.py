@@ -5,7 +5,7 @@ from tests.support.casework import IMKE, TARN, a_debt, a_reply, unzipped
 
 def test_a_caseworker_can_keep_a_file_from_the_command_line(office, processes, tmp_path):
     def run(*arguments):
-        done = processes.run(*arguments)
+        done = processes.call(*arguments)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
@@ -26,5 +26,5 @@ def test_a_caseworker_can_keep_a_file_from_the_command_line(office, processes, t
     assert "Q-3" in run("reminders")
     assert len(unzipped((tmp_path / "schedule.zip").read_bytes())) == 2
 
-    refused = processes.run("debts", "enter", "Q-1", "--total", "1.234,5", "--why", "Rang")
+    refused = processes.call("debts", "enter", "Q-1", "--total", "1.234,5", "--why", "Rang")
     assert (refused.returncode, refused.stderr.startswith("sortroom: total:")) == (1, True)

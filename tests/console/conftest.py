@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from app.jobs.broker import connect
 from app.jobs.shutdown import Shutdown
 from app.local import stack
-from app.web import create_app
+from tests.support.apps import an_app
 from tests.support.extra_servers import need
 from tests.support.office import working
 from tests.support.people import ADMINISTRATOR, PASSWORD, add_user, signed_in
@@ -39,7 +39,7 @@ def console(office, administrator):
 def site(settings):
     """The address of a real server with a running worker, on the same database as `office`."""
     broker, shutdown = connect(settings), Shutdown(1)
-    app = create_app(settings, broker=broker, shutdown=shutdown)
+    app = an_app(settings, broker=broker, shutdown=shutdown)
     server = uvicorn.Server(
         uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=1)
     )

@@ -86,7 +86,7 @@ def test_reconcile_finds_and_repairs_drift(office, copies, processes):
     copies.update_one({"_id": "Q-2"}, {"$set": {"total": "1.00", "version": 10**9}})
     copies.insert_many([{"_id": "Q-9", "inquiry_id": "Q-9", "version": 1}, {"_id": "the office's own"}])
 
-    found = processes.run("reconcile", "--dry-run", "--json")
+    found = processes.call("reconcile", "--dry-run", "--json")
 
     assert found.returncode == 1
     assert json.loads(found.stdout) == {
@@ -95,5 +95,5 @@ def test_reconcile_finds_and_repairs_drift(office, copies, processes):
         "different": ["Q-2"],
         "orphaned": ["Q-9"],
     }
-    assert processes.run("reconcile").stdout.endswith("3 balances checked, 3 repaired.\n")
+    assert processes.call("reconcile").stdout.endswith("3 balances checked, 3 repaired.\n")
     assert list(copies.find().sort("_id")) == [*right, {"_id": "the office's own"}]

@@ -35,12 +35,12 @@ def test_send_answers_for_each_file_and_fails_if_one_did(post, processes, queue,
     assert [one["status"] for one in results] == ["accepted", "duplicate", "failed", "failed", "accepted"]
     assert (sent.returncode, "MAX_UPLOAD_MB" in results[3]["error"]) == (1, True)
     assert queue.count(jobs.c.payload == {"source": "letter", "name": "5 [ä].txt"}) == 1
-    again = processes.run("send", post / "more", *options, **settings)
+    again = processes.call("send", post / "more", *options, **settings)
     assert (again.returncode, again.stdout.splitlines()[-1]) == (0, "0 accepted, 1 duplicate, 0 failed")
 
 
 def test_send_explains_a_wrong_token(post, processes, queue):
-    sent = processes.run("send", post, "--url", processes.web()[1].client.base_url, "--token", "wrong")
+    sent = processes.call("send", post, "--url", processes.web()[1].client.base_url, "--token", "wrong")
 
     assert (sent.returncode, "token is missing or wrong" in sent.stderr, queue.count()) == (1, True, 0)
 

@@ -1,12 +1,22 @@
+import io
 import json
 import re
+from email import message_from_bytes, policy
+from uuid import UUID
 
 import pytest
 from pymongo import MongoClient
+from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
-from app.jobs import control
+from app.deliveries import zendesk_note
+from app.deliveries.outbox import Outbox
+from app.documents.tables import records
+from app.jobs import control, files
 from app.ledger.tables import bookings
+from app.privacy import removal
+from app.replies.accept import MESSAGE
+from app.zendesk.messages import Message
 from tests.formats.builders import pdf, typeset
 from tests.support.casework import (
     BRUNO,
@@ -82,7 +92,7 @@ class TestWithEveryDestination:
         office.get(f"/clients/{IMKE}")
         assert len(traces(database_url)) > 30
 
-        done = processes.run("clients", "erase", IMKE, "--yes")
+        done = processes.call("clients", "erase", IMKE, "--yes")
 
         assert done.returncode == 0, done.stderr
         assert traces(database_url) == []
@@ -174,7 +184,7 @@ def test_an_erased_mail_cannot_come_back_by_any_door(office):
 
 
 def test_nothing_is_erased_without_a_yes_a_confirmation_or_under_a_hold(office, shared_mail, processes):
-    preview = processes.run("clients", "erase", IMKE)
+    preview = processes.call("clients", "erase", IMKE)
     assert (preview.returncode, "inquiries 3, bookings 1" in preview.stdout) == (1, True)
     assert office.request("POST", f"/clients/{IMKE}/erasure", json={"confirm": BRUNO}).status_code == 422
 
@@ -246,3 +256,69 @@ def test_a_reply_that_was_only_guessed_to_be_the_clients_is_neither_disclosed_no
 
     [claim] = office.every("/reviews")[0]["reading"]["claims"]
     assert (claim["inquiry_id"], claim["total"]) == (None, "9.00")
+
+
+@pytest.mark.parametrize("is_attached", [False, True])
+def test_an_erasure_waits_for_an_unread_reply_that_may_be_another_clients_too(office, is_attached):
+    office.ask(*HERS, *HIS)
+    mail = a_list((HERS[0], "EUR 7,141.59"), (HIS[0], "EUR 271.82"))
+    if is_attached:
+        cover = message_from_bytes(a_balance(HERS[0], "EUR 7,141.59"), policy=policy.default)
+        his = pdf(typeset([[case(HIS[0])], ["The total balance outstanding is EUR 271.82."]]))
+        cover.add_attachment(his, "application", "pdf", filename="more.pdf")
+        mail = cover.as_bytes()
+    job_id = office.receive(mail)
+
+    refused = office.request("POST", f"/clients/{IMKE}/erasure", json={"confirm": IMKE})
+    office.work()
+
+    assert (refused.status_code, job_id in refused.json()["detail"]) == (409, True)
+    assert erase(office)["shared_replies"] == 1
+
+
+def test_a_reply_that_was_fetched_from_zendesk_and_never_read_is_found(office, queue, database_url):
+    office.ask(*HERS)
+    job_id = office.post_zendesk({"ticket_id": "7"}).json()["job_id"]
+    fetched = Message(text=f"{case(HERS[0])}\nPlease ring us.").model_dump_json().encode()
+    queue.do(files.write, job_id, MESSAGE, io.BytesIO(fetched))
+    office.post(f"/jobs/{job_id}/cancel")
+
+    erase(office)
+
+    assert traces(database_url) == []
+
+
+def test_a_name_in_the_quote_of_an_expired_mail_is_neither_disclosed_nor_left(office, queue, database_url):
+    office.ask(*HERS, *HIS)
+    text = "The total balance outstanding is EUR 80.00, for which Imke Sandvoss is liable too."
+    job = office.read(a_reply(HIS[0], text))
+    queue.do(removal.empty, [UUID(job["id"])])
+    his_copy = unzipped(office.request("GET", f"/clients/{BRUNO}/data").content)
+
+    erase(office)
+
+    assert not HER_TRACES.search(his_copy["client.json"].decode())
+    assert traces(database_url) == []
+
+
+def test_a_document_whose_text_has_expired_is_still_found_by_its_records(office, queue):
+    office.ask(*HERS)
+    job_id = queue.add("document")
+    place = {"job_id": job_id, "part_start": 0, "part_stop": 9, "start": 0, "stop": 9, "problems": []}
+    queue.do(Connection.execute, records.insert().values(quote="", data={"who": "Imke Sandvoss"}, **place))
+
+    assert erase(office)["left_for_a_person"] == [str(job_id)]
+
+
+def test_the_note_about_a_booking_that_was_moved_to_another_client_goes(office, queue, database_url):
+    office.ask(*HERS, *HIS)
+    job_id = UUID(office.read(a_balance(HIS[0], "EUR 271.82"))["id"])
+    review = office.post(f"/replies/{job_id}/review")
+    wrongly = {"decision": "book", "claims": [{"inquiry_id": "IMKE-A", "total": "271.82"}]}
+    office.post(f"/reviews/{review['id']}/resolve", wrongly)
+    office.post(f"/reviews/{review['id']}/undo")
+    queue.do(zendesk_note.booked, Outbox(office.settings), "7", job_id, ["Inquiry IMKE-A"])
+
+    erase(office)
+
+    assert (traces(database_url), office.balances()["Q-11"][0]) == ([], "271.82")

@@ -21,16 +21,17 @@ def json_lines(path):
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
-@pytest.mark.parametrize(("name", "least"), [("replies", "0.95"), ("awkward", "1")])
-def test_labelled_mail_is_booked_with_none_wrong_and_none_lost(shared, name, least):
-    index = index_of(shared / name)
-    mails = {path.name: open_file(path.read_bytes()) for path in (shared / name / "mail").iterdir()}
+def test_awkward_mail_is_booked_with_none_wrong_and_none_lost(shared):
+    """The large set, `replies`, is scored on its way through the whole system, in `test_main_path`."""
+    folder = shared / "awkward"
+    index = index_of(folder)
+    mails = {path.name: open_file(path.read_bytes()) for path in (folder / "mail").iterdir()}
     readings = (
         read(mail, index.candidates(mail)).model_copy(update={"file": file}) for file, mail in mails.items()
     )
 
     score = subprocess.run(
-        [sys.executable, shared / "score-replies", shared / name, "--least", least, "-v"],
+        [sys.executable, shared / "score-replies", folder, "--least", "1", "-v"],
         input="\n".join(reading.model_dump_json() for reading in readings),
         capture_output=True,
         text=True,

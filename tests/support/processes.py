@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx2
 from pydantic import SecretStr
 
+from tests.support import commands
 from tests.support.office import Office
 from tests.support.smtp_server import free_port
 from tests.support.waiting import until
@@ -66,6 +67,10 @@ class Processes:
         return subprocess.run(
             command, cwd=self._folder, env=environment, capture_output=True, text=True, check=False
         )
+
+    def call(self, *arguments, **settings):
+        """As `run`, in this process. It saves a second of imports where only the command matters."""
+        return commands.call(arguments, self._folder, self._environment | _as_environment(settings))
 
     def web(self, **settings):
         """The process, and an office that talks to it."""

@@ -3,8 +3,9 @@ import time
 
 def until(condition, timeout=60):
     """Wait for something that another process does, and return it."""
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"still waiting after {timeout} s"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < timeout, f"still waiting after {timeout} s"
+        time.sleep(min(0.02 + waited / 10, 0.25))  # asking takes processor time from what is waited for
     return result

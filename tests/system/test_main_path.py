@@ -25,7 +25,7 @@ def test_the_labelled_mail_is_booked_as_labelled_and_as_sortroom_read_says(proce
     path = os.pathsep.join([os.environ["PATH"], str(programs.locate(TESSERACT).parent)])
     worker = processes.start("dramatiq", "app.worker", "--processes", 2, "--threads", 1, path=path)
     _, office = processes.web()
-    assert processes.run("import", replies / "inquiries.csv").returncode == 0
+    assert processes.call("import", replies / "inquiries.csv").returncode == 0
     worker.wait_for("worker started", 2)
 
     jobs = {mail.name: office.receive(mail.read_bytes()) for mail in (replies / "mail").iterdir()}
@@ -33,7 +33,7 @@ def test_the_labelled_mail_is_booked_as_labelled_and_as_sortroom_read_says(proce
 
     readings = {name: office.job(job_id)["result"] | {"file": name} for name, job_id in jobs.items()}
     score = subprocess.run(
-        [sys.executable, shared / "score-replies", replies, "--least", "0.5", "--verbose"],
+        [sys.executable, shared / "score-replies", replies, "--least", "0.95", "--verbose"],
         input="\n".join(map(json.dumps, readings.values())),
         capture_output=True,
         text=True,
