@@ -53,7 +53,7 @@ def measure(bench: Bench) -> None:
                 if sum(map(len, answer.raise_for_status().iter_bytes())) < 100_000:
                     raise Spoilt(f"{path} gave next to nothing.")
 
-        if bench.wants("web: download"):
+        if any(bench.wants(f"web: download {what}") for what in ("an original", "a schedule", "the claims")):
             job_id = _fill_the_ledger(scene)
             ten("download an original", partial(download, f"/replies/{job_id}/original"))
             ten("download a schedule", partial(download, "/clients/AZ-4001/26/schedule", format="zip"))
