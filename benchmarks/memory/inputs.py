@@ -148,7 +148,7 @@ def _xlsx(rows: int) -> bytes:
 
 
 def _xls(rows: int) -> bytes:
-    """With 65,000 rows it has nearly the 10 MB that it may."""
+    """With 32,000 rows it has nearly the 5 MB that it may."""
     book, out = xlwt.Workbook(), io.BytesIO()
     sheet = book.add_sheet("List")
     for y in range(rows):
@@ -163,5 +163,5 @@ LISTS: dict[str, Files] = {
     "CSV": {"long CSV": lambda: _csv(0), "wide CSV": lambda: _csv(50_000)},
     "JSON": {"long JSON": lambda: _json(0), "wide JSON": lambda: _json(50_000)},
     "XLSX": {"long XLSX": lambda: _xlsx(500_000), "short XLSX": lambda: _xlsx(1000)},
-    "XLS": {"long XLS": lambda: _xls(65_000), "short XLS": lambda: _xls(1000)},
+    "XLS": {"long XLS": lambda: _xls(32_000), "short XLS": lambda: _xls(1000)},
 }
