@@ -22,6 +22,21 @@ STANDS = bookings.c.kind.is_not(None) & ~sa.exists().where(_later.c.replaces == 
 
 LATEST_FIRST = (bookings.c.as_of.desc(), bookings.c.received_at.desc(), bookings.c.id.desc())
 
+# Every reply runs these, and building one costs more than running it.
+_ADD = bookings.insert().returning(bookings)
+_ENTRIES = bookings.select().order_by(*LATEST_FIRST)
+_OF_A_JOB = _ENTRIES.where(bookings.c.job_id == sa.bindparam("job_id"))
+_IS_OWN = bookings.c.inquiry_id == sa.bindparam("inquiry_id")
+_OF_A_TWIN = sa.select(*bookings.c["kind", "total", "as_of"]).where(
+    _IS_OWN, bookings.c.message_id == sa.bindparam("message_id"), bookings.c.job_id != sa.bindparam("job_id")
+)
+_LAST_IBAN = (
+    sa.select(bookings.c.iban)
+    .where(_IS_OWN, bookings.c.iban.is_not(None), STANDS)
+    .order_by(bookings.c.id.desc())
+    .limit(1)
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Origin:
@@ -83,11 +98,11 @@ def add(
         "why": why,
         "replaces": replaces,
     }
-    return Booking(**tx.execute(bookings.insert().returning(bookings), entry).mappings().one())
+    return Booking(**tx.execute(_ADD, entry).mappings().one())
 
 
 def _fetch(tx: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Booking]:
-    rows = tx.execute(bookings.select().where(*conditions).order_by(*LATEST_FIRST))
+    rows = tx.execute(_ENTRIES.where(*conditions))
     return [Booking(**row) for row in rows.mappings()]
 
 
@@ -104,7 +119,7 @@ def history(tx: sa.Connection, *inquiry_ids: str) -> list[Booking]:
 
 
 def for_job(tx: sa.Connection, job_id: UUID) -> list[Booking]:
-    return _fetch(tx, bookings.c.job_id == job_id)
+    return [Booking(**row) for row in tx.execute(_OF_A_JOB, {"job_id": job_id}).mappings()]
 
 
 def standing(entries: Sequence[Booking]) -> list[Booking]:
@@ -132,15 +147,12 @@ def reverse(tx: sa.Connection, entry: Booking, by: str, why: str, *, back_to: in
         }
     values = {"evidence": []} | values | {"replaces": entry.id, "booked_by": by, "why": why}
     fresh = {name: value for name, value in values.items() if name not in ("id", "booked_at")}
-    return Booking(**tx.execute(bookings.insert().returning(bookings), fresh).mappings().one())
+    return Booking(**tx.execute(_ADD, fresh).mappings().one())
 
 
 def known_iban(tx: sa.Connection, inquiry_id: str) -> str | None:
     """The account that was last booked for this claim, or confirmed by a person."""
-    query = sa.select(bookings.c.iban).where(
-        bookings.c.inquiry_id == inquiry_id, bookings.c.iban.is_not(None), STANDS
-    )
-    iban: str | None = tx.scalar(query.order_by(bookings.c.id.desc()).limit(1))
+    iban: str | None = tx.scalar(_LAST_IBAN, {"inquiry_id": inquiry_id})
     return iban
 
 
@@ -148,10 +160,10 @@ def is_booked_from_twin(tx: sa.Connection, origin: Origin, kind: Kind, claim: Cl
     """Whether this very statement came before, in a copy of the mail that a gateway had re-encoded."""
     if not origin.message_id:
         return False
-    same_mail = (
-        bookings.c.inquiry_id == claim.inquiry_id,
-        bookings.c.message_id == storable(origin.message_id),
-        bookings.c.job_id != origin.job_id,
-    )
+    same_mail = {
+        "inquiry_id": claim.inquiry_id,
+        "message_id": storable(origin.message_id),
+        "job_id": origin.job_id,
+    }
     statement = (kind, None if kind in SETTLEMENTS else claim.total, claim.as_of or origin.dated)
-    return any((entry.kind, entry.total, entry.as_of) == statement for entry in _fetch(tx, *same_mail))
+    return statement in map(tuple, tx.execute(_OF_A_TWIN, same_mail))

@@ -18,6 +18,9 @@ from app.reading.model import Kind, Reading
 
 ReviewStatus = Literal["open", "postponed", "resolved"]
 
+_OF_A_JOB = reviews.select().where(reviews.c.job_id == sa.bindparam("job_id"))
+_OF_A_JOB_LOCKED = _OF_A_JOB.with_for_update()
+
 
 class Review(BaseModel):
     id: UUID
@@ -95,8 +98,7 @@ def open_one(tx: sa.Connection, review_id: UUID) -> tuple[Review, Origin]:
 
 
 def for_job(tx: sa.Connection, job_id: UUID, *, lock: bool = False) -> Review | None:
-    query = reviews.select().where(reviews.c.job_id == job_id)
-    row = tx.execute(query.with_for_update() if lock else query).mappings().first()
+    row = tx.execute(_OF_A_JOB_LOCKED if lock else _OF_A_JOB, {"job_id": job_id}).mappings().first()
     return Review(**row) if row else None
 
 

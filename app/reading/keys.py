@@ -55,10 +55,13 @@ def mail_keys(mail: Mail) -> set[str]:
     names, party = name_words(text), organisation(mail.sender)
     keys = {f"thread:{thread_id(one)}" for one in mail.thread_ids}
     keys |= {f"ref:{reference}" for reference in references_in(text) | scanned_references(mail)}
-    keys |= {name_key(*pair) for pair in neighbours(names)}
+    pairs = set(neighbours(names))
+    keys |= {name_key(one, other) for one, other in pairs}
     if party:
-        pairs = (_half_name(*way) for pair in neighbours(names) for way in (pair, pair[::-1]))
-        keys |= {f"at:{party}:{word}" for word in (*names, *pairs, *masked_tails(text))}
+        halves = {_half_name(one, other) for one, other in pairs} | {
+            _half_name(two, one) for one, two in pairs
+        }
+        keys |= {f"at:{party}:{word}" for word in halves.union(names, masked_tails(text))}
     return {key[:_LONGEST_KEY] for key in keys}
 
 
@@ -156,7 +159,7 @@ def neighbours(words: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def name_key(one: str, other: str) -> str:
-    return f"name:{min(one, other)} {max(one, other)}"
+    return f"name:{one} {other}" if one < other else f"name:{other} {one}"
 
 
 def _half_name(whole: str, other: str) -> str:

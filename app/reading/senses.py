@@ -3,7 +3,11 @@
 from enum import Enum, auto
 
 
-class Grammar(Enum):
+class _Sense(Enum):
+    __hash__ = object.__hash__  # Enum's own is written in Python, and senses are looked up all the time.
+
+
+class Grammar(_Sense):
     COMMON = auto()  # Shows that the text is in a language we know.
     NEGATION = auto()
     LATE_NEGATION = auto()
@@ -47,7 +51,7 @@ class Grammar(Enum):
     STALE_ACCOUNT = auto()
 
 
-class Role(Enum):
+class Role(_Sense):
     """What an amount is."""
 
     TOTAL = auto()
@@ -73,7 +77,7 @@ class Role(Enum):
     UNKNOWN = auto()  # As a phrase, it hides the shorter ones inside it.
 
 
-class Cue(Enum):
+class Cue(_Sense):
     """What speaks for a kind of mail."""
 
     NOTHING_OWED = auto()

@@ -57,7 +57,7 @@ def _in_one_language(hits: set[Hit]) -> set[Hit]:
     (language, lead), (_, runner_up), *_ = (*common, (0, 0), (0, 0))
     if lead >= runner_up + _CLEAR_LEAD:
         return {hit for hit in hits if hit.language == language}
-    return {hit._replace(language=0) for hit in hits}
+    return {Hit(*hit[:-1], 0) for hit in hits}
 
 
 @cache

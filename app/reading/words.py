@@ -5,7 +5,7 @@ import unicodedata
 
 WORD = re.compile(r"[a-z0-9]+")
 
-_SPELLINGS = str.maketrans(
+_SPELLINGS = (
     {"ä": "ae", "ö": "oe", "ü": "ue", "ı": "i", "ł": "l", "ø": "oe", "đ": "d", "æ": "ae"}
     | dict.fromkeys("’‘`´ʼ", "'")
     | dict.fromkeys("‐‑‒–—−", "-")
@@ -16,4 +16,8 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold().translate(_SPELLINGS)))
+    text = text.casefold()
+    for written, plain in _SPELLINGS.items():  # `translate` would look up every letter.
+        if written in text:
+            text = text.replace(written, plain)
+    return text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
