@@ -2,6 +2,7 @@
 
 import json
 import select
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -29,6 +30,7 @@ Timestamp = sa.DateTime(timezone=True)
 # Without these, a server that vanishes is waited for until TCP gives up, a quarter of an hour later.
 _NETWORK = {"connect_timeout": 3, "keepalives_idle": 10, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
 _SESSION = {"timezone": "UTC", "jit": "off"}
+_MIGRATION_TRIES = 5
 
 
 class Database:
@@ -97,6 +99,11 @@ def storable_json(value: object) -> str:
     return json.dumps(clean(value), ensure_ascii=False)
 
 
+def as_json_array(texts: Iterable[str]) -> str:
+    """For hundreds of values, which psycopg would quote one by one in Python to send them as an array."""
+    return json.dumps(list(texts), ensure_ascii=False)
+
+
 def _sqlstate(error: BaseException) -> str:
     return getattr(getattr(error, "orig", error), "sqlstate", None) or ""
 
@@ -109,7 +116,7 @@ def is_contention(error: BaseException) -> bool:
 def outage(error: BaseException) -> Unavailable | None:
     """The error in an operator's words, if it means that the database cannot serve anyone just now."""
     state = _sqlstate(error)
-    if state in ("42P01", "42703"):  # no such table, no such column
+    if state in ("42P01", "42703", "42883"):  # no such table, column or function
         return Unavailable("The database's schema is out of date. Run `sortroom migrate`.")
     lost = (
         isinstance(getattr(error, "orig", error), psycopg.OperationalError | psycopg.InterfaceError)
@@ -138,5 +145,12 @@ def migrate(url: str) -> str | None:
     from alembic.script import ScriptDirectory
 
     config = alembic_config(url)
-    command.upgrade(config, "head")
+    for tries_left in reversed(range(_MIGRATION_TRIES)):
+        try:
+            command.upgrade(config, "head")
+            break
+        except exc.DBAPIError as error:
+            # Beside live traffic, it may be the one that PostgreSQL gives up to end a deadlock.
+            if not (tries_left and is_contention(error)):
+                raise
     return ScriptDirectory.from_config(config).get_current_head()

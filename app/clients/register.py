@@ -40,7 +40,7 @@ def page(tx: sa.Connection, words: str, limit: int, cursor: str | None = None) -
         sa.func.count().label("inquiries"),
         sa.exists().where(holds.c.client == inquiries.c.client).label("is_held"),
     )
-    query = query.where(inquiries.c.client > (cursor or ""), have_words(words, "client_name", "client"))
+    query = query.where(inquiries.c.client > (cursor or ""), have_words(words, inquiries.c.client_words))
     rows = tx.execute(query.group_by(inquiries.c.client).order_by(inquiries.c.client).limit(limit + 1))
     return Page[Client].of([Client(**row) for row in rows.mappings()], limit, lambda one: one.client)
 

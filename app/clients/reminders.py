@@ -29,14 +29,6 @@ class Reminder(BaseModel):
     days: int = Field(description="Since it was sent; without that date, since it was imported.")
 
 
-# A booking on `{letter}` that answers the inquiry `asked`. An offer takes a yes, a no, or "nothing is owed".
-_ANSWER = """
-    SELECT FROM bookings
-    WHERE inquiry_id = {letter}.id AND kind IS NOT NULL
-      AND (kind = 'no_claim' OR (total IS NULL) = (asked.letter = 'settlement_offer'))
-      AND received_at::date >= coalesce(asked.sent_at, '-infinity')
-      AND NOT EXISTS (SELECT FROM bookings AS later WHERE later.replaces = bookings.id)
-"""
 _SAME_DEBT = """
     alike.id IN (asked.id, asked.same_debt_as) OR alike.same_debt_as = asked.id
     OR alike.creditor_name = asked.creditor_name
@@ -49,26 +41,30 @@ _TASK = """
     WHERE inquiry_id = alike.id
       AND (closed_at IS NULL OR closed_at::date > :due OR kind = 'counter_offer' AND alike.id = asked.id)
 """
+# With DISTINCT the planner expects few, and so looks them up by hash.
 _WAITS_FOR_A_PERSON = """
-    SELECT claim ->> 'inquiry_id' FROM reviews, jsonb_array_elements(reading -> 'claims') AS claim
+    SELECT DISTINCT claim ->> 'inquiry_id' FROM reviews, jsonb_array_elements(reading -> 'claims') AS claim
     WHERE resolved_at IS NULL AND claim ->> 'inquiry_id' IS NOT NULL
 """
-# The second test includes the first, which is cheap and leaves it few rows.
+_ALIKE = f"SELECT FROM inquiries AS alike WHERE alike.client = asked.client AND ({_SAME_DEBT})"
+# Under CASE the cheaper test comes first, and one inquiry at a time, so that a full page ends the search.
 _UNANSWERED = sa.text(f"""
-    SELECT id AS inquiry_id, *, CAST(:today AS date) - coalesce(sent_at, imported_at::date) AS days
+    SELECT id AS inquiry_id, client, client_name, client_reference, creditor_name, representative,
+           creditor_email, creditor_reference, letter, amount, currency, sent_at,
+           CAST(:today AS date) - coalesce(sent_at, imported_at::date) AS days
     FROM inquiries AS asked
     WHERE id > :cursor AND coalesce(sent_at, imported_at::date) <= :due
       AND (CAST(:client AS text) IS NULL OR client = :client)
-      AND NOT EXISTS ({_ANSWER.format(letter="asked")})
-      AND NOT EXISTS (
-          SELECT FROM inquiries AS alike
-          WHERE alike.client = asked.client AND ({_SAME_DEBT}) AND (
-              alike.letter = asked.letter AND alike.sent_at > asked.sent_at  -- the reminder has gone out
-              OR alike.id IN ({_WAITS_FOR_A_PERSON})
-              OR EXISTS ({_ANSWER.format(letter="alike")})
+      AND NOT is_answered
+      AND CASE
+          WHEN EXISTS ({_ALIKE} AND alike.letter = asked.letter AND alike.sent_at > asked.sent_at)
+          THEN false  -- the reminder has gone out
+          ELSE NOT EXISTS ({_ALIKE} AND (
+              alike.id IN ({_WAITS_FOR_A_PERSON})
+              OR alike.id <> asked.id AND has_answer(alike.id, asked.letter, asked.sent_at)
               OR EXISTS ({_TASK})
-          )
-      )
+          ))
+      END
     ORDER BY id LIMIT :limit
 """)
 

@@ -71,8 +71,11 @@ def schedule(request: Request, ctx: Ctx, person: SignedIn, client: str) -> HTMLR
 
 
 @router.get("/erase/{client:path}", dependencies=[Depends(administrator)])
-def erase(request: Request, ctx: Ctx, person: SignedIn, client: str) -> HTMLResponse:
+def erase(request: Request, ctx: Ctx, person: SignedIn, client: str, counted: bool = False) -> HTMLResponse:
+    """Counting searches all that is stored. So the page shows at once, and then asks for itself `counted`."""
     with ctx.db.transaction() as tx:
+        if not counted:
+            return render(request, "erase.html", file=file.load(tx, client), preview=None)
         found = file.open_as(tx, client, person.name, "preview_erasure")
         preview = erasure.erase(tx, Outbox(ctx.settings), client, dry_run=True)
     return render(request, "erase.html", file=found, preview=preview)

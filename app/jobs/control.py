@@ -83,6 +83,8 @@ def _views(tx: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> list[JobVie
 
 
 def matching(kind: str | None, status: Status | None) -> sa.ColumnElement[bool]:
+    if status is Status.RECEIVED:  # no job stays in it, and so it has no index
+        return sa.false()
     # The status is spelt out, since the planner picks a partial index only for a value that it can see.
     return sa.and_(
         jobs.c.parent_id.is_(None),

@@ -107,9 +107,10 @@ _POSTPONE = f"""
 _HOLD_ON = f"SELECT FROM jobs WHERE {_HELD} FOR NO KEY UPDATE"
 
 # A locked row is being finished or cancelled. Waiting for it would hold up the other leases.
+# By the clock, since the statement may have waited for a migration for longer than a lease.
 _RENEW = sa.text(f"""
     WITH renewed AS (
-        UPDATE jobs SET lease_ends_at = now() + interval '{LEASE}'
+        UPDATE jobs SET lease_ends_at = clock_timestamp() + interval '{LEASE}'
         WHERE id IN (
             SELECT id FROM jobs WHERE status = 'processing' AND lease = ANY(:leases)
             FOR NO KEY UPDATE SKIP LOCKED

@@ -35,7 +35,14 @@ _HISTOGRAMS = {
     "shutdown_duration_seconds": "From the signal until the worker signed off.",
 }
 
-_SIZES = sa.select(jobs.c.status, sa.func.count()).where(jobs.c.parent_id.is_(None)).group_by(jobs.c.status)
+# Every count has an index to itself. The completed jobs have none, and are what is left of the whole.
+_COUNTED = [None, *(status for status in Status if status is not Status.COMPLETED)]
+_SIZES = sa.select(
+    *(
+        sa.select(sa.func.count()).select_from(jobs).where(control.matching(None, status)).scalar_subquery()
+        for status in _COUNTED
+    )
+)
 
 _OLDEST_DUE = sa.text("""
     SELECT coalesce(date_part('epoch', now() - min(scheduled_at)), 0) FROM jobs
@@ -49,7 +56,7 @@ _Samples = list[tuple[dict[str, str], float]]
 class JobMetrics(Collector):
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._sizes: dict[str, int] = {}
+        self._sizes: dict[Status | None, int] = {}
         self._sizes_expire = 0.0
         self._lock = threading.Lock()
 
@@ -62,8 +69,9 @@ class JobMetrics(Collector):
     def _queue(self, connection: sa.Connection) -> Iterator[Metric]:
         with self._lock:
             if (began := time.monotonic()) >= self._sizes_expire:
-                rows = connection.execute(_SIZES)
-                self._sizes = {row.status: row[1] for row in rows}
+                whole, *others = connection.execute(_SIZES).one()
+                self._sizes = dict(zip(_COUNTED[1:], others, strict=True))
+                self._sizes[Status.COMPLETED] = whole - sum(others)
                 self._sizes_expire = began + min(100 * (time.monotonic() - began), MAX_CACHE_SECONDS)
         sizes = GaugeMetricFamily("job_queue_size", "Jobs by status.", labels=["status"])
         for status in Status:

@@ -48,7 +48,19 @@ jobs = sa.Table(
     sa.Index(
         "jobs_set_aside",
         *("status", "kind", "id"),
-        postgresql_where=sa.text("status IN ('skipped', 'not_creditor_reply')"),
+        postgresql_where=sa.text("status IN ('skipped', 'not_creditor_reply') AND parent_id IS NULL"),
+    ),
+    # For a client's export and erasure.
+    sa.Index("jobs_emptied", "kind", postgresql_where=sa.text("emptied_at IS NOT NULL")),
+    sa.Index(
+        "jobs_by_inquiry",
+        sa.text("inquiries_in(result)"),
+        postgresql_using="gin",
+        postgresql_where=sa.text("kind = 'reply' AND result IS NOT NULL"),
+    ),
+    *(
+        sa.Index(name, sa.text(f"(payload ->> '{field}')"), postgresql_where=sa.text("kind = 'delivery'"))
+        for name, field in (("deliveries_by_inquiry", "inquiry_id"), ("deliveries_by_job", "job_id"))
     ),
 )
 

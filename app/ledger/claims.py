@@ -79,12 +79,21 @@ _HAS_A_BOOKING = sa.exists().where(_OWN, STANDS).correlate(inquiries)
 def page(tx: sa.Connection, only: Filter, limit: int, cursor: str | None = None) -> Page[Balance]:
     query = _BALANCES.where(inquiries.c.id > (cursor or ""), _HAS_A_BOOKING)
     for name, value in only.model_dump(include=set(Filter.model_fields), exclude_none=True).items():
-        is_time = name == "changed_since"
-        query = query.where(
-            _entries.c.changed_at >= value if is_time else query.selected_columns[name] == value
-        )
+        query = query.where(*_conditions(name, value))
     found = [Balance(**row) for row in tx.execute(query.limit(limit + 1)).mappings()]
     return Page[Balance].of(found, limit, lambda balance: balance.inquiry_id)
+
+
+def _conditions(name: str, value: object) -> Iterator[sa.ColumnElement[bool]]:
+    """What a balance is filtered by is asked of the entries first, so that few balances are worked out."""
+    entry = bookings.alias()
+    has_an_entry = sa.exists().where(entry.c.inquiry_id == inquiries.c.id)
+    if name == "changed_since":
+        yield has_an_entry.where(entry.c.booked_at >= value)
+        return
+    if name == "currency":
+        yield has_an_entry.where(entry.c.currency == value)
+    yield _BALANCES.selected_columns[name] == value
 
 
 def copies(tx: sa.Connection, inquiry_ids: Collection[str]) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from app.api.paging import Page
-from app.db import driver
+from app.db import as_json_array, driver
 from app.errors import NotFound
 from app.ledger.tables import inquiries, inquiry_keys
 from app.reading import keys
@@ -21,7 +21,7 @@ _TEXTS = ARRAY(sa.Text)
 _FILED = sa.text(f"""
     inquiries.id = ANY(ARRAY(
         SELECT unnest(filed.ids)
-        FROM unnest(CAST(:keys AS text[])) AS wanted (key), LATERAL (
+        FROM json_array_elements_text(CAST(:keys AS json)) AS wanted (key), LATERAL (
             SELECT ARRAY(
                 SELECT inquiry_id FROM inquiry_keys WHERE key = wanted.key LIMIT {keys.MOST_PER_KEY + 1}
             ) AS ids OFFSET 0
@@ -31,6 +31,7 @@ _FILED = sa.text(f"""
 """)
 _FILED_UNDER = sa.select(*_FIELDS).where(_FILED).order_by(inquiries.c.id)
 _BY_IDS = sa.select(*_FIELDS).where(inquiries.c.id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
+_LOCKED = _BY_IDS.order_by(inquiries.c.id).with_for_update(key_share=True)
 _UNFILE = inquiry_keys.delete().where(inquiry_keys.c.inquiry_id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
 
 
@@ -39,7 +40,7 @@ def _fetch(tx: sa.Connection, query: sa.Executable, **values: object) -> list[In
 
 
 def filed_under(tx: sa.Connection, mail_keys: Collection[str]) -> list[Inquiry]:
-    return _fetch(tx, _FILED_UNDER, keys=list(mail_keys))
+    return _fetch(tx, _FILED_UNDER, keys=as_json_array(mail_keys))
 
 
 def by_id(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
@@ -48,8 +49,7 @@ def by_id(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
 
 def lock(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
     """Keep others from booking on these inquiries until the transaction ends."""
-    query = _BY_IDS.order_by(inquiries.c.id).with_for_update(key_share=True)
-    return {inquiry.id: inquiry for inquiry in _fetch(tx, query, ids=list(ids))}
+    return {inquiry.id: inquiry for inquiry in _fetch(tx, _LOCKED, ids=list(ids))}
 
 
 def lock_one(tx: sa.Connection, inquiry_id: str) -> Inquiry:
@@ -60,8 +60,7 @@ def lock_one(tx: sa.Connection, inquiry_id: str) -> Inquiry:
 
 def entered(tx: sa.Connection, ids: Collection[str]) -> dict[str, tuple[Inquiry, list[str]]]:
     """Each with the fields that a person has set. They stay locked, so that no entry comes in between."""
-    query = _BY_IDS.add_columns(inquiries.c.entered).order_by(inquiries.c.id).with_for_update(key_share=True)
-    rows = tx.execute(query, {"ids": list(ids)}).mappings()
+    rows = tx.execute(_LOCKED.add_columns(inquiries.c.entered), {"ids": list(ids)}).mappings()
     return {row["id"]: (Inquiry(**row), row["entered"]) for row in rows}
 
 
@@ -75,22 +74,15 @@ def page(tx: sa.Connection, *, client_reference: str | None, limit: int, cursor:
 
 
 def search(tx: sa.Connection, words: str, limit: int) -> list[Inquiry]:
-    fields = ("id", "client_name", "client_reference", "creditor_name", "creditor_reference")
-    return _fetch(tx, sa.select(*_FIELDS).where(have_words(words, *fields)).limit(limit))
+    return _fetch(tx, sa.select(*_FIELDS).where(have_words(words, inquiries.c.words)).limit(limit))
 
 
-def have_words(words: str, *fields: str) -> sa.ColumnElement[bool]:
-    """True of those that have every word in these fields, however names are spelt and references spaced."""
-    text = _plain(sa.func.concat(*inquiries.c[fields]))
-    return sa.and_(True, *(sa.func.strpos(text, _plain(sa.literal(word))) > 0 for word in words.split()[:8]))
-
-
-def _plain(text: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
-    """Jörg, Joerg and JORG alike. `translate` drops the marks, which have no counterpart."""
-    text = sa.func.lower(sa.func.translate(text, "ÄÖÜäöüàáâçèéêëíïñóôú -/.,", "aouaouaaaceeeeiinoou"))
-    for written, plain in (("ß", "ss"), ("ae", "a"), ("oe", "o"), ("ue", "u")):
-        text = sa.func.replace(text, written, plain)
-    return text
+def have_words(words: str, plain_text: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+    """True of those that have every word, however names are spelt and references spaced."""
+    # The longest first, as it rules out most. A subquery is worked out once, and not for each row.
+    longest = sorted(words.split()[:8], key=len, reverse=True)
+    wanted = (sa.select(sa.func.plain(word)).scalar_subquery() for word in longest)
+    return sa.and_(True, *(sa.func.strpos(plain_text, word) > 0 for word in wanted))
 
 
 def save(tx: sa.Connection, changed: Sequence[Inquiry]) -> None:

@@ -3,10 +3,16 @@
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
+from app.api.accounts.tables import audit_entries
 from app.db import Timestamp, metadata
+from app.deliveries.tables import notices
 from app.jobs.tables import job_id_column, jobs
 
 Amount = sa.Numeric(14, 2)
+
+# Whose file it is in. Without a reference, a stand-in for the name, which may go into no URL or log.
+_CLIENT = "coalesce(nullif(client_reference, ''), '~' || left(md5(client_name), 10))"
+_SEARCHED = "id || client_name || client_reference || creditor_name || creditor_reference"
 
 inquiries = sa.Table(
     "inquiries",
@@ -24,18 +30,19 @@ inquiries = sa.Table(
     sa.Column("message_id", sa.Text, nullable=False),
     sa.Column("imported_at", Timestamp, nullable=False, server_default=sa.func.now()),
     sa.Column("representative", sa.Text, nullable=False, server_default=""),
-    # Whose file it is in. Without a reference, a stand-in for the name, which may go into no URL or log.
-    sa.Column(
-        "client",
-        sa.Text,
-        sa.Computed(
-            "coalesce(nullif(client_reference, ''), '~' || left(md5(client_name), 10))", persisted=True
-        ),
-        nullable=False,
-        index=True,
-    ),
+    sa.Column("client", sa.Text, sa.Computed(_CLIENT, persisted=True), nullable=False, index=True),
     sa.Column("entered", sa.ARRAY(sa.Text), nullable=False, server_default="{}"),  # the fields a person set
     sa.Column("same_debt_as", sa.Text),  # a person's word; its own id if it is a debt by itself
+    # Triggers keep it equal to the database's `has_answer(id, letter, sent_at)`.
+    sa.Column("is_answered", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("words", sa.Text, sa.Computed(f"plain({_SEARCHED})", persisted=True), nullable=False),
+    sa.Column(
+        "client_words",
+        sa.Text,
+        sa.Computed(f"plain(client_name || {_CLIENT})", persisted=True),
+        nullable=False,
+    ),
+    sa.Index("inquiries_unanswered", "id", postgresql_where=sa.text("NOT is_answered")),
 )
 
 
@@ -88,6 +95,8 @@ bookings = sa.Table(
     sa.Column("why", sa.Text),
     sa.Column("booked_at", Timestamp, nullable=False, server_default=sa.func.now()),
     sa.CheckConstraint("(total IS NULL) = (currency IS NULL)", name="bookings_total_has_currency"),
+    sa.Index("bookings_by_currency", "currency", "inquiry_id"),
+    sa.Index("bookings_by_time", "booked_at", "inquiry_id"),
     # However often a reply is read, it books each inquiry once.
     sa.Index(
         "bookings_once", "job_id", "inquiry_id", unique=True, postgresql_where=sa.text("booked_by IS NULL")
@@ -112,6 +121,11 @@ reviews = sa.Table(
     sa.UniqueConstraint("job_id"),
     sa.Index("reviews_of_the_trial", "passed_trial", postgresql_where=sa.text("passed_trial IS NOT NULL")),
     sa.Index("reviews_open", "id", postgresql_where=sa.text("resolved_at IS NULL")),
+    sa.Index(
+        "reviews_by_inquiry",
+        *(sa.text("inquiries_in(reading)"), sa.text("inquiries_in(resolution)")),
+        postgresql_using="gin",
+    ),
 )
 
 learned_facts = sa.Table(
@@ -142,3 +156,10 @@ tasks = sa.Table(
     sa.UniqueConstraint("job_id", "inquiry_id", "kind"),
     sa.Index("tasks_open", "job_id", "id", postgresql_where=sa.text("closed_at IS NULL")),
 )
+
+# The ledger's traces in other tables: the lines of mail about a reply, and who opened which file.
+notices.append_constraint(
+    sa.Index("notices_by_job", sa.text("\"substring\"(line, 'jobs?[/ ]([0-9a-f-]{36})')"))
+)
+sa.Index("audit_entries_by_object", audit_entries.c.object_id, audit_entries.c.id)
+sa.Index("audit_entries_by_who", audit_entries.c.who, audit_entries.c.id)

@@ -1,6 +1,6 @@
 """Find every stored reply that concerns a client, whatever became of it.
 
-A wide search gathers the suspects, and `mentions` then judges each. It reads every reply's result once.
+A wide search gathers the suspects, and `mentions` then judges each.
 """
 
 import re
@@ -10,11 +10,12 @@ from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import JSONB, JSONPATH
+from sqlalchemy.dialects.postgresql import JSONB
 
 from app.clients import mail_text, mentions
 from app.clients.register import Letter
 from app.documents.tables import leaves, records
+from app.jobs import control
 from app.jobs.queue import ORIGINAL
 from app.jobs.states import OPEN, Status
 from app.jobs.tables import job_files, jobs
@@ -24,8 +25,7 @@ from app.replies import search
 from app.replies.accept import KIND
 from app.replies.tables import replies
 
-_IS_UNREAD = (jobs.c.kind == KIND) & ~sa.exists().where(replies.c.job_id == jobs.c.id)
-_SKIPPED = jobs.c.status == Status.SKIPPED
+_MAY_BE_UNREAD = (*OPEN, Status.FAILED, Status.CANCELLED)
 
 
 @dataclass
@@ -54,12 +54,12 @@ def replies_of(tx: sa.Connection, client: str, letters: Sequence[Letter]) -> Fou
 
 
 def count_unread(tx: sa.Connection) -> int:
-    return tx.execute(sa.select(sa.func.count()).select_from(jobs).where(_IS_UNREAD, ~_SKIPPED)).scalar_one()
+    return tx.execute(sa.select(sa.func.count()).where(_is_unread(*_MAY_BE_UNREAD))).scalar_one()
 
 
 def unread_and_perhaps_shared(tx: sa.Connection, found: Found) -> list[UUID]:
     """Replies yet to be read that name another client too, or have an attachment that may."""
-    is_to_be_read = _IS_UNREAD & jobs.c.status.in_((*OPEN, Status.FAILED))
+    is_to_be_read = _is_unread(*OPEN, Status.FAILED)
     query = sa.select(jobs.c.id).where(is_to_be_read, among(jobs.c.id, [*found.own, *found.shared]))
     unread = tx.scalars(query.order_by(jobs.c.id)).all()
     return [one for one in unread if one in found.shared or not mail_text.is_plain(tx, one)]
@@ -81,13 +81,20 @@ def documents_naming(tx: sa.Connection, letters: Sequence[Letter]) -> list[UUID]
     return sorted(found)
 
 
+def _is_unread(*statuses: Status) -> sa.ColumnElement[bool]:
+    """By status, since each has an index."""
+    is_reply = sa.or_(*(control.matching(KIND, status) for status in statuses))
+    return is_reply & ~sa.exists().where(replies.c.job_id == jobs.c.id)
+
+
 def _unread(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
     """Of the skipped ones, which are the office's own comments and many, only those with a clue."""
     text = sa.func.encode(job_files.c.chunk, "escape", type_=sa.Text)
     has_a_clue = sa.exists().where(
         job_files.c.job_id == jobs.c.id, job_files.c.name == ORIGINAL, _has_a_clue(text, letters)
     )
-    return tx.scalars(sa.select(jobs.c.id).where(_IS_UNREAD, ~_SKIPPED | has_a_clue)).all()
+    skipped = sa.select(jobs.c.id).where(_is_unread(Status.SKIPPED), has_a_clue)
+    return tx.scalars(skipped.union(sa.select(jobs.c.id).where(_is_unread(*_MAY_BE_UNREAD)))).all()
 
 
 def _quoting(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
@@ -105,16 +112,16 @@ def _has_a_clue(text: sa.ColumnElement[str], letters: Sequence[Letter]) -> sa.Co
         for written in (letter.client_name, letter.client_reference, letter.creditor_reference):
             if runs := re.findall("[A-Za-z]+|[0-9]+", written):
                 clues.add(max(runs, key=len))
-    return sa.or_(False, *(text.icontains(clue) for clue in sorted(clues)))
+    return text.regexp_match("|".join(sorted(clues)), flags="i") if clues else sa.false()
 
 
 def _filed(tx: sa.Connection, ids: Collection[str]) -> Sequence[UUID]:
     def names_one(reading: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
-        named = sa.func.jsonb_path_query_array(reading, sa.cast("$.*[*].inquiry_id", JSONPATH), type_=JSONB)
+        named = sa.func.inquiries_in(reading, type_=JSONB)
         return named.bool_op("?|")(sa.literal(list(ids), sa.ARRAY(sa.Text)))
 
     everywhere = sa.union(
-        sa.select(jobs.c.id).where(jobs.c.kind == KIND, names_one(jobs.c.result)),
+        sa.select(jobs.c.id).where(jobs.c.kind == KIND, jobs.c.result.is_not(None), names_one(jobs.c.result)),
         sa.select(reviews.c.job_id).where(names_one(reviews.c.reading) | names_one(reviews.c.resolution)),
         sa.select(bookings.c.job_id).where(bookings.c.inquiry_id.in_(ids), bookings.c.job_id.is_not(None)),
         sa.select(tasks.c.job_id).where(tasks.c.inquiry_id.in_(ids)),

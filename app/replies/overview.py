@@ -19,10 +19,20 @@ from app.ledger.trial import TrialReport
 from app.llm import quota
 from app.llm.quota import Quota
 from app.replies.accept import KIND
-from app.replies.tables import Outcome, replies
+from app.replies.tables import Outcome
 from app.settings import Settings
 
 DAYS = 30
+
+# Counting each stretch of the index is several times as quick as grouping its rows.
+_BY_DAY = sa.text(f"""
+    SELECT CAST(day AS date), wanted, (
+        SELECT count(*) FROM replies
+        WHERE outcome = wanted AND received_at >= day AND received_at < day + interval '1 day'
+    )
+    FROM generate_series(:since, :since + interval '{DAYS - 1} days', interval '1 day') AS day,
+         unnest(CAST(:outcomes AS text[])) AS wanted
+""")
 
 router = APIRouter(tags=["replies"])
 
@@ -88,13 +98,12 @@ def queue(connection: sa.Connection, kind: str | None = None) -> dict[Status, in
 
 
 def _days(connection: sa.Connection, since: datetime) -> list[Day]:
-    groups = sa.cast(replies.c.received_at, sa.Date), replies.c.outcome
-    query = sa.select(*groups, sa.func.count()).where(replies.c.received_at >= since).group_by(*groups)
-    counts: dict[date, dict[Outcome, int]] = defaultdict(lambda: dict.fromkeys(Outcome, 0))
-    for day, outcome, count in connection.execute(query):
+    counts: dict[date, dict[Outcome, int]] = defaultdict(dict)
+    for day, outcome, count in connection.execute(
+        _BY_DAY, {"since": since, "outcomes": [*map(str, Outcome)]}
+    ):
         counts[day][Outcome(outcome)] = count
-    days = (since.date() + timedelta(days=offset) for offset in range(DAYS))
-    return [Day(day=day, replies=counts[day]) for day in days]
+    return [Day(day=day, replies=counts[day]) for day in sorted(counts)]
 
 
 def _corrected(connection: sa.Connection, since: datetime) -> Share:

@@ -14,26 +14,44 @@ from uuid import UUID
 import sqlalchemy as sa
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
-from sqlalchemy.dialects.postgresql import TSQUERY, insert
+from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
 
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
-from app.db import storable
+from app.db import as_json_array, storable
 from app.formats.model import Mail
 from app.jobs.leases import Job
-from app.ledger.tables import reviews
 from app.reading.model import Decision, Kind, Reading
 from app.reading.words import fold
-from app.replies.tables import Outcome, replies
+from app.replies.tables import PERIOD_DIGITS, TAGS, Outcome, replies
 
 # Together they stay within the megabyte that a tsvector may hold.
 MOST_WORDS = 20_000
 _WORD_BYTES = 40
 _SHOWN_CHARACTERS = 200
 _RECENT = 2000
+_FEW = 2000
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _SPACED_NUMBER = re.compile(r"\d+(?: \d+)+")
+
+_WRITTEN = sa.text("""
+    INSERT INTO replies (job_id, received_at, outcome, kind, sender, subject, excerpt, words)
+    SELECT :job_id, :received_at, coalesce((
+        SELECT 'decided' FROM reviews
+        WHERE job_id = :job_id AND resolved_at IS NOT NULL AND CAST(:outcome AS text) <> 'waiting'
+    ), :outcome), :kind, :sender, :subject, :excerpt,
+    array_to_tsvector(ARRAY(SELECT json_array_elements_text(CAST(:words AS json))))
+    ON CONFLICT (job_id) DO UPDATE
+    SET (outcome, kind, sender, subject, excerpt, words) = (
+        excluded.outcome, excluded.kind, excluded.sender, excluded.subject, excluded.excerpt, excluded.words
+    )
+""")
+_OUTCOMES = {
+    Decision.REVIEW: Outcome.WAITING,
+    Decision.BOOK: Outcome.BOOKED,
+    Decision.IGNORE: Outcome.IGNORED,
+}
 
 router = APIRouter(tags=["replies"])
 
@@ -64,25 +82,17 @@ def record(tx: sa.Connection, job: Job, mail: Mail, reading: Reading) -> None:
     texts += [*(claim.inquiry_id or "" for claim in reading.claims), mail.body.text]
     texts += [*(f"{file.name}\n{file.text}" for file in mail.attachments), mail.quoted]
     words = dict.fromkeys(word for text in texts for word in _words(storable(text)))
-    row = insert(replies).values(
-        job_id=job.id,
-        received_at=job.created_at,
-        outcome=_outcome(tx, job.id, reading),
-        kind=reading.kind,
-        sender=_shown(mail.sender),
-        subject=_shown(mail.subject or name),
-        excerpt=_shown(own_words),
-        words=sa.func.array_to_tsvector(sa.cast(list(islice(words, MOST_WORDS)), sa.ARRAY(sa.Text))),
-    )
-    tx.execute(row.on_conflict_do_update(constraint=replies.primary_key, set_=dict(row.excluded)))
-
-
-def _outcome(tx: sa.Connection, job_id: UUID, reading: Reading) -> Outcome:
-    if reading.decision is Decision.REVIEW:
-        return Outcome.WAITING
-    if tx.scalar(sa.select(reviews.c.resolved_at).where(reviews.c.job_id == job_id)):
-        return Outcome.DECIDED
-    return Outcome.BOOKED if reading.decision is Decision.BOOK else Outcome.IGNORED
+    row = {
+        "job_id": job.id,
+        "received_at": job.created_at,
+        "outcome": _OUTCOMES[reading.decision].value,
+        "kind": reading.kind.value,
+        "sender": _shown(mail.sender),
+        "subject": _shown(mail.subject or name),
+        "excerpt": _shown(own_words),
+        "words": as_json_array(islice(words, MOST_WORDS)),
+    }
+    tx.execute(_WRITTEN, row)
 
 
 def _shown(text: str) -> str:
@@ -138,16 +148,37 @@ def find(tx: sa.Connection, search: Search) -> Page[Found]:
         return _page([], search)
 
     # The planner cannot know whether words occur together, and a wrong guess reads every reply. Common words
-    # fill a page from the recent ones; for all others the index has few rows to give.
+    # fill a page from the recent ones; for all others the index is asked.
     wanted = sa.cast(_spelt(terms), TSQUERY)
     recent = replies.select().where(*filters).order_by(replies.c.job_id.desc()).limit(_RECENT).subquery()
     found = newest(recent, recent.c.words.bool_op("@@")(wanted))
     if len(found) <= search.limit:
-        tx.execute(sa.text("SET LOCAL enable_seqscan = off"))
-        matches = sa.select(*(replies.c[name] for name in Found.model_fields))
-        matches = matches.where(replies.c.words.bool_op("@@")(wanted), *filters)
-        found = newest(matches.cte().prefix_with("MATERIALIZED"))
+        job_ids = list(islice(_matches(tx, wanted, search), search.limit + 1))
+        found = newest(replies, replies.c.job_id.in_(job_ids))
     return _page(found, search)
+
+
+def _matches(tx: sa.Connection, wanted: sa.ColumnElement[Any], search: Search) -> Iterator[UUID]:
+    """Newest first. The index knows no order, so many matches are fetched a period at a time."""
+    tx.execute(sa.text("SET LOCAL enable_seqscan = off"))
+    chosen = [value.value for value in (search.outcome, search.kind) if value]
+
+    def tagged(tags: list[str]) -> sa.Select[Any]:
+        has_tags = sa.literal_column(TAGS, ARRAY(sa.Text)).contains(tags) if tags else sa.true()
+        return sa.select(replies.c.job_id).where(replies.c.words.bool_op("@@")(wanted), has_tags)
+
+    before = search.cursor or UUID(int=2**128 - 1)
+    if len(some := tx.scalars(tagged(chosen).limit(_FEW + 1)).all()) <= _FEW:
+        yield from sorted((job_id for job_id in some if job_id < before), reverse=True)
+        return
+    last = sa.select(replies.c.job_id).order_by(replies.c.job_id.desc()).limit(1)
+    while latest := tx.scalar(last.where(replies.c.job_id < before)):
+        period = latest.hex[:PERIOD_DIGITS]
+        job_id = tagged([*chosen, period]).cte().prefix_with("MATERIALIZED").c.job_id
+        yield from tx.scalars(
+            sa.select(job_id).where(job_id < before).order_by(job_id.desc()).limit(search.limit + 1)
+        )
+        before = UUID(period.ljust(32, "0"))
 
 
 def _spelt(value: str) -> sa.BindParameter[Any]:

@@ -16,6 +16,11 @@ class Outcome(StrEnum):
     IGNORED = "ignored"
 
 
+# A job's id begins with its time, and so its first digits name a period of about three days.
+PERIOD_DIGITS = 5
+# They are in the index of the words, so that a search reads no row that its filters would drop.
+TAGS = f'ARRAY[outcome, kind, "left"(job_id::text, {PERIOD_DIGITS})]'
+
 # The trigger `replies_follow_reviews` keeps `outcome` and `kind` in step with a person's decision.
 replies = sa.Table(
     "replies",
@@ -28,10 +33,10 @@ replies = sa.Table(
     sa.Column("subject", sa.Text, nullable=False),
     sa.Column("excerpt", sa.Text, nullable=False),
     sa.Column("words", TSVECTOR, nullable=False),
-    sa.Index("replies_by_day", "received_at", "outcome"),
+    sa.Index("replies_by_day", "outcome", "received_at"),
     sa.Index("replies_by_outcome", "outcome", "job_id"),
     sa.Index("replies_by_kind", "kind", "outcome", "job_id"),
-    sa.Index("replies_by_word", "words", postgresql_using="gin"),
+    sa.Index("replies_by_word", "words", sa.text(f"({TAGS})"), postgresql_using="gin"),
 )
 
 # All that is left of a mail that was erased or has expired. The trigger `removed_mail_stays_out` reads it.
