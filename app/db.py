@@ -2,6 +2,7 @@
 
 import json
 import select
+import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -68,6 +69,10 @@ class Database:
         for name, value in self._session.items():
             connection.execute("SELECT set_config(%s, %s, false)", (name, value))
         connection.commit()
+        if "plan_cache_mode" not in self._session:
+            # A prepared statement soon gets one plan for all values, and a filter's best plan depends on its
+            # value. So only those that ask for it are prepared.
+            connection.prepare_threshold = sys.maxsize
 
 
 def _discard_if_closed(connection: psycopg.Connection, *_: object) -> None:

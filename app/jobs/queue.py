@@ -49,7 +49,8 @@ def enqueue(
     """Add a job, unless one of this kind already has `key`. Job and `original` take a single statement."""
     job_id = uuid7()
     row = {"id": job_id, "kind": kind, "key": key, "payload": storable_json(payload), "priority": priority}
-    if driver(tx).execute(_ENQUEUE, row | {"at": at, "original": original, "parent_id": parent_id}).rowcount:
+    row |= {"at": at, "original": original, "parent_id": parent_id}
+    if driver(tx).execute(_ENQUEUE, row, prepare=True).rowcount:
         return Enqueued(job_id, is_new=True)
     # A statement of its own, because only a new snapshot sees a twin that committed a moment ago.
     twin = tx.execute(sa.select(jobs.c.id).where(jobs.c.kind == kind, jobs.c.key == key)).scalar_one()

@@ -152,7 +152,7 @@ def find(tx: sa.Connection, search: Search) -> Page[Found]:
     wanted = sa.cast(_spelt(terms), TSQUERY)
     recent = replies.select().where(*filters).order_by(replies.c.job_id.desc()).limit(_RECENT).subquery()
     found = newest(recent, recent.c.words.bool_op("@@")(wanted))
-    if len(found) <= search.limit:
+    if len(found) <= search.limit and tx.scalar(sa.select(sa.func.count()).select_from(recent)) == _RECENT:
         job_ids = list(islice(_matches(tx, wanted, search), search.limit + 1))
         found = newest(replies, replies.c.job_id.in_(job_ids))
     return _page(found, search)

@@ -19,7 +19,7 @@ from app.web import create_app
 from benchmarks.queue.stage import Spoilt, Stage
 
 TARGET_MS = 200
-# psycopg prepares a statement at its sixth use, and PostgreSQL may change to a generic plan five later.
+# Enough for psycopg to prepare a statement, and for PostgreSQL then to change its plan.
 REPEATS = 13
 # Neither pages nor lists: each goes through all of one client's mail. They are timed with the erasure.
 APART = {f"/api/v1/clients/{{client:path}}/{action}" for action in ("schedule", "data", "erasure")}
