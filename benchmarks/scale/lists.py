@@ -4,7 +4,7 @@ import csv
 import io
 import time
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from zipfile import ZipFile
 
 from xlsxwriter import Workbook
@@ -43,7 +43,8 @@ def _file(inquiries: Sequence[Inquiry], form: str) -> bytes:
 
 def trial(servers: Stage, form: str, size: int) -> Figures:
     """Seconds. The statistics are as the import has left them, which is the harder case."""
-    file, seconds = _file(list(islice(seed.inquiries(), size)), form), {}
+    inquiries = list(islice(seed.inquiries(), size))
+    file, seconds = _file(inquiries, form), {}
     with servers.fresh() as stage, deployment(stage.database_url, stage.redis_url, stage.folder) as processes:
         db.migrate(stage.database_url)
         _, office = processes.web()
@@ -60,7 +61,11 @@ def trial(servers: Stage, form: str, size: int) -> Figures:
         exports += [timed("export of claims", "GET", "/claims", params={"format": form})]
         [(stored,)] = stage.sql("SELECT count(*) FROM inquiries")
     # An inquiry whose reminder has gone out needs no other.
-    if (counts := [stored, *(_rows(one, form) for one in exports)]) != [size, size - size // 20, size]:
+    reminded = sum(
+        one.creditor_reference == later.creditor_reference and one.sent_at != later.sent_at
+        for one, later in pairwise(inquiries)
+    )
+    if (counts := [stored, *(_rows(one, form) for one in exports)]) != [size, size - reminded, size]:
         raise Spoilt(f"Of {size} rows, the import and the two exports have {counts}.")
     return seconds
 
