@@ -73,7 +73,10 @@ _BALANCES = (
     )
     .order_by(inquiries.c.id)
 )
-_HAS_A_BOOKING = sa.exists().where(_OWN, STANDS).correlate(inquiries)
+# Not EXISTS, which the planner may turn into a join that works out every balance for each page.
+_HAS_A_BOOKING = (
+    sa.select(bookings.c.id).where(_OWN, STANDS).limit(1).correlate(inquiries).scalar_subquery().is_not(None)
+)
 
 
 def page(tx: sa.Connection, only: Filter, limit: int, cursor: str | None = None) -> Page[Balance]:
