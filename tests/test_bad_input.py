@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support import edges
-from tests.support.office import an_inquiry, statement_text
+from tests.support.casework import IMKE, TARN, a_debt, an_offer
+from tests.support.office import a_statement, an_inquiry, statement_text
 
 
 @pytest.fixture
@@ -65,3 +66,28 @@ def test_the_description_knows_of_downloads_and_of_bodies_that_cannot_be_parsed(
 
     assert str(status) in paths["/api/v1/replies"]["post"]["responses"]
     assert "content" in paths["/api/v1/clients/{client}/data"]["get"]["responses"]["200"]
+
+
+def test_a_mail_from_the_future_does_not_freeze_the_balance(office):
+    office.ask()
+    ahead = {"more": "Balance as of 1 March 2099", "Date": "Tue, 10 Mar 2099 09:00:00 +0100"}
+    office.read(a_statement("900.00", **ahead))
+    assert office.balances() == {"Q-1": ("900.00", 1)}
+
+    office.read(a_statement("800.00", Date=None))
+
+    assert office.balances() == {"Q-1": ("800.00", 2)}
+
+
+def test_a_file_opens_though_its_sum_has_more_digits_than_an_amount_may(office):
+    office.ask(a_debt(1), a_debt(2, TARN), an_offer(3, a_debt(1)))
+    for inquiry_id in ("Q-1", "Q-2"):
+        office.post(f"/claims/{inquiry_id}/bookings", {"total": "999999999999.99", "why": "a slip"})
+
+    file = office.get(f"/clients/{IMKE}")
+
+    assert file["sums"][0]["total"] == file["tally"]["whole"]["sums"]["EUR"] == "1999999999999.98"
+
+
+def test_a_long_run_of_digits_does_not_hold_up_the_worker(office):
+    assert office.read(a_statement(more="1" * 250_000))["status"] == "completed"

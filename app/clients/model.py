@@ -11,7 +11,7 @@ from app.clients.register import Hold
 from app.ledger.amendments import Amendment
 from app.ledger.bookings import Booking
 from app.ledger.tasks import Task
-from app.reading.model import Evidence, Money
+from app.reading.model import Evidence, Money, MoneySum
 
 
 class Answer(StrEnum):
@@ -64,13 +64,13 @@ class Debt(BaseModel):
 
 class Sum(BaseModel):
     currency: str
-    total: Money
+    total: MoneySum
     debts: int
 
 
 class Count(BaseModel):
     heads: int
-    sums: dict[str, Money] = Field(description="By currency.")
+    sums: dict[str, MoneySum] = Field(description="By currency.")
 
 
 class Vote(Count):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -89,7 +89,7 @@ def add(
     figures = {"total", "currency", "principal", "interest", "costs", "payments"} if states_balance else set()
     entry = claim.model_dump(include={"inquiry_id", "iban", *figures}) | {
         "kind": kind,
-        "as_of": claim.as_of or (origin.dated if origin else now.date()),
+        "as_of": _as_of(claim, origin, by) if origin else claim.as_of or now.date(),
         "evidence": [evidence.model_dump(mode="json") for evidence in claim.evidence],
         "job_id": origin and origin.job_id,
         "message_id": storable(origin.message_id) if origin else "",
@@ -99,6 +99,15 @@ def add(
         "replaces": replaces,
     }
     return Booking(**tx.execute(_ADD, entry).mappings().one())
+
+
+def _as_of(claim: Claim, origin: Origin, by: str | None) -> date:
+    """The latest date wins, so one from after the mail's arrival would freeze the balance."""
+    if claim.as_of and by:  # A person's date has been checked.
+        return claim.as_of
+    arrived = origin.received_at.date()
+    latest = arrived + timedelta(days=1)  # It may be tomorrow already where the sender is.
+    return next((day for day in (claim.as_of, origin.dated) if day and day <= latest), arrived)
 
 
 def _fetch(tx: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Booking]:

@@ -7,11 +7,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, PlainSerializer
 
-Money = Annotated[
-    Decimal,
-    Field(max_digits=14, decimal_places=2),
-    PlainSerializer(lambda amount: f"{amount:.2f}", return_type=str, when_used="json"),
-]
+_WITH_CENTS = PlainSerializer(lambda amount: f"{amount:.2f}", return_type=str, when_used="json")
+Money = Annotated[Decimal, Field(max_digits=14, decimal_places=2), _WITH_CENTS]
+MoneySum = Annotated[Decimal, _WITH_CENTS]  # It may have more digits than any one amount.
 
 
 class Kind(StrEnum):

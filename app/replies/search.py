@@ -33,7 +33,7 @@ _RECENT = 2000
 _FEW = 2000
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-_SPACED_NUMBER = re.compile(r"\d+(?: \d+)+")
+_SPACED_NUMBER = re.compile(r"(?<!\d)\d+(?: \d+)+")  # not from each digit, which is quadratic
 
 _WRITTEN = sa.text("""
     INSERT INTO replies (job_id, received_at, outcome, kind, sender, subject, excerpt, words)
