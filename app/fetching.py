@@ -6,7 +6,6 @@ so no error names one.
 """
 
 import ipaddress
-import math
 import re
 import socket
 import ssl
@@ -20,6 +19,7 @@ from typing import IO, Any
 
 import httpx2
 
+from app import retry_after
 from app.errors import SortroomError
 
 MOST_REDIRECTS = 5
@@ -53,7 +53,7 @@ class Declined(FetchError):
     def __init__(self, response: httpx2.Response, *, at_home: bool) -> None:
         super().__init__(f"The server answered {response.status_code}.")
         self.status, self.at_home = response.status_code, at_home
-        self.retry_after = retry_after(response.headers)
+        self.retry_after = retry_after.or_a_minute(response.headers)
 
 
 @dataclass(frozen=True)
@@ -158,14 +158,6 @@ def is_public(address: str) -> bool:
     if inner := ip.ipv4_mapped or ip.sixtofour:
         return is_public(str(inner))
     return ip.is_global and ip in _GLOBAL_UNICAST
-
-
-def retry_after(headers: Mapping[str, str]) -> float:
-    """The seconds that a server asks for, from 1 to 3,600. A minute where it names none."""
-    with suppress(ValueError):
-        if math.isfinite(seconds := float(headers.get("retry-after") or headers.get("ratelimit-reset", ""))):
-            return min(max(seconds, 1), 3600)
-    return 60
 
 
 def web_address(text: str) -> httpx2.URL:

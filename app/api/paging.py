@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Generic, Self, TypeVar
 
 import sqlalchemy as sa
-from fastapi import Query
 from pydantic import BaseModel, Field
 
 from app.db import Database
@@ -13,7 +12,7 @@ Item = TypeVar("Item")
 
 PAGE_SIZE = 100
 MAX_PAGE_SIZE = 1000
-Limit = Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)]
+Limit = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE)]
 
 
 class Page(BaseModel, Generic[Item]):

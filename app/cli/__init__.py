@@ -18,6 +18,7 @@ from app.cli import (
     jobs,
     ledger,
     local,
+    privacy,
     read,
     reconcile,
     send,
@@ -41,7 +42,7 @@ for command in (
     extract.extract,
     ledger.export,
     follow_up.reminders,
-    clients.retention,
+    privacy.retention,
     service.worker,
     service.migrate,
     backup.backup,
@@ -52,6 +53,8 @@ for command in (
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.command("import")(ledger.import_)
+for of_a_client in (privacy.export, privacy.erase, privacy.hold, privacy.release):
+    clients.app.command()(of_a_client)
 app.add_typer(clients.app, name="clients")
 app.add_typer(debts.app, name="debts")
 app.add_typer(follow_up.tasks_app, name="tasks")

@@ -1,16 +1,17 @@
 """A stored reply's words, for telling whom it names. No attachment is opened here."""
 
-import email
 import html
 import json
 from collections.abc import Iterator
 from contextlib import suppress
 from email.errors import MessageError
-from email.header import decode_header, make_header
 from uuid import UUID
 
 import sqlalchemy as sa
 
+from app.formats import headers, parts
+from app.formats.parts import Part
+from app.formats.text import decode
 from app.jobs.queue import ORIGINAL
 from app.jobs.tables import job_files, jobs
 from app.ledger import bookings
@@ -44,8 +45,8 @@ def is_plain(tx: sa.Connection, job_id: UUID) -> bool:
     if _payload(tx, job_id).get("source") != Source.MAIL or len(chunks) != 1:
         return False
     with suppress(*_TOO_BROKEN):
-        parts = email.message_from_bytes(chunks[0]).walk()
-        return all(part.get_content_maintype() in ("text", "multipart") for part in parts)
+        every_part = _every_part(parts.parse(chunks[0]))
+        return all(part.media_type.startswith(("text/", "multipart/")) for part in every_part)
     return False
 
 
@@ -77,8 +78,14 @@ def _unread(raw: bytes, source: str | None) -> list[str]:
 
 
 def _of_mail(raw: bytes) -> Iterator[str]:
-    for part in email.message_from_bytes(raw).walk():
-        yield from (str(make_header(decode_header(part.get(name, "")))) for name in ("Subject", "From"))
-        yield part.get_filename("")
-        if part.get_content_maintype() == "text" and isinstance(body := part.get_payload(decode=True), bytes):
-            yield html.unescape(body.decode(part.get_content_charset("utf-8"), "replace"))
+    for part in _every_part(parts.parse(raw)):
+        yield from (headers.value(part.head, "subject"), headers.value(part.head, "from"))
+        yield headers.file_name(part.head)
+        if part.media_type.startswith("text/"):
+            yield html.unescape(decode(part.content(), part.head.get_content_charset()))
+
+
+def _every_part(part: Part) -> Iterator[Part]:
+    yield part
+    for child in [parts.parse(part.content())] if part.media_type == "message/rfc822" else part.children():
+        yield from _every_part(child)

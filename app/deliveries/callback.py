@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 import httpx2
 from standardwebhooks import Webhook
 
+from app import retry_after
 from app.jobs.attempt import Attempt
-from app.jobs.errors import Permanent, Transient, Wait, retry_after
+from app.jobs.errors import Permanent, Transient, Wait
 from app.logs import describe
 from app.settings import Settings
 
@@ -30,7 +31,7 @@ def send(settings: Settings, attempt: Attempt) -> None:
         with httpx2.stream(
             "POST", settings.callback_url, content=body, headers=headers, timeout=TIMEOUT_SECONDS
         ) as answer:
-            status, pause = answer.status_code, retry_after(answer.headers)
+            status, pause = answer.status_code, retry_after.asked(answer.headers)
     except httpx2.HTTPError as error:
         raise Transient(
             f"The callback could not be reached ({describe(error)}). Check CALLBACK_URL."

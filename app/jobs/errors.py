@@ -1,10 +1,6 @@
 """What a handler raises to say how its attempt ended. Anything else is judged in `outcomes`."""
 
-import math
-from collections.abc import Mapping
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
 from uuid import UUID
 
 from app.errors import SortroomError
@@ -12,17 +8,6 @@ from app.errors import SortroomError
 
 def moment_in(seconds: float) -> str:
     return f"{datetime.now(UTC) + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}"
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that an HTTP answer asks us to wait, up to an hour."""
-    seconds = math.nan
-    with suppress(KeyError, ValueError, TypeError):
-        seconds = (parsedate_to_datetime(headers["retry-after"]) - datetime.now(UTC)).total_seconds()
-    for name, unit in (("retry-after", 1), ("retry-after-ms", 0.001)):
-        with suppress(KeyError, ValueError):
-            seconds = float(headers[name]) * unit
-    return min(max(seconds, 0), 3600) if math.isfinite(seconds) else None
 
 
 class JobError(SortroomError):

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from app import retry_after
 from app.errors import SortroomError
-from app.jobs.errors import Permanent, Transient, retry_after
+from app.jobs.errors import Permanent, Transient
 from app.llm.model import TooLong
 
 DEFAULT_PAUSE_SECONDS = 10
@@ -40,7 +41,7 @@ def judge(status: int, body: object, headers: Mapping[str, str]) -> SortroomErro
     if status == 413 or (status in (400, 429) and _TOO_LONG.search(said)):
         return TooLong("The text is too long for the model, or for the provider's limit a minute.")
     if status == 429:
-        pause = retry_after(headers)
+        pause = retry_after.asked(headers)
         return TooFast(DEFAULT_PAUSE_SECONDS if pause is None else pause, _token_limit(headers))
     if status in (200, 408, 409) or status >= 500:
         return Transient(f"The provider answered {status}.")

@@ -7,6 +7,7 @@ from uuid import UUID
 import sqlalchemy as sa
 from pydantic_core import to_json
 
+from app.api.accounts import audit
 from app.api.accounts.tables import audit_entries
 from app.clients import archive, mentions, register, schedule, sharing
 from app.clients.register import Letter
@@ -36,9 +37,7 @@ def export(db: Database, client: str, by: str) -> Iterator[bytes]:
             "learned_facts": _rows(tx, learned_facts.select().where(learned_facts.c.inquiry_id.in_(ids))),
             "passed_on": _rows(tx, _deliveries(ids, replies)),
             "sent_to_a_model": _rows(tx, llm_calls.select().where(llm_calls.c.job_id.in_(replies))),
-            "audit_log": _rows(
-                tx, audit_entries.select().where(audit_entries.c.object_id.in_([client, *ids]))
-            ),
+            "audit_log": _rows(tx, audit_entries.select().where(audit.about_a_client(client, ids))),
             "documents_that_name_the_client": finding.documents_naming(tx, letters),
         }
     data = ("client.json", [to_json(held, indent=2)])

@@ -6,6 +6,7 @@ from uuid import UUID
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
+from app.api.accounts import audit
 from app.api.accounts.tables import audit_entries
 from app.clients import mentions, register
 from app.clients.redacting import Redactor
@@ -173,5 +174,5 @@ def _unname_in_the_audit_log(tx: sa.Connection, client: str, inquiry_ids: Sequen
     code = "erased:" + sa.func.left(
         sa.func.encode(sa.func.fingerprint(f"client:{client}"), "hex"), 16, type_=sa.Text
     )
-    about_them = audit_entries.c.object_id.in_([client, *inquiry_ids])
+    about_them = audit.about_a_client(client, inquiry_ids)
     tx.execute(audit_entries.update().where(about_them).values(object_id=code))

@@ -12,6 +12,7 @@ from app.jobs import files
 from app.jobs.attempt import Attempt
 from app.jobs.errors import JobError, Transient, Wait
 from app.replies import originals, scanning
+from app.replies.accept import MESSAGE
 from app.settings import MEGABYTE, Settings
 from app.zendesk import holds, messages, notes, payloads, tickets
 from app.zendesk.client import Client, connect
@@ -69,7 +70,7 @@ class _Collector:
             if not (self._stands_alone and (self.payload.comment_id or self._is_final(fault))):
                 raise
             message = self._as_sent()
-        self._store(originals.MESSAGE, io.BytesIO(message.model_dump_json().encode()))
+        self._store(MESSAGE, io.BytesIO(message.model_dump_json().encode()))
         return message
 
     def download(self, wanted: list[File]) -> list[Flaw]:

@@ -16,11 +16,10 @@ from app.jobs import files
 from app.jobs.attempt import Attempt
 from app.jobs.leases import Job
 from app.jobs.tables import job_files, jobs
-from app.replies.accept import KIND, Source
+from app.replies.accept import KIND, MESSAGE, Source
 from app.zendesk import as_mail, messages, payloads
 from app.zendesk.messages import Message
 
-MESSAGE = "message"
 _OPENED = "opened"
 _AS_JSON = TypeAdapter(Mail)
 

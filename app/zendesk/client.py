@@ -10,8 +10,9 @@ from typing import Any
 
 import httpx2
 
+from app import retry_after
 from app.errors import Unavailable
-from app.fetching import Home, retry_after
+from app.fetching import Home
 from app.jobs.errors import Hold, Permanent, Transient, Wait
 from app.settings import Settings
 from app.zendesk.errors import Changed, Forbidden, Gone, Rejected
@@ -108,7 +109,7 @@ class Client:
         except httpx2.HTTPError as error:
             raise Transient(f"Zendesk does not answer ({type(error).__name__}). Check ZENDESK_URL.") from None
         if response.status_code == 429:
-            pause = retry_after(response.headers)
+            pause = retry_after.or_a_minute(response.headers)
             self._paused_until[quota] = time.monotonic() + pause
             raise Wait("waiting for Zendesk's rate limit", pause)
         if response.is_server_error or response.status_code == 408:

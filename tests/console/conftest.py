@@ -56,7 +56,7 @@ def site(settings):
 # Not for the whole run: while Playwright is up, its event loop keeps `asyncio.run` from other tests.
 @pytest.fixture(scope="module")
 def chromium():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    program = next(filter(None, map(shutil.which, ("google-chrome", "chromium", "chromium-browser"))), None)
     need("Chromium", program)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)

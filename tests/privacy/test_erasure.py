@@ -322,3 +322,13 @@ def test_the_note_about_a_booking_that_was_moved_to_another_client_goes(office, 
     erase(office)
 
     assert (traces(database_url), office.balances()["Q-11"][0]) == ([], "271.82")
+
+
+def test_the_audit_entry_of_a_booking_is_not_taken_for_that_of_an_inquiry_with_its_number(office):
+    office.ask(a_debt(1, id="1"), HIS[0])
+    entry = office.post("/claims/Q-11/bookings", {"total": "5.00", "why": "Rang"})
+    office.post(f"/bookings/{entry['id']}/undo")
+
+    erase(office)
+
+    assert [one["action"] for one in office.every("/audit", object_id="1")] == ["undo_booking"]

@@ -1,10 +1,10 @@
 """Who did what, when, to which object. It holds ids, and never a word of a letter or a client's name."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Annotated
 
 import sqlalchemy as sa
-from fastapi import Query
 from pydantic import BaseModel, Field
 
 from app.api.accounts.tables import audit_entries as entries
@@ -12,8 +12,9 @@ from app.api.paging import PAGE_SIZE, Page
 from app.db import storable
 
 _LONGEST_ID = 200
+_ON_NUMBERED_THINGS = ("correct_booking", "undo_booking", "remove_fact")
 
-Cursor = Annotated[int | None, Query(ge=0, lt=2**63)]
+Cursor = Annotated[int | None, Field(ge=0, lt=2**63)]
 
 
 class Entry(BaseModel, from_attributes=True):
@@ -56,3 +57,8 @@ def newest(
         query = query.where(entries.c.id < cursor)
     found = [Entry.model_validate(row) for row in tx.execute(query)]
     return Page[Entry].of(found, limit, lambda entry: entry.id)
+
+
+def about_a_client(client: str, inquiry_ids: Collection[str]) -> sa.ColumnElement[bool]:
+    """By the action too, since a reference of 17 is not booking 17."""
+    return entries.c.object_id.in_([client, *inquiry_ids]) & entries.c.action.not_in(_ON_NUMBERED_THINGS)

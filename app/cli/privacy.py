@@ -1,0 +1,111 @@
+"""Data protection: export, erasure, holds and retention."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.clients import Reference
+from app.cli.common import (
+    AsJson,
+    database,
+    format_of,
+    load_settings,
+    operator,
+    out,
+    print_json,
+    record,
+    transaction,
+    wake_a_worker,
+    write_file,
+)
+from app.errors import BadInput
+
+if TYPE_CHECKING:
+    from app.privacy.erasure import Erasure
+
+
+def export(reference: Reference, file: Annotated[Path, typer.Argument(help="A .zip file.")]) -> None:
+    """Write all that is held on a client, with nothing of another's."""
+    from app.privacy import disclosure
+
+    format_of(file, "zip")
+    with database() as db:
+        write_file(file, disclosure.export(db, reference, operator()))
+
+
+def erase(
+    reference: Reference,
+    yes: Annotated[bool, typer.Option("--yes", help="Erase. Without it, only show what would go.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase a client everywhere. It cannot be undone."""
+    from app.deliveries.outbox import Outbox
+    from app.privacy import erasure
+
+    with transaction() as tx:
+        record(tx, "erase_client" if yes else "preview_erasure", reference)
+        report = erasure.erase(tx, Outbox(load_settings()), reference, dry_run=not yes)
+    wake_a_worker()
+    (print_json if as_json else _show_erasure)(report)
+    if not yes:
+        raise BadInput("Nothing was erased. To erase all this for good, add --yes.")
+
+
+def _show_erasure(report: "Erasure") -> None:
+    counts = f"inquiries {report.inquiries}, bookings {report.bookings}, replies {report.replies}"
+    out.print(f"{'To erase' if report.dry_run else 'Erased'}: {counts}.")
+    if report.shared_replies:
+        out.print(
+            f"Originals shared with another client, who keeps figures and quotes: {report.shared_replies}."
+        )
+    if report.mongodb_queued:
+        out.print("A worker removes the copies in MongoDB.")
+    if report.unread_replies:
+        out.print(f"Unread replies, whose attachments could not be searched: {report.unread_replies}.")
+    for job_id in report.left_for_a_person:
+        out.print(
+            f"May be about this client, and stays. If it is: sortroom jobs erase {job_id} --yes",
+            soft_wrap=True,
+        )
+
+
+def hold(reference: Reference, why: Annotated[str, typer.Option(help="Why the file must be kept.")]) -> None:
+    """Keep a file from erasure, and its mail from expiry."""
+    from app.clients import register
+
+    with transaction() as tx:
+        register.hold(tx, reference, why, operator())
+        record(tx, "hold_client", reference)
+    out.print("The file is held.")
+
+
+def release(reference: Reference) -> None:
+    """Lift a hold."""
+    from app.clients import register
+
+    with transaction() as tx:
+        register.release(tx, reference)
+        record(tx, "release_client", reference)
+    out.print("The hold is lifted.")
+
+
+def retention(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what is due; remove nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove now what has expired. A worker does so by itself every six hours."""
+    from app.privacy.retention import expire
+
+    with database() as db:
+        if not dry_run:
+            with db.statements() as connection:
+                record(connection, "apply_retention")
+        report = expire(db, load_settings(), dry_run=dry_run)
+    if as_json:
+        print_json(report)
+    else:
+        counts = (
+            f"ignored mail {report.ignored_mail}, payloads {report.payloads}, originals {report.originals}"
+        )
+        out.print(f"{'Due' if dry_run else 'Removed'}: {counts}. Kept by a hold: {report.held}.")
