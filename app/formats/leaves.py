@@ -123,11 +123,13 @@ def _documents(found: Iterable[Document | Mail], name: str) -> Iterator[Document
 def _leaves(document: Document) -> Iterator[Leaf]:
     """A file without pages is all page 1. In plain text, a form feed starts the next."""
     if isinstance(document, Deferred):
-        pages = document.content.replace(b"\r\n", b"\n").replace(b"\r", b"\n").decode().split("\f")
-        heading = pages[0][:_HEADING_CHARACTERS].lstrip().partition("\n")[0].strip()
+        # Split before it is decoded, as text can take four times the memory.
+        pages = document.content.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\f")
+        start = pages[0][: 4 * _HEADING_CHARACTERS].decode(errors="ignore")
+        heading = start[:_HEADING_CHARACTERS].lstrip().partition("\n")[0].strip()
         heading = text.clean(heading) if delimited.recognises(document.content) else ""
         for number, words in enumerate(pages, 1):
-            yield from (Leaf(document.name, number, piece, heading) for piece in _pieces(words))
+            yield from (Leaf(document.name, number, piece, heading) for piece in _pieces(words.decode()))
     for page in document.pages:
         for piece in _pieces(_words(page)):
             yield Leaf(document.name, page.number or 1, piece, _heading(page))

@@ -36,7 +36,7 @@ def _takes(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
 async def zendesk(request: Request) -> Response:
     """A trigger's JSON or a comment event, with Zendesk's signature."""
     ctx = await context_of(request)
-    bodies.allow(request, MAX_ZENDESK_BYTES)
+    bodies.allow(request, MAX_ZENDESK_BYTES, is_parsed=True)
     signature = signatures.zendesk(request.headers, ctx.settings)
     if signature.key == ZENDESK_TEST_SECRET and (ctx.settings.zendesk_url or "").startswith("https:"):
         raise Unauthorized(

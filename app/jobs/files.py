@@ -7,18 +7,14 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app.db import Database
+from app.db import Database, driver
 from app.jobs.queue import ORIGINAL, Enqueued, enqueue
 from app.jobs.tables import job_files
 from app.settings import MEGABYTE
 
 CHUNK_BYTES = MEGABYTE
 
-_CHUNK = sa.select(job_files.c.chunk).where(
-    job_files.c.job_id == sa.bindparam("job_id"),
-    job_files.c.name == sa.bindparam("name"),
-    job_files.c.position == sa.bindparam("position"),
-)
+_CHUNK = "SELECT chunk FROM job_files WHERE job_id = %s AND name = %s AND position = %s"
 
 
 def enqueue_file(
@@ -44,7 +40,9 @@ def chunks(db: Database, job_id: UUID, name: str = ORIGINAL) -> Iterator[bytes]:
     """The file's content. No connection is held between chunks, so the reader may be slow."""
     for position in count():
         with db.statements() as connection:
-            chunk = connection.scalar(_CHUNK, {"job_id": job_id, "name": name, "position": position}) or b""
+            # As text it would come in hex, and each connection would keep a buffer of twice the size.
+            row = driver(connection).execute(_CHUNK, (job_id, name, position), binary=True).fetchone()
+        chunk = row[0] if row else b""
         yield chunk
         if len(chunk) < CHUNK_BYTES:
             return

@@ -8,6 +8,7 @@ import structlog
 
 from app.deliveries import zendesk_note
 from app.deliveries.outbox import Outbox
+from app.formats.bounds import room_to_read
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Wait
 from app.jobs.states import Status
@@ -55,7 +56,8 @@ class ReplyHandler:
         with attempt.db.statements() as connection:
             filed = inquiries.filed_under(connection, keys)
             candidates = learning.recall(connection, mail.sender, keys, filed)
-        reading = read(mail, candidates, attempt.passed)
+        with room_to_read(mail):
+            reading = read(mail, candidates, attempt.passed)
         if Doubt.UNREADABLE.code in reading.doubts:
             log.error("a rule raised, so a person reads this reply", job_id=str(job.id))
         if collected and collected.flaws:

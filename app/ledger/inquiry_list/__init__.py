@@ -4,16 +4,19 @@ The file is surveyed to its end before any row is given out. So a column's last 
 is meant, and a file that is broken half-way imports nothing. The rows wait on disk meanwhile.
 """
 
+import os
 import pickle
 import shutil
+import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from app.ledger.inquiry_list import amounts, dates, records, texts
+from app.ledger.inquiry_list import amounts, dates, records, texts, workbooks
 from app.ledger.inquiry_list.fields import Converter
 from app.ledger.inquiry_list.headings import mapping
+from app.ledger.inquiry_list.ids import Ids
 from app.ledger.inquiry_list.model import BadCell, Cell, Options, Record, Refusal
 from app.ledger.inquiry_list.records import Layout
 from app.reading.model import Inquiry
@@ -21,6 +24,7 @@ from app.reading.model import Inquiry
 __all__ = ["InquiryList", "Layout", "Options", "Refusal", "mapping", "opened"]
 
 _IN_MEMORY = 2**20
+_large_list = threading.RLock()
 
 
 class _Convention:
@@ -40,11 +44,9 @@ class _Convention:
 
 
 class InquiryList:
-    def __init__(self, file: IO[bytes], options: Options, spool: IO[bytes]) -> None:
+    def __init__(self, file: IO[bytes], options: Options, spool: IO[bytes], ids: Ids) -> None:
         self.layout = Layout()
-        self._spool, self._count = spool, 0
-        self._first_with_id: dict[str, tuple[int, int]] = {}  # its row, and a hash of its cells
-        self._rival_row: dict[str, int] = {}
+        self._spool, self._count, self._ids = spool, 0, ids
         decimal, order = _Convention(amounts.readings), _Convention(dates.readings)
         for record in records.read(file, options, self.layout):
             decimal.see(record.cells.get("amount"))
@@ -72,23 +74,30 @@ class InquiryList:
     def _see_id(self, record: Record) -> None:
         with suppress(BadCell):
             key, content = texts.reference(record.cells.get("id", "")), hash(frozenset(record.cells.items()))
-            if self._first_with_id.setdefault(key, (record.row, content))[1] != content:
-                self._rival_row.setdefault(key, record.row)
+            self._ids.see(key, record.row, content)
 
     def _duplicate(self, inquiry_id: str, row: int) -> str | None:
         """Of rows that differ under one id, none is taken: nothing tells which is right."""
-        first, _ = self._first_with_id[inquiry_id]
-        if rival := self._rival_row.get(inquiry_id):
+        first, rival = self._ids.rows(inquiry_id)
+        if rival:
             return f"id is also that of row {rival if row == first else first}. Give each inquiry its own."
         return None if row == first else f"The row repeats row {first}, id and all. Delete it."
 
 
 @contextmanager
 def opened(file: IO[bytes], options: Options | None = None) -> Iterator[InquiryList]:
-    """Raises `BadInput` if the file as a whole cannot be used."""
+    """Raises `BadInput` if the file as a whole cannot be used. Large lists take turns, to spare memory."""
     with ExitStack() as stack:
         if not file.seekable():
             pipe, file = file, stack.enter_context(SpooledTemporaryFile(_IN_MEMORY))
             shutil.copyfileobj(pipe, file)
             file.seek(0)
-        yield InquiryList(file, options or Options(), stack.enter_context(SpooledTemporaryFile(_IN_MEMORY)))
+        is_large = workbooks.is_one(file) or file.seek(0, os.SEEK_END) > _IN_MEMORY
+        file.seek(0)
+        if is_large:
+            stack.enter_context(_large_list)
+        spool, ids = (
+            stack.enter_context(SpooledTemporaryFile(_IN_MEMORY)),
+            stack.enter_context(closing(Ids())),
+        )
+        yield InquiryList(file, options or Options(), spool, ids)

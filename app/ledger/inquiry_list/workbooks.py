@@ -13,19 +13,26 @@ from decimal import Decimal
 from typing import IO, Any
 
 from app.errors import BadInput, TooLarge
-from app.ledger.inquiry_list.model import MOST_COLUMNS, Cell, Number, Rows, Unusable
+from app.ledger.inquiry_list.model import Cell, Number, Rows, Unusable
 
 MEGABYTE = 2**20
-# Unpacked. Sheets are streamed, their texts are held in memory, and other XML is held as a tree.
+# Unpacked. Sheets are streamed, their texts are kept on disk, and other XML may be held as a tree.
 _SHEETS_MB, _TEXTS_MB, _OTHER_XML_MB = 300, 60, 10
-_XLS_MB = 50
+_XLS_MB = 5  # It is held whole, at several times its size.
+_XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 warnings.filterwarnings("ignore", module="openpyxl")  # about features that it would drop on saving
 
 
+def is_one(file: IO[bytes]) -> bool:
+    start = file.read(4)
+    file.seek(0)
+    return start in (_XLSX, _XLS)
+
+
 def sheets(file: IO[bytes]) -> dict[str, Rows] | None:
     """None if the file is no workbook."""
-    read = {b"PK\x03\x04": _xlsx, b"\xd0\xcf\x11\xe0": _xls}.get(file.read(4))
+    read = {_XLSX: _xlsx, _XLS: _xls}.get(file.read(4))
     file.seek(0)
     with _explained():
         return read(file) if read else None
@@ -45,11 +52,10 @@ def _explained() -> Iterator[None]:
 
 
 def _xlsx(file: IO[bytes]) -> dict[str, Rows]:
-    from openpyxl import load_workbook
+    from app.ledger.inquiry_list import xlsx_file  # openpyxl is loaded only when it is needed
 
     _check_unpacked_size(file)
-    book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-    return {sheet.title: _xlsx_rows(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+    return {name: _xlsx_rows(rows) for name, rows in xlsx_file.sheets(file).items()}
 
 
 def _check_unpacked_size(file: IO[bytes]) -> None:
@@ -65,14 +71,10 @@ def _check_unpacked_size(file: IO[bytes]) -> None:
         raise TooLarge("The workbook is too large when unpacked. Save the list as CSV, or split it.")
 
 
-def _xlsx_rows(sheet: Any) -> Rows:
+def _xlsx_rows(rows: Iterator[list[tuple[object, str]]]) -> Rows:
     with _explained():
-        sheet.reset_dimensions()  # Some programs declare too few rows.
-        for row in sheet.iter_rows():
-            yield [
-                _cell(cell.value, cell.number_format if cell.data_type == "n" else "")
-                for cell in row[:MOST_COLUMNS]
-            ]
+        for row in rows:
+            yield [_cell(*cell) for cell in row]
 
 
 def _xls(file: IO[bytes]) -> dict[str, Rows]:
