@@ -105,7 +105,7 @@ def schedule(
 ) -> None:
     """Write the creditor schedule."""
     from app.clients import archive, schedule, sharing
-    from app.ledger.export import Format, language_of
+    from app.spreadsheets import Format, language_of
 
     form = format_of(file, "xlsx", "csv", "zip")
     with database() as db:

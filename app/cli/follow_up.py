@@ -35,7 +35,7 @@ def reminders(
 ) -> None:
     """List the inquiries that have had no answer in time, or write them for a reminder letter."""
     from app.clients import reminders
-    from app.ledger.export import Format, language_of
+    from app.spreadsheets import Format, language_of
 
     days = load_settings().reminder_after_days if days is None else days
     with database() as db:

@@ -83,7 +83,7 @@ def export(
 ) -> None:
     """Write the current balance of each inquiry that has a booking."""
     from app.ledger import claims
-    from app.ledger.export import Format, language_of
+    from app.spreadsheets import Format, language_of
 
     only = claims.Filter(client_reference=client)
     if file and as_json:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from app.clients import grouping, register
 from app.clients.grouping import Group
-from app.clients.register import Letter
+from app.clients.register import FiledInquiry
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
 from app.ledger import amendments, announcing, entries, inquiries, rematching, tables, tasks
@@ -49,7 +49,7 @@ def add_debt(tx: sa.Connection, outbox: Outbox, client: str, debt: NewDebt, by: 
     letters = register.letters(tx, client, lock=True)
     currencies = {one.currency for one in letters} - {""}
     currency = valid_currency(debt.currency or (currencies.pop() if len(currencies) == 1 else ""))
-    blank = Letter(id=f"added-{secrets.token_hex(4)}", **letters[0].model_dump(include=_WHOSE))
+    blank = FiledInquiry(id=f"added-{secrets.token_hex(4)}", **letters[0].model_dump(include=_WHOSE))
     given = debt.model_dump(include=set(Holder.model_fields)) | {"currency": currency}
     letter = blank.model_copy(update=given)
     groups = grouping.group([*letters, letter], _amendments(tx, letters))
@@ -104,7 +104,7 @@ def read_again(tx: sa.Connection) -> None:
 
 
 def _change(
-    tx: sa.Connection, outbox: Outbox, debt: list[Letter], changes: dict[str, Any], what: What, by: str
+    tx: sa.Connection, outbox: Outbox, debt: list[FiledInquiry], changes: dict[str, Any], what: What, by: str
 ) -> None:
     for letter in debt:
         amendments.apply(tx, _inquiry(letter), changes, what, by)
@@ -112,12 +112,14 @@ def _change(
     _tie(tx, debt[1:], to=debt[0].id)  # or a change of name or reference could part them
 
 
-def _tie(tx: sa.Connection, letters: list[Letter], *, to: str) -> None:
+def _tie(tx: sa.Connection, letters: list[FiledInquiry], *, to: str) -> None:
     these = tables.inquiries.c.id.in_([letter.id for letter in letters])
     tx.execute(tables.inquiries.update().where(these).values(same_debt_as=to))
 
 
-def _debt_of(tx: sa.Connection, inquiry_id: str) -> tuple[list[Letter], list[Group], list[Letter]]:
+def _debt_of(
+    tx: sa.Connection, inquiry_id: str
+) -> tuple[list[FiledInquiry], list[Group], list[FiledInquiry]]:
     """All of the client's letters, locked; their debts; and the letters about this inquiry's."""
     letters = register.letters(tx, register.client_of(tx, inquiry_id), lock=True)
     groups = grouping.group(letters, _amendments(tx, letters))
@@ -125,9 +127,9 @@ def _debt_of(tx: sa.Connection, inquiry_id: str) -> tuple[list[Letter], list[Gro
     return letters, groups, next((one.letters for one in groups if inquiry_id in one.ids), alone)
 
 
-def _amendments(tx: sa.Connection, letters: list[Letter]) -> list[Amendment]:
+def _amendments(tx: sa.Connection, letters: list[FiledInquiry]) -> list[Amendment]:
     return amendments.of(tx, [letter.id for letter in letters])
 
 
-def _inquiry(letter: Letter) -> Inquiry:
+def _inquiry(letter: FiledInquiry) -> Inquiry:
     return Inquiry(**vars(letter))

@@ -14,7 +14,7 @@ from app.api.accounts import audit
 from app.clients import grouping, register, tally
 from app.clients.grouping import Group
 from app.clients.model import Answer, Debt, File, Source, Sum
-from app.clients.register import Letter
+from app.clients.register import FiledInquiry
 from app.ledger import amendments, bookings, tasks
 from app.ledger.amendments import Amendment, What
 from app.ledger.bookings import Booking
@@ -123,7 +123,7 @@ def _debt(group: Group, records: _Records) -> Debt:
     )
 
 
-def _holder(group: Group, changes: Sequence[Amendment]) -> Letter:
+def _holder(group: Group, changes: Sequence[Amendment]) -> FiledInquiry:
     """The letter that says who holds the debt now."""
     handed_over = {one.inquiry_id for one in changes if one.what is What.HANDED_OVER}
     for letter in group.letters:
@@ -148,7 +148,10 @@ def source_of(balance: Booking) -> Source:
 
 
 def _answer(
-    offers: Sequence[Letter], standing: Sequence[Booking], tasks: Sequence[Task], dates: dict[UUID, date]
+    offers: Sequence[FiledInquiry],
+    standing: Sequence[Booking],
+    tasks: Sequence[Task],
+    dates: dict[UUID, date],
 ) -> Answer:
     """The one with the latest date, whenever it arrived, unless a new offer has gone out since."""
     said = [

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from itertools import product
 
-from app.clients.register import Letter
+from app.clients.register import FiledInquiry
 from app.ledger.amendments import Amendment, What
 from app.reading.keys import compact, organisation
 from app.reading.words import fold
@@ -20,8 +20,8 @@ _HOLDERS_FIELDS = {"creditor_name", "creditor_email", "creditor_reference"}
 
 @dataclass
 class Group:
-    letters: list[Letter]
-    shared_offers: list[Letter] = field(default_factory=list)
+    letters: list[FiledInquiry]
+    shared_offers: list[FiledInquiry] = field(default_factory=list)
     """Offers that name no account, to a creditor who has several."""
 
     @property
@@ -29,18 +29,18 @@ class Group:
         return [letter.id for letter in self.letters]
 
 
-def creditor_key(letter: Letter) -> str:
+def creditor_key(letter: FiledInquiry) -> str:
     """The same for each spelling of a name. Never by address, as one agency may speak for several."""
     return _name(letter) or letter.creditor_email.lower() or letter.id
 
 
-def account(letter: Letter) -> str:
+def account(letter: FiledInquiry) -> str:
     """The creditor's reference. Without a digit it is a word such as "unknown", which any debt may have."""
     reference = compact(letter.creditor_reference)
     return "" if reference.isalpha() else reference
 
 
-def group(letters: Sequence[Letter], amendments: Sequence[Amendment]) -> list[Group]:
+def group(letters: Sequence[FiledInquiry], amendments: Sequence[Amendment]) -> list[Group]:
     """Within a group the first letter comes first, and requests before offers."""
     history, ids = _History(letters, amendments), {letter.id for letter in letters}
     groups: list[Group] = []
@@ -62,7 +62,7 @@ def group(letters: Sequence[Letter], amendments: Sequence[Amendment]) -> list[Gr
 class _History:
     """Each letter as it stands now, and as it stood before a person changed its creditor or reference."""
 
-    def __init__(self, letters: Sequence[Letter], amendments: Sequence[Amendment]) -> None:
+    def __init__(self, letters: Sequence[FiledInquiry], amendments: Sequence[Amendment]) -> None:
         self._handed_over = {one.inquiry_id for one in amendments if one.what is What.HANDED_OVER}
         self._versions = {letter.id: [letter] for letter in letters}
         for one in amendments:
@@ -70,13 +70,13 @@ class _History:
                 versions = self._versions[one.inquiry_id]
                 versions.append(versions[0].model_copy(update=one.before))
 
-    def versions(self, *letters: Letter) -> list[Letter]:
+    def versions(self, *letters: FiledInquiry) -> list[FiledInquiry]:
         return [version for letter in letters for version in self._versions[letter.id]]
 
-    def handed_over(self, *letters: Letter) -> list[Letter]:
+    def handed_over(self, *letters: FiledInquiry) -> list[FiledInquiry]:
         return [letter for letter in letters if letter.id in self._handed_over]
 
-    def still_held(self, letter: Letter, debts: Sequence[Group]) -> list[Group]:
+    def still_held(self, letter: FiledInquiry, debts: Sequence[Group]) -> list[Group]:
         """Those of the debts that the letter's creditor has not handed over to another."""
         creditor = creditor_key(letter)
         return [
@@ -86,16 +86,16 @@ class _History:
         ]
 
 
-def _name(letter: Letter) -> str:
+def _name(letter: FiledInquiry) -> str:
     words = "".join(one if one.isalnum() else " " for one in fold(letter.creditor_name)).split()
     return "".join(word for word in words if not _LEGAL_FORM.fullmatch(word)) or "".join(words)
 
 
-def _in_order(letter: Letter) -> tuple[bool, date, str]:
+def _in_order(letter: FiledInquiry) -> tuple[bool, date, str]:
     return letter.letter == "settlement_offer", letter.sent_at or date.max, letter.id
 
 
-def _fitting(letter: Letter, groups: Sequence[Group], history: _History) -> list[Group]:
+def _fitting(letter: FiledInquiry, groups: Sequence[Group], history: _History) -> list[Group]:
     groups = [debt for debt in groups if not any(_went_out_together(letter, one) for one in debt.letters)]
     for is_one_creditor in (_has_the_name_of, _has_the_address_of):
         for debt in groups:
@@ -114,18 +114,18 @@ def _fitting(letter: Letter, groups: Sequence[Group], history: _History) -> list
     return held if is_bought and not history.handed_over(letter) else []
 
 
-def _went_out_together(one: Letter, other: Letter) -> bool:
+def _went_out_together(one: FiledInquiry, other: FiledInquiry) -> bool:
     """Two amounts on one day are two debts under one customer number, and no letter with its reminder."""
     if None in (one.sent_at, one.amount, other.amount):
         return False
     return (one.letter, one.sent_at) == (other.letter, other.sent_at) and one.amount != other.amount
 
 
-def _has_the_name_of(one: Letter, other: Letter) -> bool:
+def _has_the_name_of(one: FiledInquiry, other: FiledInquiry) -> bool:
     return creditor_key(one) == creditor_key(other)
 
 
-def _has_the_address_of(one: Letter, other: Letter) -> bool:
+def _has_the_address_of(one: FiledInquiry, other: FiledInquiry) -> bool:
     """An agency may keep the claims of two creditors under one reference. Each then has its own request."""
     is_named_alike = _name(one) in _name(other) or _name(other) in _name(one)
     is_one_party = "" != organisation(one.creditor_email) == organisation(other.creditor_email)

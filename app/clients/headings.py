@@ -1,6 +1,6 @@
 """The words in an exported sheet, in English and German."""
 
-from app.ledger.export import Language
+from app.spreadsheets import Language
 
 _WORDS = {
     "number": ("No.", "Nr."),

@@ -27,7 +27,7 @@ class Hold(BaseModel):
     held_at: datetime
 
 
-class Letter(Inquiry, frozen=True):
+class FiledInquiry(Inquiry, frozen=True):
     """An inquiry, with the debt that a person has said it is about."""
 
     same_debt_as: str | None = None
@@ -45,13 +45,13 @@ def page(tx: sa.Connection, words: str, limit: int, cursor: str | None = None) -
     return Page[Client].of([Client(**row) for row in rows.mappings()], limit, lambda one: one.client)
 
 
-def letters(tx: sa.Connection, client: str, *, lock: bool = False) -> list[Letter]:
+def letters(tx: sa.Connection, client: str, *, lock: bool = False) -> list[FiledInquiry]:
     """All of the client's inquiries, by id."""
     query = inquiries.select().where(inquiries.c.client == client).order_by(inquiries.c.id)
     rows = tx.execute(query.with_for_update() if lock else query).mappings().all()
     if not rows:
         raise NotFound("There is no client with this reference. Take one from the list of clients.")
-    return [Letter(**row) for row in rows]
+    return [FiledInquiry(**row) for row in rows]
 
 
 def client_of(tx: sa.Connection, inquiry_id: str) -> str:

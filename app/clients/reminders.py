@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from app.api.paging import MAX_PAGE_SIZE, Page, walk
 from app.clients.headings import translated
 from app.db import Database
-from app.ledger.export import Format, Language
 from app.reading.model import Money
+from app.spreadsheets import Format, Language
 
 
 class Reminder(BaseModel):
@@ -29,10 +29,12 @@ class Reminder(BaseModel):
     days: int = Field(description="Since it was sent; without that date, since it was imported.")
 
 
+# Close to `grouping`, as far as SQL can say it. A reference without a digit names no account.
 _SAME_DEBT = """
     alike.id IN (asked.id, asked.same_debt_as) OR alike.same_debt_as = asked.id
     OR alike.creditor_name = asked.creditor_name
-       AND alike.creditor_reference = nullif(asked.creditor_reference, '')
+       AND (alike.creditor_reference = asked.creditor_reference AND asked.creditor_reference ~ '[0-9]'
+            OR asked.letter = 'settlement_offer' AND asked.creditor_reference !~ '[0-9]')
        AND coalesce(alike.same_debt_as, asked.same_debt_as) IS NULL
 """
 # The office has the next move, or made it so lately that the creditor still has time.

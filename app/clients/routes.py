@@ -17,9 +17,9 @@ from app.clients.model import File
 from app.clients.register import Client
 from app.clients.reminders import Reminder
 from app.deliveries.outbox import Outbox
-from app.ledger.export import Format, Language
 from app.reading.model import Inquiry
 from app.settings import LONGEST_DAYS
+from app.spreadsheets import Format, Language
 
 router = APIRouter(tags=["clients"])
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from app.clients.headings import translated
 from app.clients.model import Debt, File
-from app.ledger.export import Format, Language
+from app.spreadsheets import Format, Language
 
 _COLUMNS = (
     *("number", "creditor_name", "representative", "creditor_reference"),

@@ -15,7 +15,7 @@ from app.documents import merging
 from app.documents.merging import Finding
 from app.documents.splitting import Span
 from app.documents.tables import parts, records
-from app.ledger.export import Format
+from app.spreadsheets import Format
 
 Which = Literal["sound", "flagged", "duplicates", "all"]
 

@@ -20,8 +20,8 @@ from app.errors import BadInput
 from app.jobs import control
 from app.jobs.family import Progress
 from app.jobs.states import Status
-from app.ledger.export import Format
 from app.settings import MEGABYTE
+from app.spreadsheets import Format
 
 router = APIRouter(tags=["documents"])
 

@@ -20,9 +20,9 @@ from app.errors import BadInput, NotFound
 from app.ledger import bookings, claims, inquiries, inquiry_list
 from app.ledger.bookings import Booking
 from app.ledger.claims import Balance
-from app.ledger.export import Format, Language
 from app.ledger.importing import ImportReport, import_inquiries
 from app.reading.model import Inquiry
+from app.spreadsheets import Format, Language
 
 router = APIRouter(tags=["ledger"])
 

@@ -10,15 +10,15 @@ from pydantic_core import to_json
 from app.api.accounts import audit
 from app.api.accounts.tables import audit_entries
 from app.clients import archive, mentions, register, schedule, sharing
-from app.clients.register import Letter
+from app.clients.register import FiledInquiry
 from app.db import Database
 from app.deliveries import outbox
 from app.jobs import control
 from app.jobs.tables import jobs
-from app.ledger.export import Format
 from app.ledger.tables import learned_facts
 from app.llm.tables import llm_calls
 from app.privacy import finding
+from app.spreadsheets import Format
 
 _OF_A_JOB = {"id", "status", "created_at", "finished_at", "emptied_at", "events"}
 _OF_A_SHARED_READING = {"kind", "decision", "claims"}
@@ -46,7 +46,7 @@ def export(db: Database, client: str, by: str) -> Iterator[bytes]:
 
 
 def _reply(
-    tx: sa.Connection, job_id: UUID, client: str, letters: Sequence[Letter], *, is_own: bool
+    tx: sa.Connection, job_id: UUID, client: str, letters: Sequence[FiledInquiry], *, is_own: bool
 ) -> dict[str, Any]:
     job, reading = control.get(tx, job_id).model_dump(include=_OF_A_JOB), mentions.reading_of(tx, job_id)
     if reading is None:

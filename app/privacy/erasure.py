@@ -10,7 +10,7 @@ from app.api.accounts import audit
 from app.api.accounts.tables import audit_entries
 from app.clients import mentions, register
 from app.clients.redacting import Redactor
-from app.clients.register import Letter
+from app.clients.register import FiledInquiry
 from app.deliveries import mongodb, outbox
 from app.deliveries.outbox import Outbox
 from app.deliveries.tables import notices
@@ -104,7 +104,7 @@ def _is_held(tx: sa.Connection, job_id: UUID) -> bool:
     return any(register.hold_on(tx, client) for client in mentions.concern(tx, job_id).clients)
 
 
-def _erase_replies(tx: sa.Connection, found: Found, letters: Sequence[Letter]) -> None:
+def _erase_replies(tx: sa.Connection, found: Found, letters: Sequence[FiledInquiry]) -> None:
     ids = {letter.id for letter in letters}
     # One of the client's own may once have been booked on someone else, whose history says so.
     emptied = {*found.shared, *_still_filed(tx, found.own)}
@@ -131,7 +131,7 @@ def _without(reading: Reading, ids: Collection[str]) -> Reading:
     return reading.model_copy(update={"claims": claims, "candidates": candidates})
 
 
-def _redact(tx: sa.Connection, job_id: UUID, gone: Sequence[Letter]) -> None:
+def _redact(tx: sa.Connection, job_id: UUID, gone: Sequence[FiledInquiry]) -> None:
     entries, reading = bookings.for_job(tx, job_id), mentions.reading_of(tx, job_id)
     theirs = {one.inquiry_id for one in bookings.standing(entries)}
     theirs |= {claim.inquiry_id or "" for claim in reading.claims} if reading else set()
@@ -161,7 +161,7 @@ def _passing_on(inquiry_ids: Collection[str]) -> sa.ColumnElement[bool]:
     return sa.and_(jobs.c.kind == outbox.KIND, jobs.c.payload["inquiry_id"].astext.in_(inquiry_ids))
 
 
-def _erase_deliveries(tx: sa.Connection, letters: Sequence[Letter]) -> bool:
+def _erase_deliveries(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> bool:
     """Whether a worker was in the middle of one."""
     headings = {outbox.client_heading(one.client_name, one.client_reference) for one in letters}
     tx.execute(notices.delete().where(notices.c.heading.in_(headings)))

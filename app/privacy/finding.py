@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
 from app.clients import mail_text, mentions
-from app.clients.register import Letter
+from app.clients.register import FiledInquiry
 from app.documents.tables import leaves, records
 from app.jobs import control
 from app.jobs.queue import ORIGINAL
@@ -39,7 +39,7 @@ class Found:
     """They are not about the client, but one of the inquiries may have been considered for them."""
 
 
-def replies_of(tx: sa.Connection, client: str, letters: Sequence[Letter]) -> Found:
+def replies_of(tx: sa.Connection, client: str, letters: Sequence[FiledInquiry]) -> Found:
     # The unread ones first: one that a worker finishes in between is then among the others.
     suspects = {*_unread(tx, letters), *_filed(tx, [letter.id for letter in letters])}
     suspects |= {*_naming(tx, letters), *_quoting(tx, letters)}
@@ -65,7 +65,7 @@ def unread_and_perhaps_shared(tx: sa.Connection, found: Found) -> list[UUID]:
     return [one for one in unread if one in found.shared or not mail_text.is_plain(tx, one)]
 
 
-def documents_naming(tx: sa.Connection, letters: Sequence[Letter]) -> list[UUID]:
+def documents_naming(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> list[UUID]:
     """By their text, and by their records, which outlive it."""
     of_a_record = sa.func.concat_ws(" ", records.c.quote, sa.cast(records.c.data, sa.Text), type_=sa.Text)
     with_a_clue = sa.union_all(
@@ -87,7 +87,7 @@ def _is_unread(*statuses: Status) -> sa.ColumnElement[bool]:
     return is_reply & ~sa.exists().where(replies.c.job_id == jobs.c.id)
 
 
-def _unread(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
+def _unread(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> Sequence[UUID]:
     """Of the skipped ones, which are the office's own comments and many, only those with a clue."""
     text = sa.func.encode(job_files.c.chunk, "escape", type_=sa.Text)
     has_a_clue = sa.exists().where(
@@ -97,7 +97,7 @@ def _unread(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
     return tx.scalars(skipped.union(sa.select(jobs.c.id).where(_is_unread(*_MAY_BE_UNREAD)))).all()
 
 
-def _quoting(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
+def _quoting(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> Sequence[UUID]:
     """An emptied reply has no search words left, but its quotes may still name the client."""
     readings = sa.func.concat(jobs.c.result, reviews.c.reading, reviews.c.resolution, type_=sa.Text)
     emptied = sa.select(jobs.c.id).select_from(jobs.outerjoin(reviews))
@@ -105,7 +105,7 @@ def _quoting(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
     return tx.scalars(emptied.where(_has_a_clue(readings, letters))).all()
 
 
-def _has_a_clue(text: sa.ColumnElement[str], letters: Sequence[Letter]) -> sa.ColumnElement[bool]:
+def _has_a_clue(text: sa.ColumnElement[str], letters: Sequence[FiledInquiry]) -> sa.ColumnElement[bool]:
     """A clue is the longest run of plain letters or digits in a name or reference: no encoding changes it."""
     clues = set()
     for letter in letters:
@@ -129,7 +129,7 @@ def _filed(tx: sa.Connection, ids: Collection[str]) -> Sequence[UUID]:
     return tx.scalars(everywhere).all()
 
 
-def _naming(tx: sa.Connection, letters: Sequence[Letter]) -> Sequence[UUID]:
+def _naming(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> Sequence[UUID]:
     phrases = {text for one in letters for text in (one.client_reference, one.creditor_reference)}
     phrases |= {reference for one in letters for reference in mentions.references(one)}
     for name in {letter.client_name for letter in letters}:

@@ -11,7 +11,7 @@ import httpx2
 import schemathesis
 from schemathesis.engine import events, from_schema
 
-from app.ledger.export import Format
+from app.spreadsheets import Format
 from benchmarks.fuzz.stage import PATIENCE_SECONDS, stage
 from tests.support import edges
 from tests.support.edges import Call, Raw

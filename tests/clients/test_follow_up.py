@@ -92,3 +92,13 @@ def test_tasks_come_a_page_at_a_time(office):
     rest = office.get("/tasks", cursor=first["next"])
 
     assert [task["inquiry_id"] for task in first["items"] + rest["items"]] == ["Q-1", "Q-2", "Q-3"]
+
+
+def test_an_offer_without_a_reference_is_answered_on_its_debt_and_a_mere_word_ties_no_debts(office):
+    unknown = [a_debt(number, TARN, creditor_reference="unknown") for number in (3, 4)]
+    office.ask(DEBT, an_offer(2, DEBT, creditor_reference=""), *unknown)
+
+    office.post("/claims/Q-1/bookings", {"kind": "settlement_accepted", "why": "Rang"})
+    office.post("/claims/Q-3/bookings", {"total": "5.00", "why": "Rang"})
+
+    assert unanswered(office) == ["Q-1", "Q-4"]
