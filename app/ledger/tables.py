@@ -3,9 +3,7 @@
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
-from app.api.accounts.tables import audit_entries
 from app.db import Timestamp, metadata
-from app.deliveries.tables import notices
 from app.jobs.tables import job_id_column, jobs
 
 Amount = sa.Numeric(14, 2)
@@ -156,10 +154,3 @@ tasks = sa.Table(
     sa.UniqueConstraint("job_id", "inquiry_id", "kind"),
     sa.Index("tasks_open", "job_id", "id", postgresql_where=sa.text("closed_at IS NULL")),
 )
-
-# The ledger's traces in other tables: the lines of mail about a reply, and who opened which file.
-notices.append_constraint(
-    sa.Index("notices_by_job", sa.text("\"substring\"(line, 'jobs?[/ ]([0-9a-f-]{36})')"))
-)
-sa.Index("audit_entries_by_object", audit_entries.c.object_id, audit_entries.c.id)
-sa.Index("audit_entries_by_who", audit_entries.c.who, audit_entries.c.id)

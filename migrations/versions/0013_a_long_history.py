@@ -38,6 +38,7 @@ def upgrade() -> None:
         CREATE INDEX notices_by_job ON notices ("substring"(line, 'jobs?[/ ]([0-9a-f-]{36})'));
 
         CREATE INDEX audit_entries_by_object ON audit_entries (object_id, id);
+        DROP INDEX audit_entries_object_id_idx;
         CREATE INDEX audit_entries_by_who ON audit_entries (who, id);
     """)
     # A count reads only the index for rows that a vacuum has seen. By default a fifth may be unseen.

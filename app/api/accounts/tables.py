@@ -66,6 +66,8 @@ audit_entries = sa.Table(
     _now("at"),
     sa.Column("who", sa.Text, nullable=False),
     sa.Column("action", sa.Text, nullable=False),
-    sa.Column("object_id", sa.Text, index=True),
+    sa.Column("object_id", sa.Text),
     sa.Column("status", sa.SmallInteger),
+    sa.Index("audit_entries_by_object", "object_id", "id"),
+    sa.Index("audit_entries_by_who", "who", "id"),
 )
