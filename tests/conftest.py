@@ -29,9 +29,6 @@ SHARED = Path(__file__).parents[2] / "shared"
 # Imports and collection make millions of objects that stay, and by default each 700 start a collection.
 gc.set_threshold(50_000)
 
-# With every library loaded, frequent collections cost much time and free little.
-gc.set_threshold(20_000, 20, 20)
-
 
 def pytest_collection_modifyitems(items):
     """The tests of the whole system are the longest. Were they last, a core would stand idle at the end."""
