@@ -174,5 +174,5 @@ def is_booked_from_twin(tx: sa.Connection, origin: Origin, kind: Kind, claim: Cl
         "message_id": storable(origin.message_id),
         "job_id": origin.job_id,
     }
-    statement = (kind, None if kind in SETTLEMENTS else claim.total, claim.as_of or origin.dated)
+    statement = (kind, None if kind in SETTLEMENTS else claim.total, _as_of(claim, origin, by=None))
     return statement in map(tuple, tx.execute(_OF_A_TWIN, same_mail))

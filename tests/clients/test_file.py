@@ -261,3 +261,13 @@ def test_what_a_buyer_holds_besides_stays_a_debt_of_its_own(office, booked):
     office.post(f"/clients/{IMKE}/debts", BUYER | {"total": "50.00"})
 
     assert [total for _, total in totals(office)] == ["1000.00", "300.00", "50.00"]
+
+
+def test_a_re_encoded_copy_of_a_mail_from_the_future_is_not_booked_again(office):
+    office.ask(HALDEN_DEBT)
+    same = {"Date": "1 Mar 2062 09:00 +0000", "Message_ID": "<once@halden.example>"}
+
+    for subject in ("Your letter", "[EXTERNAL] Your letter"):
+        office.read(a_balance(HALDEN_DEBT, "EUR 5.00", subject=subject, **same))
+
+    assert office.balances() == {"Q-1": ("5.00", 1)}
