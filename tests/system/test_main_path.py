@@ -50,14 +50,11 @@ def test_the_labelled_mail_is_booked_as_labelled_and_as_sortroom_read_says(proce
         inquiry: booked.count(inquiry) for inquiry in booked
     }
 
-    # Scans take most of the time, so of the large mails only one is read again.
-    mails = sorted((replies / "mail").iterdir(), key=lambda mail: mail.stat().st_size)
-    again = mails[: sum(mail.stat().st_size < 20_000 for mail in mails) + 1]
-    offline = processes.run("read", *again, "--inquiries", replies / "inquiries.csv", "--json")
+    offline = processes.run("read", replies / "mail", "--inquiries", replies / "inquiries.csv", "--json")
     for reading in map(json.loads, offline.stdout.splitlines()):
         name = reading["file"].rpartition("/")[2]
         assert reading | {"file": name} == readings.pop(name)
-    assert len(readings) == len(mails) - len(again) < len(again)
+    assert readings == {}
 
     ended = worker.wait_for("job ended", len(jobs))
     assert {"job_id", "duration_ms", "memory_before_mb", "memory_after_mb"} <= ended.keys()
