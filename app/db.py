@@ -3,10 +3,10 @@
 import json
 import select
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import psycopg
 import sqlalchemy as sa
@@ -16,6 +16,8 @@ from app.errors import Unavailable
 
 if TYPE_CHECKING:
     from alembic.config import Config
+
+T = TypeVar("T")
 
 metadata = sa.MetaData(
     naming_convention={
@@ -118,6 +120,16 @@ def is_contention(error: BaseException) -> bool:
     return _sqlstate(error).startswith(("40", "55P03", "57014", "25P03"))
 
 
+def despite_contention(work: Callable[[], T], *, tries: int) -> T:
+    for _ in range(tries - 1):
+        try:
+            return work()
+        except exc.DBAPIError as error:
+            if not is_contention(error):
+                raise
+    return work()
+
+
 def outage(error: BaseException) -> Unavailable | None:
     """The error in an operator's words, if it means that the database cannot serve anyone just now."""
     state = _sqlstate(error)
@@ -150,12 +162,6 @@ def migrate(url: str) -> str | None:
     from alembic.script import ScriptDirectory
 
     config = alembic_config(url)
-    for tries_left in reversed(range(_MIGRATION_TRIES)):
-        try:
-            command.upgrade(config, "head")
-            break
-        except exc.DBAPIError as error:
-            # Beside live traffic, it may be the one that PostgreSQL gives up to end a deadlock.
-            if not (tries_left and is_contention(error)):
-                raise
+    # Beside live traffic, it may be the one that PostgreSQL gives up to end a deadlock.
+    despite_contention(lambda: command.upgrade(config, "head"), tries=_MIGRATION_TRIES)
     return ScriptDirectory.from_config(config).get_current_head()

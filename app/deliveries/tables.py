@@ -4,6 +4,8 @@ import sqlalchemy as sa
 
 from app.db import Timestamp, metadata
 
+JOB_IN_A_LINE = "jobs?[/ ]([0-9a-f-]{36})"
+
 notices = sa.Table(
     "notices",
     metadata,
@@ -14,5 +16,5 @@ notices = sa.Table(
     sa.Column("mail_id", sa.Uuid, index=True),  # the delivery that has taken it, so that it is told once
     sa.Column("taken_at", Timestamp),
     sa.Index("notices_topic_idx", "topic", "taken_at"),
-    sa.Index("notices_by_job", sa.text("\"substring\"(line, 'jobs?[/ ]([0-9a-f-]{36})')")),  # for erasure
+    sa.Index("notices_by_job", sa.text(f"\"substring\"(line, '{JOB_IN_A_LINE}')")),  # for erasure
 )

@@ -30,6 +30,8 @@ def mirror(tx: sa.Connection, outbox: Outbox, entries: Iterable[Booking]) -> Non
 
 def refresh(tx: sa.Connection, outbox: Outbox, inquiry_ids: Collection[str]) -> None:
     """Bring the copies up to date with a change that booked nothing, such as a new holder."""
+    if not outbox.settings.mongodb_url:
+        return
     booked = {entry.inquiry_id for entry in bookings.history(tx, *inquiry_ids)}
     for balance in claims.copies(tx, booked):
         outbox.copy(tx, balance, is_amended=True)

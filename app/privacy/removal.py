@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from app.deliveries import outbox
-from app.deliveries.tables import notices
+from app.deliveries.tables import JOB_IN_A_LINE, notices
 from app.jobs.states import OPEN, Status
 from app.jobs.tables import job_files, jobs
 from app.ledger.tables import reviews
@@ -59,7 +59,7 @@ def remove_deliveries(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
     written = [str(job_id) for job_id in job_ids]
     tx.execute(jobs.delete().where(jobs.c.kind == outbox.KIND, jobs.c.payload["job_id"].astext.in_(written)))
     # The mail's own job stays, as it may carry other notices. It has only their ids.
-    link = sa.func.substring(notices.c.line, r"jobs?[/ ]([0-9a-f-]{36})")
+    link = sa.func.substring(notices.c.line, JOB_IN_A_LINE)
     tx.execute(notices.delete().where(link.in_(written)))
 
 

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from app import schema
-from app.db import Database, is_contention
+from app.db import Database, despite_contention
 from app.errors import Conflict
 
 _VERSION_TABLE = "alembic_version"
@@ -60,13 +60,8 @@ def require(connection: sa.Connection) -> None:
 
 def clear(db: Database) -> bool:
     """Drop an unused schema, such as a first deploy leaves. Tells whether there was one."""
-    for _ in range(_LOCK_ATTEMPTS - 1):
-        try:
-            return _clear(db)
-        except sa.exc.DBAPIError as error:  # an idle worker takes the same locks in another order
-            if not is_contention(error):
-                raise
-    return _clear(db)
+    # An idle worker takes the same locks in another order.
+    return despite_contention(lambda: _clear(db), tries=_LOCK_ATTEMPTS)
 
 
 def _clear(db: Database) -> bool:
