@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 import uvicorn
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from app.jobs.broker import connect
 from app.jobs.shutdown import Shutdown
@@ -17,6 +17,7 @@ from tests.support.office import working
 from tests.support.people import ADMINISTRATOR, PASSWORD, add_user, signed_in
 from tests.support.waiting import until
 
+PATIENCE_MS = 15_000
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (found) => console.error(`CSP: ${found.violatedDirective}`))
@@ -58,6 +59,7 @@ def site(settings):
 def chromium():
     program = next(filter(None, map(shutil.which, ("google-chrome", "chromium", "chromium-browser"))), None)
     need("Chromium", program)
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
@@ -77,7 +79,7 @@ def visitor(chromium, site, complaints):
             complaints.append(f"request to {request.url}")
 
     with chromium.new_context(base_url=site, viewport={"width": 1280, "height": 720}, locale="en-GB") as tabs:
-        tabs.set_default_timeout(15_000)
+        tabs.set_default_timeout(PATIENCE_MS)
         tabs.add_init_script(REPORT_VIOLATIONS)
         tabs.on("console", lambda message: message.type == "error" and complaints.append(message.text))
         tabs.on("weberror", lambda thrown: complaints.append(str(thrown.error)))

@@ -1,13 +1,13 @@
 import csv
 import io
 import json
+from contextlib import closing
 
 from playwright.sync_api import expect
 
 from tests.support.browser import a_file
 from tests.support.casework import BRUNO, IMKE, ORVIK, TARN, a_balance, a_debt, a_reply
-
-expect.set_options(timeout=15_000)
+from tests.support.people import add_user, signed_in
 
 DEBTS = [a_debt(1), a_debt(2, TARN), a_debt(3, ORVIK, currency="GBP"), a_debt(4, "<b>Lindow</b> Water")]
 
@@ -74,6 +74,7 @@ def test_a_handover_is_followed_up_and_the_client_is_then_erased(page, office, c
     page.get_by_role("link", name="Imke Sandvoss").click()
     page.get_by_text("Data protection").click()
     page.get_by_role("link", name="Erase this client").click()
+    page.locator("#confirm").click()
     page.locator("#confirm").fill(BRUNO)
     page.keyboard.press("Enter")
     expect(page.locator("#toast")).to_contain_text("not the client's reference")
@@ -83,3 +84,12 @@ def test_a_handover_is_followed_up_and_the_client_is_then_erased(page, office, c
 
     page.wait_for_url("**/clients")
     assert office.every("/inquiries") == office.every("/jobs") == []
+
+
+def test_only_an_administrator_is_offered_an_erasure(office, console, db):
+    office.ask(DEBTS[0])
+
+    with closing(signed_in(office, add_user(db, "clerk", "caseworker").name)) as caseworker:
+        pages = [one.get(f"/clients/file/{IMKE}").raise_for_status().text for one in (console, caseworker)]
+
+    assert ["Erase this client" in page for page in pages] == [True, False]

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import expect
 
+from tests.support.browser import wait_for_focus
 from tests.support.office import a_mail, a_statement, an_inquiry
 from tests.support.waiting import until
 
@@ -34,6 +35,7 @@ def receive(office, site):
 
 def open_the_oldest(page):
     page.goto("/reviews")
+    wait_for_focus(page.get_by_role("link", name="Start with the oldest"))
     page.keyboard.press("Enter")
     page.wait_for_selector("#proposal[data-ready]")
 

@@ -16,7 +16,7 @@ from app.replies import search
 from app.replies.overview import Day
 from app.replies.tables import Outcome, replies
 from tests.documents import books
-from tests.support.browser import a_file
+from tests.support.browser import a_file, wait_for_focus
 from tests.support.llm_server import LlmServer
 from tests.support.office import a_mail, a_statement, an_inquiry
 from tests.support.people import add_user, signed_in
@@ -180,13 +180,13 @@ def test_a_list_is_stored_only_after_its_preview_and_its_columns_can_be_settled(
     page.goto("/upload")
     rows = b"id;Debtor;Klient;Balance\nQ-1;Imke Sandvoss;x;1.234\nQ-2;;x;\n"
     page.locator("#list [type=file]").set_input_files(a_file("list.csv", rows))
-    expect(page.get_by_role("alert")).to_contain_text("could both be", timeout=15_000)
+    expect(page.get_by_role("alert")).to_contain_text("could both be")
     assert "422" in complaints.pop()
 
     page.locator("[data-field=client_name]").select_option(label="Debtor")
-    expect(page.locator("#refused tbody tr")).to_have_count(2, timeout=15_000)
+    expect(page.locator("#refused tbody tr")).to_have_count(2)
     page.locator("[name=decimal]").select_option("comma")
-    expect(page.locator("[data-count=created]")).to_have_text("1", timeout=15_000)
+    expect(page.locator("[data-count=created]")).to_have_text("1")
     assert office.every("/inquiries") == []
     page.get_by_role("button", name="Store the list").press("Enter")
 
@@ -200,6 +200,7 @@ def test_read_again_books_a_reply_once(page, office):
     page.goto(f"/jobs/{job_id}")
     page.get_by_role("button", name="Run again").wait_for()
     page.goto("/mail")
+    wait_for_focus(page.get_by_role("searchbox"))
     page.keyboard.type("sandvoss\n")
     page.wait_for_url("**/mail?q=sandvoss*")
 
@@ -207,7 +208,7 @@ def test_read_again_books_a_reply_once(page, office):
 
     page.get_by_text("will be read again").wait_for()
     page.goto(f"/jobs/{job_id}")
-    expect(page.locator("td .badge", has_text="Completed")).to_have_count(2, timeout=15_000)
+    expect(page.locator("td .badge", has_text="Completed")).to_have_count(2)
     assert office.balances() == {"Q-1": ("1250.40", 1)}
 
 

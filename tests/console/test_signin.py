@@ -1,8 +1,12 @@
 """The sign-in form, and the pages for access."""
 
+import re
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
+from app.console import pages
 from tests.support.people import PASSWORD, add_user, signed_in, stranger, submit
 
 
@@ -99,3 +103,30 @@ def test_a_token_is_shown_once_and_its_revoking_is_in_the_log(page, office):
     assert program.get("/api/v1/claims").status_code == 401
     page.get_by_role("link", name="Audit log").click()
     expect(page.get_by_role("row").nth(1)).to_contain_text("head.office revoke_token", use_inner_text=True)
+
+
+def test_a_password_stays_out_of_the_address_when_the_script_is_missing(page):
+    page.route("**/console.js", lambda route: route.fulfill(body="", content_type="text/javascript"))
+    page.route("**/access.js", lambda route: route.fulfill(body="", content_type="text/javascript"))
+    page.goto("/users")
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+
+    page.get_by_label("User name").fill("desk")
+    page.get_by_label("First password").fill("the first of them")
+    page.get_by_role("button", name="Add the user").click()
+    page.get_by_role("link", name="Audit log").click()
+
+    page.wait_for_url("/users/audit")
+    assert [url for url in asked if "?" in url] == []
+
+
+def test_only_a_search_or_a_filter_is_left_to_send_its_fields_in_the_address():
+    forms = [
+        form
+        for template in (Path(pages.__file__).parent / "templates").iterdir()
+        for form in re.findall(r"<form[^>]*>", template.read_text())
+    ]
+
+    by_get = {form for form in forms if not re.search(r' method="(dialog|post)"', form)}
+    assert by_get == {'<form class="row">', '<form class="row" role="search">'}

@@ -58,7 +58,8 @@ function fieldsOf(form, submitter) {
 
 // <form data-api="URL" [data-method] [data-confirm] [data-then="URL"] [data-done="message"]> sends its
 // fields as JSON, leaving out the empty ones unless it has data-empty="null" or "text". In data-then, {id}
-// stands for the answer's id.
+// stands for the answer's id. With method="dialog" the browser sends nothing by itself, which it would do
+// before this script has loaded, with the fields in the address.
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   const { api, method = "POST", confirm: question, then, done } = form.dataset;
