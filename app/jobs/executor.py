@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import structlog
 
-from app.db import Database, outage
+from app.db import Database, is_contention, outage
 from app.errors import SortroomError
 from app.jobs import outcomes
 from app.jobs.attempt import Attempt, JobKind
@@ -83,7 +83,7 @@ class Executor:
                 return Outcome(Ending.LOST, str(lost))
             except Exception as trouble:
                 # Giving up would let the lease lapse, and the outage would count as the job's crash.
-                if not outage(trouble):
+                if not (outage(trouble) or is_contention(trouble)):
                     raise
                 time.sleep(outcomes.OUTAGE_WAIT_SECONDS)
             else:

@@ -13,6 +13,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.db import Database, outage
 from app.jobs import leases
+from app.jobs.attempt import Attempt
 from app.jobs.counters import Counters
 from app.jobs.errors import LeaseLost, Transient
 from app.jobs.outcomes import Ending, Outcome
@@ -72,12 +73,19 @@ class Heartbeat:
                 self._runner.executor.report(attempt, Outcome(Ending.LOST, str(LeaseLost(attempt.job.id))))
 
     def _stop_overdue(self) -> None:
-        executor = self._runner.executor
         for turn, attempt in self._runner.running():
             overdue = time.monotonic() > turn.deadline and not attempt.is_ending
             if overdue and self._runner.abandon(turn, attempt):
-                error = Transient(f"It timed out after {self._runner.job_timeout:g} s (JOB_TIMEOUT_SECONDS).")
-                executor.report(attempt, executor.settle(attempt, error))
+                # It may wait for a connection or a lock, and meanwhile the other leases must be renewed.
+                threading.Thread(target=self._time_out, args=(attempt,), name="time-out", daemon=True).start()
+
+    def _time_out(self, attempt: Attempt) -> None:
+        executor = self._runner.executor
+        error = Transient(f"It timed out after {self._runner.job_timeout:g} s (JOB_TIMEOUT_SECONDS).")
+        try:
+            executor.report(attempt, executor.settle(attempt, error))
+        except Exception:
+            log.exception("time-out not recorded, so the lease will lapse", job_id=str(attempt.job.id))
 
     def _report(self) -> None:
         self._counters.flush(self._db)

@@ -44,8 +44,8 @@ def backoff(failures: int, least: float, most: float) -> float:
 
 
 def judge(error: Exception, job: Job, kind: JobKind, settings: Settings) -> Outcome:
-    if db.outage(error):
-        error = Wait("waiting for the database", OUTAGE_WAIT_SECONDS)
+    if cause := db.outage(error):
+        error = Wait(f"{cause} Waiting", OUTAGE_WAIT_SECONDS)
     if isinstance(error, Wait):
         return Outcome(Ending.HOLD if isinstance(error, Hold) else Ending.WAIT, error.note, error.seconds)
     if not (isinstance(error, Transient | ConnectionError | TimeoutError) or db.is_contention(error)):

@@ -3,6 +3,7 @@
 import socket
 import threading
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import dramatiq
 import fakeredis
@@ -15,7 +16,7 @@ from app.jobs.attempt import JobKind
 from app.jobs.broker import QUEUE, RedisWakeUps, connect, send_wake_up
 from app.jobs.errors import Permanent, Transient, Wait
 from app.jobs.queue import enqueue
-from app.jobs.tables import jobs
+from app.jobs.tables import jobs, workers
 from tests.support.office import drain, working
 from tests.support.smtp_server import free_port
 from tests.support.waiting import until
@@ -126,6 +127,49 @@ def test_a_job_past_its_time_gives_its_slot_back_and_can_write_nothing(settings,
     assert (queue.get(stuck).status, queue.get(behind).status) == ("failed", "completed")
     assert "JOB_TIMEOUT_SECONDS" in queue.get(stuck).error
     assert queue.count(jobs.c.kind == "side effect") == 0
+
+
+@pytest.mark.parametrize("more_settings", [{"job_timeout_seconds": 0.1, "max_retries": 0}])
+def test_the_heart_beats_on_while_a_time_out_waits_to_be_recorded(settings, queue, blocked):
+    handle, free = blocked
+    recording, may_go_on = threading.Event(), threading.Event()
+    last_beat = partial(queue.do, sa.Connection.scalar, sa.select(workers.c.seen_at))
+    job_id = queue.add()
+
+    def on_failed(*_):
+        recording.set()
+        may_go_on.wait(60)
+
+    with working(settings, [JobKind("test", handle, 0, on_failed=on_failed)]):
+        assert recording.wait(30)
+        before = until(last_beat)
+        until(lambda: last_beat() > before)
+        may_go_on.set()
+        queue.wait_for(job_id, "failed")
+        free()
+
+
+def test_a_deadlock_while_a_failure_is_recorded_is_no_crash(settings, queue):
+    job_id, deadlocks = queue.add(), ["DO $$ BEGIN RAISE deadlock_detected; END $$"]
+
+    def on_failed(tx, *_):
+        if deadlocks:
+            tx.execute(sa.text(deadlocks.pop()))
+
+    drain(settings, [JobKind("test", raising(Permanent("No.")), 0, on_failed=on_failed)])
+
+    assert (queue.get(job_id).status, queue.get(job_id).crashes, deadlocks) == ("failed", 0, [])
+
+
+def test_a_job_that_waits_for_a_migration_says_so(settings, queue):
+    job_id = queue.add()
+
+    def handle(attempt):
+        with attempt.transaction() as tx:
+            tx.execute(sa.text("SELECT FROM a_later_table"))
+
+    with working(settings, [kind(handle)]):
+        until(lambda: "Run `sortroom migrate`" in (queue.get(job_id).note or ""))
 
 
 @pytest.mark.parametrize("more_settings", [{"concurrent_jobs": 1}])
