@@ -1,8 +1,9 @@
-"""What waits to be told by mail."""
+"""What waits to be told by mail, and the indexes that find a delivery's job."""
 
 import sqlalchemy as sa
 
 from app.db import Timestamp, metadata
+from app.jobs.tables import jobs
 
 JOB_IN_A_LINE = "jobs?[/ ]([0-9a-f-]{36})"
 
@@ -18,3 +19,9 @@ notices = sa.Table(
     sa.Index("notices_topic_idx", "topic", "taken_at"),
     sa.Index("notices_by_job", sa.text(f"\"substring\"(line, '{JOB_IN_A_LINE}')")),  # for erasure
 )
+
+# For a client's export and erasure.
+for _name, _field in (("deliveries_by_inquiry", "inquiry_id"), ("deliveries_by_job", "job_id")):
+    jobs.append_constraint(
+        sa.Index(_name, sa.text(f"(payload ->> '{_field}')"), postgresql_where=sa.text("kind = 'delivery'"))
+    )

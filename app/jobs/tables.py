@@ -52,16 +52,6 @@ jobs = sa.Table(
     ),
     # For a client's export and erasure.
     sa.Index("jobs_emptied", "kind", postgresql_where=sa.text("emptied_at IS NOT NULL")),
-    sa.Index(
-        "jobs_by_inquiry",
-        sa.text("inquiries_in(result)"),
-        postgresql_using="gin",
-        postgresql_where=sa.text("kind = 'reply' AND result IS NOT NULL"),
-    ),
-    *(
-        sa.Index(name, sa.text(f"(payload ->> '{field}')"), postgresql_where=sa.text("kind = 'delivery'"))
-        for name, field in (("deliveries_by_inquiry", "inquiry_id"), ("deliveries_by_job", "job_id"))
-    ),
 )
 
 

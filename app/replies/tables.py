@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import TSVECTOR
 
 from app.db import Timestamp, metadata
-from app.jobs.tables import job_id_column
+from app.jobs.tables import job_id_column, jobs
 
 
 class Outcome(StrEnum):
@@ -37,6 +37,16 @@ replies = sa.Table(
     sa.Index("replies_by_outcome", "outcome", "job_id"),
     sa.Index("replies_by_kind", "kind", "outcome", "job_id"),
     sa.Index("replies_by_word", "words", sa.text(f"({TAGS})"), postgresql_using="gin"),
+)
+
+# For a client's export and erasure.
+jobs.append_constraint(
+    sa.Index(
+        "jobs_by_inquiry",
+        sa.text("inquiries_in(result)"),
+        postgresql_using="gin",
+        postgresql_where=sa.text("kind = 'reply' AND result IS NOT NULL"),
+    )
 )
 
 # All that is left of a mail that was erased or has expired. The trigger `removed_mail_stays_out` reads it.
