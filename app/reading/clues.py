@@ -16,6 +16,13 @@ from app.reading.words import fold
 
 _TELLING_LENGTH = 6
 _LONG_REFERENCE = 8  # From here on, one misread character does not make it another.
+_MORE_THAN_A_NAME = {
+    Signal.THREAD,
+    Signal.LEARNED_REFERENCE,
+    Signal.CLIENT_REFERENCE,
+    Signal.GIVEN_NAME,
+    *ACCOUNT,
+}
 _LEGAL_FORM = re.compile(
     r"\b(?:gmbh|mbh|ag|kg|kgaa|ohg|gbr|ug|se|eg|ev|e v|co|und"
     r"|ltd|limited|plc|llc|llp|inc|dac|corp|the|and)\b"
@@ -41,6 +48,10 @@ class _Text:
         *given, surname = keys.name_in_order(inquiry.client_name) or [""]
         pairs = [pair for name in given for pair in ((name, surname), (surname, name))]
         return any(_is_alike(near, other) for one, other in pairs for near in self._beside.get(one, ()))
+
+    def has_given_name(self, inquiry: Inquiry) -> bool:
+        """Without a slip, as one letter is all that parts a son's name from a daughter's."""
+        return not self.words.isdisjoint(keys.name_in_order(inquiry.client_name)[:-1])
 
 
 def _is_alike(one: str, other: str) -> bool:
@@ -116,15 +127,13 @@ class Clues:
     def name_other_person(self, fit: Fit) -> bool:
         """Whether the mail labels someone else as the debtor, or may mean a relative of the same surname."""
         names = keys.name_in_order(fit.inquiry.client_name)
-        if Signal.CLIENT_NAME in fit.signals or not names:
+        if not names:
             return False
-        if not fit.signals & {
-            Signal.THREAD,
-            Signal.LEARNED_REFERENCE,
-            Signal.CLIENT_REFERENCE,
-            Signal.GIVEN_NAME,
-            *ACCOUNT,
-        }:
+        rests_on_the_name = fit.signals.isdisjoint(_MORE_THAN_A_NAME)
+        if Signal.CLIENT_NAME in fit.signals:
+            is_exact = any(text.has_given_name(fit.inquiry) for text in (self.own, self._quoted))
+            return rests_on_the_name and not is_exact
+        if rests_on_the_name:
             return not any(_addresses(words, names) for words in self._words_after(Grammar.TITLE))
         labelled = [keys.name_words(" ".join(words)) for words in self._words_after(Grammar.CLIENT)]
         labelled = [words for words in labelled if len(words) > 1]

@@ -24,7 +24,12 @@ _NOT_A_NAME = re.compile("dr|prof|mrs?|ms|miss|herr|frau|von|van|der?|geb|nee")
 _MAIL_PROVIDERS = re.compile(
     r"(?:gmail|googlemail|outlook|hotmail|live|msn|yahoo|ymail|aol|icloud|me|gmx|web|t-online|freenet|posteo|arcor"
     r"|mailbox|proton|protonmail|bluewin|hispeed|sunrise|aon|a1|chello|btinternet|sky|virginmedia|talktalk|eircom"
-    r"|comcast|att|verizon|\w*(?:mail|post)\w*)\.(?:co\.)?\w+$"
+    r"|online|comcast|att|verizon|bigpond|service-now|\w*(?:mail|post)\w*)\.(?:com?\.|net\.)?\w+$"
+)
+# Services that give each customer a subdomain.
+_HOSTS = re.compile(
+    r"\.(?:zendesk|freshdesk|freshservice|onmicrosoft|helpscoutapp|atlassian|zohodesk|zammad|kayako|happyfox"
+    r"|intercom-mail|salesforce|hubspot|teamwork|otrs)\.\w+$"
 )
 _SECOND_LEVEL = re.compile("com?|org?|gov|gv|ac|nhs|net")
 _LOOKALIKES = str.maketrans("oqilzsgb", "00112568")
@@ -81,6 +86,8 @@ def organisation(address: str) -> str:
     domain = address.rpartition("@")[2]
     if _MAIL_PROVIDERS.match(domain):
         return address
+    if _HOSTS.search(domain):
+        return domain
     labels = domain.split(".")
     has_long_suffix = len(labels) > 2 and _SECOND_LEVEL.fullmatch(labels[-2])
     return ".".join(labels[-3 if has_long_suffix else -2 :])

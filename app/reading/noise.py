@@ -48,6 +48,9 @@ def unrelated(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
         or (Cue.MAILING in cues and len(said) > 1)
     )
     names_someone = any(Grammar.CLIENT in passage.senses for passage in whole.passages)
+    # Collectors send by bulk mailers too, and a client's inquiry may not have been imported yet.
+    if _states(whole, DEBT) and (names_someone or Cue.OWING in cues):
+        return None
     is_plain = is_bulk or len(said) > 2 or (Cue.SUPPLIES in cues and not names_someone)
     may_be_a_reply = _states(whole, _OWED) or cues.all(
         Cue.NOTHING_OWED, Cue.SETTLED, Cue.OWING, *_ASKS_OR_REFERS

@@ -1,7 +1,7 @@
 """Cut a document into passages: sentences of prose, rejoined where they were wrapped, and rows of tables."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from app.formats.model import Cell, Document, Line
 from app.reading import vocabulary
 from app.reading.model import Evidence
 from app.reading.senses import Grammar, Sense
-from app.reading.tokens import AMOUNT, NUMBER, Token, currencies_in, tokenise
+from app.reading.tokens import AMOUNT, DOLLAR, NUMBER, Token, currencies_in, tokenise
 from app.reading.vocabulary import Hit
 
 _SENTENCE_END = re.compile(
@@ -23,7 +23,9 @@ _ABBREVIATION = re.compile(
 )
 _SENTENCE_START = re.compile(r"(?:We|I|The|This|It|If|Please|Our|Your|Wir|Ich|Die|Der|Das|Es|Bitte|Sie)\b")
 _LIST_ITEM = re.compile(r"[-*•·–+] |\d{1,2}[.)] +[A-ZÄÖÜ]|[A-ZÄÖÜ][^:.,]{1,35}: ")
-_UNTICKED = re.compile(r"(?:[☐□❑◻○]|\[ *\]|\( +\))[^☒☑■●\[(]*")
+# Not the empty circle, which is more often the bullet of a list.
+_UNTICKED = re.compile(r"(?:[☐□❑◻]|\[ *\]|\( +\))[^☒☑■●\[(]*")
+_DAY_FIRST_DOLLARS = ("AUD", "NZD")
 _SHORTEST_WRAPPED_LINE = 48
 _LONGEST_LABEL = 14  # In words.
 _LONGEST_PASSAGE = 1200
@@ -87,10 +89,17 @@ def of_text(source: str, text: str) -> Passage:
     return Passage(source, None, text, tokenise(text[:_LONGEST_PASSAGE]))
 
 
-def of_document(document: Document) -> list[Passage]:
-    month_first = "$" in document.text or "USD" in document.text
+def of_document(document: Document, currencies_asked: Set[str | None] = frozenset()) -> list[Passage]:
+    month_first = currencies_asked.isdisjoint(_DAY_FIRST_DOLLARS) and _is_in_dollars(document.text)
     cutters = (_Cutter(document.name, page.number, month_first).cut(page.lines) for page in document.pages)
     return [passage for cutter in cutters for passage in cutter]
+
+
+def _is_in_dollars(text: str) -> bool:
+    if "$" not in text and "USD" not in text:
+        return False
+    used = {token.amount.currency for token in tokenise(text) if token.amount} - {None}
+    return (used or currencies_in(text)) <= {DOLLAR, "USD"}
 
 
 @dataclass

@@ -40,6 +40,15 @@ _QUOTED_CHARACTERS = 10_000
 _COULD_BE_ANYONE = {Signal.SURNAME, Signal.CREDITOR_NAME, Signal.SENDER}
 _COMMON_WORDS, _WORDS_PER_COMMON_WORD = 5, 8
 _NOISE = (Kind.AUTO_REPLY, Kind.UNRELATED)
+_MORE_THAN_A_BALANCE = (
+    Cue.NOTHING_OWED,
+    Cue.SETTLED,
+    Cue.GIVEN_UP,
+    Cue.HANDED_OVER,
+    Cue.CANNOT_FIND,
+    Cue.ACCEPTED,
+    Cue.DECLINED,
+)
 
 
 @dataclass
@@ -55,11 +64,16 @@ def read(
     candidates: Sequence[Inquiry],
     passed: Callable[[str], None] = lambda stage: None,
     opinion: Opinion | None = None,
+    tripped: Callable[[Exception], None] = lambda error: None,
 ) -> Reading:
-    """Never raises: a reply that trips a rule must still reach a person. `passed` hears of each stage."""
+    """Never raises: a reply that trips a rule must still reach a person.
+
+    `passed` hears of each stage, and `tripped` of what such a rule raised.
+    """
     try:
         outcome = understand(mail, candidates, passed, opinion)
-    except Exception:
+    except Exception as error:
+        tripped(error)
         outcome = _Outcome(Kind.QUESTION, [Doubt.UNREADABLE])
     doubts = list(dict.fromkeys(outcome.doubts))
     fits = outcome.match.fits if outcome.match else []
@@ -101,6 +115,8 @@ def understand(
         None if names_a_case else noise.unrelated(mail, whole, cues)
     )
     if verdict:
+        if echo.may_be_an_answer(whole.echoed, candidates):
+            doubts.append(Doubt.UNCLEAR_KIND)
         return _Outcome(verdict.kind, doubts, match=match)
 
     outcome = _answer(mail, whole, match, opinion)
@@ -117,7 +133,10 @@ def _contents(mail: Mail, candidates: Sequence[Inquiry]) -> Section | None:
         return None
     whole = Section(None, [passages.of_text("subject", mail.subject)])
     for document in documents:
-        own = echo.without_our_letter(passages.of_document(document))
+        own = passages.of_document(document, {inquiry.currency for inquiry in candidates})
+        ours = echo.our_letter(own)
+        whole.echoed += own[ours]
+        del own[ours]
         if document is not mail.body and leaflets.is_one(document, own, mail, candidates):
             continue
         if len(whole.figures) + sum(passage.words.count(AMOUNT) for passage in own) > MOST_FIGURES:
@@ -151,6 +170,8 @@ def _answer(mail: Mail, whole: Section, match: Match, opinion: Opinion | None) -
         found.append(verdict.kind)
         outcome.claims.append(claim)
         outcome.doubts += [verdict.doubt, *doubts] if verdict.doubt else doubts
+        if Cues(section.shared).all(*_MORE_THAN_A_BALANCE):
+            outcome.doubts.append(Doubt.UNCLEAR_KIND)
     says_several = any(Cue.SEVERAL_ACCOUNTS in passage.senses for passage in whole.passages)
     leaves_one_out = says_several and len(parts) == len(whole.figures) == 1
     sums_siblings = match.has_sibling and len({one.value for one in whole.figures if one.role in DEBT}) > 2

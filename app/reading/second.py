@@ -1,7 +1,6 @@
 """Weigh a second reader's opinion against the rules' reading."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 
 from app.formats.model import Mail
 from app.reading.doubts import Doubt, doubted
@@ -35,4 +34,4 @@ def _agree(reading: Reading, opinion: Opinion) -> bool:
     totals = [claim.total for claim in reading.claims if claim.total is not None]
     if reading.kind is Kind.CLAIM_STATEMENT:
         return sorted(totals) == opinion.totals
-    return reading.kind is not Kind.NO_CLAIM or all(total == Decimal(0) for total in opinion.totals)
+    return reading.kind is not Kind.NO_CLAIM or not any(claim.total for claim in opinion.claims)

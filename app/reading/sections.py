@@ -24,6 +24,8 @@ class Section:
     inquiry: Inquiry | None
     passages: list[Passage] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
+    shared: list[Passage] = field(default_factory=list)  # With amounts, and perhaps about other accounts too.
+    echoed: list[Passage] = field(default_factory=list)  # Left out as the office's own letter.
 
 
 _Namer = Callable[[str], list[Section]]
@@ -49,9 +51,13 @@ def split(
         elif not own:
             for section in sections:
                 section.passages.append(passage)
-        elif named:
+        else:
+            for section in named or sections:
+                section.shared.append(passage)
             for section, figure in _by_clause(passage, own, named_in):
                 section.figures.append(figure)
+                if passage not in section.passages:
+                    section.passages.append(passage)
     _drop_grand_total(sections)
     return sections
 

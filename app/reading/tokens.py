@@ -32,9 +32,12 @@ _CURRENCY = "(?:{})".format(
     )
 )
 _ANY_CURRENCY = re.compile(_CURRENCY)
-_WHOLE = r"[1-9]\d{0,2}(?:(?:[.,']\d{3}){1,3}|(?: \d{3}){1,2}(?=[.,]\d\d| ?€))|[1-9]\d{0,8}|0"
-_UNITS = r"%|prozent|percent|per cent|uhr\b|(?:a\.m|pm|p\.m)\b|kwh|m[23]\b|qm\b|mio|million|ct\b"
-_NOT_MONEY = rf"(?![.,/:']?\d|-\d\d?[.:]\d\d| ?(?:{_UNITS}))"
+# A space may as well part two numbers, so it marks thousands only where the amount plainly ends after it.
+_SPACED = rf"(?: \d{{3}}){{1,2}}(?=[.,]\d\d| ?{_CURRENCY}|(?(before)(?:[.,;)]|$)|(?!)))"
+_WHOLE = rf"[1-9]\d{{0,2}}(?:(?:[.,']\d{{3}}){{1,3}}|{_SPACED})|[1-9]\d{{0,8}}|0"
+_UNITS = r"%|prozent|percent|per cent|uhr\b|(?:a\.m|pm|p\.m)\b|kwh|m[23]\b|qm\b|ct\b"
+_MULTIPLES = r"(?:k|m|bn)\b| ?(?:tsd|tausend|thousand|mio|million|mrd|milliarde|billion)"
+_NOT_MONEY = rf"(?![.,/:']?\d|-\d\d?[.:]\d\d| ?(?:{_UNITS})|{_MULTIPLES})(?(cents)|(?! \d{{3}}\b))"
 _MONEY = rf"""
     (?P<minus>(?<![\w.,])-(?=\S)|\./\.\ ?)?
     (?:(?P<before>{_CURRENCY})\ ?(?P<inner_minus>-)?|(?<![\w.,/'])(?<!\w-))
@@ -43,7 +46,7 @@ _MONEY = rf"""
     {_NOT_MONEY.replace(" ", "[ ]")}
     (?P<trailing_minus>-(?!\w))?
     (?(before)|(?:\ ?(?P<after>{_CURRENCY})|(?(cents)(?![a-z])|(?!))))
-    (?P<credit>\ ?cr\b)?
+    (?P<credit>\ ?cr\b|\ (?:h|haben)$)?
 """
 _CONTRACTIONS = {
     "can't": "cannot",
@@ -74,7 +77,12 @@ class Token(NamedTuple):
 
 def tokenise(text: str, month_first: bool = False) -> list[Token]:
     spelt_out = _CONTRACTION.sub(lambda short: _CONTRACTIONS[short[0]], fold(text))
-    return list(_tokens(spelt_out, month_first))
+    tokens = list(_tokens(spelt_out, month_first))
+    # In accounts, brackets around a whole value make it negative. In prose they mean nothing.
+    is_bracketed = [token.word for token in tokens[-4:]] in (["(", AMOUNT, ")"], [":", "(", AMOUNT, ")"])
+    if is_bracketed and (amount := tokens[-2].amount):
+        tokens[-2] = Token(AMOUNT, amount._replace(negative=True))
+    return tokens
 
 
 def amounts_in(text: str) -> Iterator[tuple[range, Amount]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from uuid import UUID
 
 import sqlalchemy as sa
 import structlog
@@ -15,7 +16,6 @@ from app.jobs.states import Status
 from app.ledger import announcing, inquiries, learning, posting, rematching
 from app.ledger.bookings import Booking, Origin
 from app.llm.client import Llm
-from app.reading.doubts import Doubt
 from app.reading.keys import mail_keys
 from app.reading.model import Decision, Inquiry, Reading
 from app.reading.reader import read
@@ -57,9 +57,7 @@ class ReplyHandler:
             filed = inquiries.filed_under(connection, keys)
             candidates = learning.recall(connection, mail.sender, keys, filed)
         with room_to_read(mail):
-            reading = read(mail, candidates, attempt.passed)
-        if Doubt.UNREADABLE.code in reading.doubts:
-            log.error("a rule raised, so a person reads this reply", job_id=str(job.id))
+            reading = read(mail, candidates, attempt.passed, tripped=partial(_log_fault, job.id))
         if collected and collected.flaws:
             reading = _flawed(reading, collected.flaws)
         elif self.second_reader and self.second_reader.wants(reading):
@@ -117,3 +115,7 @@ def _flawed(reading: Reading, flaws: list[Flaw]) -> Reading:
 def job_kind(settings: Settings, outbox: Outbox, llm: Llm | None) -> JobKind:
     second_reader = SecondReader(llm, settings) if llm and settings.llm_reads != "none" else None
     return JobKind(KIND, ReplyHandler(settings, outbox, second_reader), rank=0, on_failed=outbox.alert)
+
+
+def _log_fault(job_id: UUID, error: Exception) -> None:
+    log.error("a rule raised, so a person reads this reply", job_id=str(job_id), exc_info=error)

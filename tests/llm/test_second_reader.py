@@ -96,6 +96,14 @@ def test_a_poor_scan_is_borne_out_only_by_a_model_that_saw_the_page(saw_the_page
     assert second.weigh(second.read(mail, [INQUIRY]), opinion, mail, [INQUIRY])[1] == outcome
 
 
+def test_a_model_that_says_nothing_is_owed_but_gives_a_total_does_not_agree():
+    mail = scan_of("Nothing is owed on this account.", confidence=1)
+    first = second.read(mail, [INQUIRY])
+    opinions = (Opinion(kind="no_claim", claims=[{"total": total}]) for total in (0, 500))
+
+    assert [second.weigh(first, one, mail, [INQUIRY])[1] for one in opinions] == ["agreed", "disagreed"]
+
+
 def test_a_page_that_ocr_cannot_read_is_shown_to_the_model(read, provider):
     assert read(with_a_blurred_photo(a_mail(CASE + "See the photo.")))[0] == "review"
     assert len(provider.calls[0].images) == 1

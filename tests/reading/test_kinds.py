@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.formats.files import open_file
-from app.reading.reader import understand
+from app.reading.reader import read, understand
 from tests.reading.letters import INQUIRY, OFFER, reply
 
 
@@ -85,3 +85,30 @@ def test_no_text_trips_a_rule_or_gives_a_total_without_evidence(pieces, inquiry)
 
     for claim in outcome.claims:
         assert (claim.total is not None) == any(evidence.field == "total" for evidence in claim.evidence)
+
+
+def test_a_list_with_circles_for_bullets_is_read():
+    assert reply("The balance is £750.00.\n\n● Status\n○ The debt has been sold.").kind == "handed_over"
+
+
+@pytest.mark.parametrize(("figure", "decision"), [("999.00", "ignore"), ("750.00", "review")])
+def test_what_passes_for_our_own_letter_is_not_ignored_if_it_has_news(figure, decision):
+    echoed = f"Dear Sirs,\n\nThe balance is £{figure}. Please confirm the total now owed.\n\nRegards"
+
+    reading = reply(f"Your request has been received and logged.\n\n{echoed}", Auto_Submitted="auto-replied")
+
+    assert reading.decision == decision
+
+
+def test_a_debt_that_comes_by_a_bulk_mailer_before_its_inquiry_is_not_ignored():
+    body = "Mrs Ames owes a total of £750.00.\n\nUnsubscribe"
+
+    assert reply(body, [], "Ames", List_Unsubscribe="<mailto:out@post.example>").doubts == ["no_inquiry"]
+
+
+def test_a_rule_that_raises_is_told_of_and_a_person_reads_the_mail():
+    faults = []
+
+    reading = read(open_file(b"Subject: Hello\n\nText"), [], lambda stage: 1 / 0, tripped=faults.append)
+
+    assert (reading.doubts, [type(fault) for fault in faults]) == (["unreadable"], [ZeroDivisionError])

@@ -129,3 +129,37 @@ def test_what_is_said_of_all_accounts_holds_for_each():
     body = "Both were sold to Harrow Ltd.\n\n5501773492: balance £750.00\n5501990217: balance £50.00"
 
     assert reply(body, [INQUIRY, SECOND], "Jörg Vollmer").kind == "handed_over"
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        (".", {"A": "750.00", "B": "200.00"}),
+        (", and both have been sold.", {}),
+        (", but we have written it off.", {}),
+    ],
+)
+def test_the_words_of_a_sentence_about_two_accounts_count(more, expected):
+    body = f"The balance is £750.00 on account 5501773492 and £200.00 on account 5501990217{more}"
+
+    assert booked(reply(body, [INQUIRY, SECOND], "Vollmer")) == expected
+
+
+def test_a_given_name_that_is_one_letter_off_needs_a_reference():
+    asked, body = (
+        [INQUIRY.model_copy(update={"client_name": "Martin Vollmer"})],
+        f"Martina Vollmer\n\n{BALANCE}",
+    )
+
+    assert reply(body, asked, "Your client").doubts == ["other_person"]
+    assert booked(reply(body, asked, "5501773492")) == {"A": "750.00"}
+
+
+@pytest.mark.parametrize("host", ["zendesk.com", "onmicrosoft.com"])
+def test_two_customers_of_one_host_are_two_senders(host):
+    asked = [INQUIRY.model_copy(update={"creditor_email": f"help@quellbank.{host}"})]
+    own, other = (
+        reply(BALANCE, asked, "Jörg Vollmer", From=f"desk@{who}.{host}") for who in ("quellbank", "gym")
+    )
+
+    assert (booked(own), booked(other)) == ({"A": "750.00"}, {})

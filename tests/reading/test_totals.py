@@ -1,6 +1,6 @@
 import pytest
 
-from tests.reading.letters import booked, reply
+from tests.reading.letters import INQUIRY, booked, reply
 
 OWING_750 = [
     "Die Gesamtforderung beträgt 750,00 €. Zahlungen ohne Zeichen können nicht zugeordnet werden.",
@@ -130,3 +130,39 @@ def test_body_and_attachment_must_agree():
 
 def test_an_unread_attachment_may_hold_the_real_statement():
     assert reply("The balance is £750.00.", attach=b"PK\x03\x04\0\0\0").doubts == ["damaged"]
+
+
+@pytest.mark.parametrize("written", ["2 750 EUR", "2 750 Franken", "EUR 2 750", "CHF 2 750.-"])
+def test_a_space_marks_thousands_beside_any_currency(written):
+    assert booked(reply(f"Die Gesamtforderung beträgt {written}")) == {"A": "2750.00"}
+
+
+@pytest.mark.parametrize("written", ["£3k", "£1.5m", "EUR 3 thousand", "EUR 2 750 as of today"])
+def test_an_amount_is_never_booked_in_part(written):
+    assert reply(f"The total balance is {written}.").decision == "review"
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["Total balance: (£75.00)", "Total balance      (75.00 GBP)", "Saldo: 75,00 € H", "Saldo: 75,00 € Haben"],
+)
+def test_a_credit_as_accountants_write_it_is_no_debt(row):
+    assert reply(row).doubts == ["credit_balance"]
+
+
+def test_brackets_and_a_verb_make_no_credit():
+    for body in (
+        "The total balance (£750.00) is overdue.",
+        "Wir melden, dass wir eine Forderung von 750,00 € haben.",
+    ):
+        assert booked(reply(body)) == {"A": "750.00"}
+
+
+@pytest.mark.parametrize(
+    ("words", "currency", "month"),
+    [("$750.00", "USD", 2), ("$750.00", "AUD", 3), ("£750.00. We also take USD", "GBP", 3)],
+)
+def test_the_month_comes_first_only_beside_american_dollars(words, currency, month):
+    asked = INQUIRY.model_copy(update={"currency": currency})
+
+    assert reply(f"The balance as at 02/03/2026 is {words}.", [asked]).claims[0].as_of.month == month
