@@ -1,7 +1,7 @@
 """Entries in the ledger. None is ever changed: a correction is a new entry that replaces the old."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from uuid import UUID
 
@@ -27,7 +27,7 @@ _ADD = bookings.insert().returning(bookings)
 _ENTRIES = bookings.select().order_by(*LATEST_FIRST)
 _OF_A_JOB = _ENTRIES.where(bookings.c.job_id == sa.bindparam("job_id"))
 _IS_OWN = bookings.c.inquiry_id == sa.bindparam("inquiry_id")
-_OF_A_TWIN = sa.select(*bookings.c["kind", "total", "as_of"]).where(
+_OF_A_TWIN = sa.select(*bookings.c["kind", "total", "as_of", "received_at"]).where(
     _IS_OWN, bookings.c.message_id == sa.bindparam("message_id"), bookings.c.job_id != sa.bindparam("job_id")
 )
 _LAST_IBAN = (
@@ -174,5 +174,9 @@ def is_booked_from_twin(tx: sa.Connection, origin: Origin, kind: Kind, claim: Cl
         "message_id": storable(origin.message_id),
         "job_id": origin.job_id,
     }
-    statement = (kind, None if kind in SETTLEMENTS else claim.total, _as_of(claim, origin, by=None))
-    return statement in map(tuple, tx.execute(_OF_A_TWIN, same_mail))
+    statement = (kind, None if kind in SETTLEMENTS else claim.total)
+    return any(
+        (twin.kind, twin.total) == statement
+        and twin.as_of == _as_of(claim, replace(origin, received_at=twin.received_at), by=None)
+        for twin in tx.execute(_OF_A_TWIN, same_mail)
+    )

@@ -1,5 +1,8 @@
+from datetime import timedelta
+
 import pytest
 
+from app.jobs.tables import jobs
 from tests.support.casework import (
     BRUNO,
     IMKE,
@@ -263,11 +266,15 @@ def test_what_a_buyer_holds_besides_stays_a_debt_of_its_own(office, booked):
     assert [total for _, total in totals(office)] == ["1000.00", "300.00", "50.00"]
 
 
-def test_a_re_encoded_copy_of_a_mail_from_the_future_is_not_booked_again(office):
+@pytest.mark.parametrize("days_later", [0, 3])
+def test_a_re_encoded_copy_of_a_mail_from_the_future_is_not_booked_again(office, db, days_later):
     office.ask(HALDEN_DEBT)
     same = {"Date": "1 Mar 2062 09:00 +0000", "Message_ID": "<once@halden.example>"}
 
-    for subject in ("Your letter", "[EXTERNAL] Your letter"):
-        office.read(a_balance(HALDEN_DEBT, "EUR 5.00", subject=subject, **same))
+    office.receive(a_balance(HALDEN_DEBT, "EUR 5.00", subject="Your letter", **same))
+    with db.transaction() as tx:
+        tx.execute(jobs.update().values(created_at=jobs.c.created_at - timedelta(days=days_later)))
+    office.work()
+    office.read(a_balance(HALDEN_DEBT, "EUR 5.00", subject="[EXTERNAL] Your letter", **same))
 
     assert office.balances() == {"Q-1": ("5.00", 1)}
