@@ -1,8 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from app.db import alembic_config, migrate
 from app.schema import metadata
 from tests.support.processes import ROOT
 
@@ -28,3 +31,18 @@ def test_a_database_without_the_schema_names_the_remedy(processes, new_database)
 
     assert run.returncode == 1
     assert "sortroom migrate" in run.stderr
+
+
+def test_mail_from_before_the_daily_counts_is_counted(new_database):
+    url = new_database("template1")
+    command.upgrade(alembic_config(url), "0013")
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("""
+            INSERT INTO jobs (id, kind, status, payload) VALUES (gen_random_uuid(), 'reply', 'queued', '{}');
+            INSERT INTO replies SELECT id, '2026-03-01 23:30-02', 'booked', '', '', '', '', '' FROM jobs
+        """)
+
+        migrate(url)
+
+        counts = connection.execute("SELECT day::text, what, count FROM daily_counts").fetchall()
+    assert counts == [("2026-03-02", "booked", 1)]

@@ -1,8 +1,7 @@
-"""How the office stands. No figure here reads more of the history than the days that it covers."""
+"""How the office stands."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from datetime import UTC, date, datetime, time, timedelta
-from uuid import UUID
 
 import sqlalchemy as sa
 from fastapi import APIRouter
@@ -19,20 +18,10 @@ from app.ledger.trial import TrialReport
 from app.llm import quota
 from app.llm.quota import Quota
 from app.replies.accept import KIND
-from app.replies.tables import Outcome
+from app.replies.tables import AUTOMATIC, Outcome, daily_counts
 from app.settings import Settings
 
 DAYS = 30
-
-# Counting each stretch of the index is several times as quick as grouping its rows.
-_BY_DAY = sa.text(f"""
-    SELECT CAST(day AS date), wanted, (
-        SELECT count(*) FROM replies
-        WHERE outcome = wanted AND received_at >= day AND received_at < day + interval '1 day'
-    )
-    FROM generate_series(:since, :since + interval '{DAYS - 1} days', interval '1 day') AS day,
-         unnest(CAST(:outcomes AS text[])) AS wanted
-""")
 
 router = APIRouter(tags=["replies"])
 
@@ -64,8 +53,10 @@ class Overview(BaseModel):
 
 
 def overview(connection: sa.Connection, settings: Settings) -> Overview:
-    since = datetime.combine(datetime.now(UTC).date() - timedelta(days=DAYS - 1), time(), UTC)
-    days = _days(connection, since)
+    today = datetime.now(UTC).date()
+    dates = [today - timedelta(days=ago) for ago in reversed(range(DAYS))]
+    counts = _counts(connection, dates)
+    days = [Day(day=day, replies={outcome: counts[day, outcome] for outcome in Outcome}) for day in dates]
     totals = sum((Counter(day.replies) for day in days), Counter[Outcome]())
     waiting = sa.select(sa.func.count(), sa.func.min(reviews.c.created_at))
     open_reviews, oldest = connection.execute(waiting.where(reviews.c.resolved_at.is_(None))).one()
@@ -73,7 +64,9 @@ def overview(connection: sa.Connection, settings: Settings) -> Overview:
     return Overview(
         days=days,
         straight_through=Share(part=totals[Outcome.BOOKED], whole=totals.total() - totals[Outcome.IGNORED]),
-        corrected=_corrected(connection, since),
+        corrected=Share(
+            part=_corrected(connection, dates[0]), whole=sum(counts[day, AUTOMATIC] for day in dates)
+        ),
         open_reviews=open_reviews,
         oldest_review_at=oldest,
         last_mail_at=connection.scalar(last_mail.order_by(jobs.c.id.desc()).limit(1)),
@@ -97,29 +90,24 @@ def queue(connection: sa.Connection, kind: str | None = None) -> dict[Status, in
     return dict(zip(statuses, connection.execute(sa.select(*counts)).one(), strict=True))
 
 
-def _days(connection: sa.Connection, since: datetime) -> list[Day]:
-    counts: dict[date, dict[Outcome, int]] = defaultdict(dict)
-    for day, outcome, count in connection.execute(
-        _BY_DAY, {"since": since, "outcomes": [*map(str, Outcome)]}
-    ):
-        counts[day][Outcome(outcome)] = count
-    return [Day(day=day, replies=counts[day]) for day in sorted(counts)]
+def _counts(connection: sa.Connection, dates: list[date]) -> Counter[tuple[date, str]]:
+    row = daily_counts.c
+    sums = sa.select(row.day, row.what, sa.func.sum(row["count"])).group_by(row.day, row.what)
+    rows = connection.execute(sums.where(row.day.between(dates[0], dates[-1])))
+    return Counter({(day, what): int(count) for day, what, count in rows})
 
 
-def _corrected(connection: sa.Connection, since: datetime) -> Share:
-    # A job's id begins with its time, which makes `bookings_once` an index by date.
-    first_id = UUID(int=int(since.timestamp() * 1000) << 80)
-    automatic = sa.select(sa.func.count()).where(
-        bookings.c.booked_by.is_(None), bookings.c.job_id >= first_id
-    )
+def _corrected(connection: sa.Connection, since: date) -> int:
     later = bookings.alias()
     replaced = sa.select(later.c.replaces).where(
         later.c.replaces.is_not(None), later.c.booked_by.is_not(None)
     )
-    corrected = automatic.where(bookings.c.id == sa.any_(sa.func.array(replaced.scalar_subquery())))
-    return Share(
-        part=connection.execute(corrected).scalar_one(), whole=connection.execute(automatic).scalar_one()
+    corrected = sa.select(sa.func.count()).where(
+        bookings.c.id == sa.any_(sa.func.array(replaced.scalar_subquery())),
+        bookings.c.booked_by.is_(None),
+        bookings.c.received_at >= datetime.combine(since, time(), UTC),
     )
+    return connection.execute(corrected).scalar_one()
 
 
 @router.get("/overview")

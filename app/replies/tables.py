@@ -33,10 +33,21 @@ replies = sa.Table(
     sa.Column("subject", sa.Text, nullable=False),
     sa.Column("excerpt", sa.Text, nullable=False),
     sa.Column("words", TSVECTOR, nullable=False),
-    sa.Index("replies_by_day", "outcome", "received_at"),
     sa.Index("replies_by_outcome", "outcome", "job_id"),
     sa.Index("replies_by_kind", "kind", "outcome", "job_id"),
     sa.Index("replies_by_word", "words", sa.text(f"({TAGS})"), postgresql_using="gin"),
+)
+
+AUTOMATIC = "automatic"
+
+# Triggers on `replies` and `bookings` keep it. Each connection has its own rows, so none waits.
+daily_counts = sa.Table(
+    "daily_counts",
+    metadata,
+    sa.Column("day", sa.Date, primary_key=True),  # of arrival, in UTC
+    sa.Column("what", sa.Text, primary_key=True),  # replies of an outcome, or bookings that are `AUTOMATIC`
+    sa.Column("writer", sa.Integer, primary_key=True),
+    sa.Column("count", sa.BigInteger, nullable=False),
 )
 
 # For a client's export and erasure.

@@ -106,6 +106,25 @@ def test_the_overview_counts_its_days_and_what_a_person_corrected(office, db, ma
     assert after["last_mail_at"] > before["last_mail_at"]
 
 
+def test_the_daily_counts_follow_every_change_as_a_fresh_count_would(office, db, mails):
+    def check():
+        kept = office.get("/overview")
+        with db.transaction() as tx:
+            tx.exec_driver_sql("SELECT count_days_afresh()")
+        assert kept == office.get("/overview")
+        return sum(kept["days"][-1]["replies"].values()), kept["corrected"]["whole"]
+
+    (review,) = office.every("/reviews")
+    office.post(f"/reviews/{review['id']}/resolve", {"decision": "ignore", "kind": "unrelated"})
+    office.post(f"/jobs/{mails['booked']}/retry")
+    office.work()
+    assert check() == (3, 1)
+
+    client = an_inquiry()["client_reference"]
+    office.post(f"/clients/{client}/erasure", {"confirm": client})
+    assert check() == (2, 0)
+
+
 @pytest.mark.parametrize("more_settings", [{"trial_mode": True}])
 def test_the_trials_figure_appears_with_the_first_decision(office, console):
     office.ask()

@@ -11,6 +11,7 @@ _VERSION_TABLE = "alembic_version"
 _HOUSEKEEPING = {
     _VERSION_TABLE,
     "counters",
+    "daily_counts",
     "fingerprint_keys",
     "mailbox_bookmarks",
     "sign_in_attempts",
