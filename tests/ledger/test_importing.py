@@ -88,9 +88,9 @@ def test_repeating_an_import_that_was_cut_off_queues_what_it_left_behind(office,
 def test_an_import_that_commits_while_the_reply_is_being_read_is_not_missed(office, monkeypatch):
     read = handler.read
 
-    def read_during_an_import(*arguments):
+    def read_during_an_import(*arguments, **options):
         office.ask()
-        return read(*arguments)
+        return read(*arguments, **options)
 
     monkeypatch.setattr(handler, "read", read_during_an_import)
     job_id = office.receive(a_statement())
