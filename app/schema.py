@@ -2,7 +2,6 @@
 
 import app.api.accounts.tables
 import app.articles.tables
-import app.clients.tables
 import app.deliveries.tables
 import app.documents.tables
 import app.intake.tables

@@ -52,7 +52,7 @@ def import_(
         if not dry_run:
             with db.statements() as connection:
                 record(connection, "add_inquiries")
-        report = import_inquiries(db, tracked, rows.layout, dry_run=dry_run)
+        report = import_inquiries(db, tracked, rows.layout, dry_run=dry_run, row_of=rows.row_of)
     if report.read_again and not dry_run:
         wake_a_worker()
     (print_json if as_json else _show)(report)

@@ -36,8 +36,8 @@ class _Records:
     amendments: list[Amendment]
     tasks: list[Task]
     senders: dict[UUID | None, str]
-    dates: dict[UUID, date]
-    """Of the replies that opened a task."""
+    counter_offers: dict[UUID, date]
+    """The date of each reply that opened a task, and is still taken to propose other terms."""
 
 
 class _Said(NamedTuple):
@@ -75,13 +75,15 @@ def _records(tx: sa.Connection, ids: Sequence[str]) -> _Records:
     entries, every_task = bookings.history(tx, *ids), tasks.of(tx, ids)
     booked, reviewed = {entry.job_id for entry in entries} - {None}, {task.job_id for task in every_task}
     senders = tx.execute(sa.select(replies.c.job_id, replies.c.sender).where(replies.c.job_id.in_(booked)))
-    dates = tx.execute(sa.select(reviews.c.job_id, reviews.c.dated).where(reviews.c.job_id.in_(reviewed)))
+    kind = sa.func.coalesce(reviews.c.resolution, reviews.c.reading)["kind"].astext
+    countering = reviews.c.job_id.in_(reviewed) & (kind == Kind.COUNTER_OFFER)
+    dates = tx.execute(sa.select(reviews.c.job_id, reviews.c.dated).where(countering))
     return _Records(
         entries,
         amendments.of(tx, ids),
         every_task,
         senders={row.job_id: row.sender for row in senders},
-        dates={row.job_id: row.dated for row in dates},
+        counter_offers={row.job_id: row.dated for row in dates},
     )
 
 
@@ -115,7 +117,7 @@ def _debt(group: Group, records: _Records) -> Debt:
         **balance.model_dump(include=_FIGURES) if balance else {},
         source=source_of(balance) if balance else None,
         is_offered=bool(offers),
-        answer=_answer(offers, standing, own_tasks, records.dates),
+        answer=_answer(offers, standing, own_tasks, records.counter_offers),
         history=history,
         standing=[entry.id for entry in standing],
         amendments=changes,
@@ -151,7 +153,7 @@ def _answer(
     offers: Sequence[FiledInquiry],
     standing: Sequence[Booking],
     tasks: Sequence[Task],
-    dates: dict[UUID, date],
+    counter_offers: dict[UUID, date],
 ) -> Answer:
     """The one with the latest date, whenever it arrived, unless a new offer has gone out since."""
     said = [
@@ -160,9 +162,9 @@ def _answer(
         if one.kind in _ANSWERS
     ]
     said += [
-        _Said(dates.get(one.job_id, one.opened_at.date()), one.opened_at, one.inquiry_id, Answer.COUNTERED)
+        _Said(counter_offers[one.job_id], one.opened_at, one.inquiry_id, Answer.COUNTERED)
         for one in tasks
-        if one.kind is Kind.COUNTER_OFFER
+        if one.job_id in counter_offers
     ]
     offered_on = max((one.sent_at for one in offers if one.sent_at), default=date.min)
     outdated = {one.id for one in offers if one.sent_at and one.sent_at < offered_on}

@@ -45,6 +45,8 @@ def group(letters: Sequence[FiledInquiry], amendments: Sequence[Amendment]) -> l
     history, ids = _History(letters, amendments), {letter.id for letter in letters}
     groups: list[Group] = []
     for letter in sorted(letters, key=lambda one: (not account(one), *_in_order(one))):
+        if _is_a_blanket_offer(letter):
+            _join_as_told(groups)  # or two letters about one debt would pass for two debts
         fitting = [] if letter.same_debt_as in ids else _fitting(letter, groups, history)
         if len(fitting) > 1 and not account(letter):
             for debt in history.still_held(letter, fitting) or fitting:
@@ -64,6 +66,9 @@ class _History:
 
     def __init__(self, letters: Sequence[FiledInquiry], amendments: Sequence[Amendment]) -> None:
         self._handed_over = {one.inquiry_id for one in amendments if one.what is What.HANDED_OVER}
+        self._added_on = {
+            one.inquiry_id: one.amended_at.date() for one in amendments if one.what is What.ADDED
+        }
         self._versions = {letter.id: [letter] for letter in letters}
         for one in amendments:
             if one.before.keys() & _HOLDERS_FIELDS:
@@ -72,6 +77,9 @@ class _History:
 
     def versions(self, *letters: FiledInquiry) -> list[FiledInquiry]:
         return [version for letter in letters for version in self._versions[letter.id]]
+
+    def known_since(self, debt: Group) -> date:
+        return min(letter.sent_at or self._added_on.get(letter.id, date.min) for letter in debt.letters)
 
     def handed_over(self, *letters: FiledInquiry) -> list[FiledInquiry]:
         return [letter for letter in letters if letter.id in self._handed_over]
@@ -91,6 +99,10 @@ def _name(letter: FiledInquiry) -> str:
     return "".join(word for word in words if not _LEGAL_FORM.fullmatch(word)) or "".join(words)
 
 
+def _is_a_blanket_offer(letter: FiledInquiry) -> bool:
+    return letter.letter == "settlement_offer" and not account(letter)
+
+
 def _in_order(letter: FiledInquiry) -> tuple[bool, date, str]:
     return letter.letter == "settlement_offer", letter.sent_at or date.max, letter.id
 
@@ -107,7 +119,8 @@ def _fitting(letter: FiledInquiry, groups: Sequence[Group], history: _History) -
     creditor = creditor_key(letter)
     of_creditor = [debt for debt in groups if creditor in map(creditor_key, history.versions(*debt.letters))]
     if letter.letter == "settlement_offer":
-        return [debt for debt in of_creditor if debt.letters[0].creditor_reference or _has_request(debt)]
+        asked = [debt for debt in of_creditor if debt.letters[0].creditor_reference or _has_request(debt)]
+        return [debt for debt in asked if history.known_since(debt) <= (letter.sent_at or date.max)] or asked
     # The office's first letter to a new holder, whose reference it cannot know yet.
     held = history.still_held(letter, of_creditor)
     is_bought = len(held) == 1 and history.handed_over(*held[0].letters)
@@ -142,5 +155,5 @@ def _join_as_told(groups: list[Group]) -> None:
         other = next((debt for debt in groups if letter.same_debt_as in debt.ids), own)
         if other is not own:
             other.letters += own.letters
-            other.shared_offers += own.shared_offers
+            other.shared_offers += [one for one in own.shared_offers if one not in other.shared_offers]
             groups.remove(own)

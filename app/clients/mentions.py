@@ -94,6 +94,15 @@ def concern(tx: sa.Connection, job_id: UUID) -> Concern:
     return Concern(clients, perhaps=namesakes)
 
 
+def considered(tx: sa.Connection, job_id: UUID) -> set[str]:
+    """The clients that a reply was proposed for or once booked on. A person's reason may name them."""
+    reading = reading_of(tx, job_id)
+    booked = tx.scalars(sa.select(bookings.c.inquiry_id).where(bookings.c.job_id == job_id)).all()
+    return set(
+        _by_client(tx, [*booked, *(one.inquiry_id for one in (reading.candidates if reading else ()))])
+    )
+
+
 def reading_of(tx: sa.Connection, job_id: UUID) -> Reading | None:
     """A person's, or else Sortroom's. None if the reply has not been read."""
     said = sa.select(sa.func.coalesce(reviews.c.resolution, reviews.c.reading, jobs.c.result))

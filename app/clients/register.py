@@ -7,10 +7,9 @@ from pydantic import BaseModel, Field
 from sqlalchemy.dialects.postgresql import insert
 
 from app.api.paging import Page
-from app.clients.tables import holds
 from app.errors import NotFound
 from app.ledger.inquiries import NO_SUCH_INQUIRY, have_words
-from app.ledger.tables import inquiries
+from app.ledger.tables import holds, inquiries
 from app.reading.model import Inquiry
 
 

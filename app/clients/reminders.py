@@ -31,7 +31,7 @@ class Reminder(BaseModel):
 
 # Close to `grouping`, as far as SQL can say it. A reference without a digit names no account.
 _SAME_DEBT = """
-    alike.id IN (asked.id, asked.same_debt_as) OR alike.same_debt_as = asked.id
+    alike.id IN (asked.id, asked.same_debt_as) OR alike.same_debt_as IN (asked.id, asked.same_debt_as)
     OR alike.creditor_name = asked.creditor_name
        AND (alike.creditor_reference = asked.creditor_reference AND asked.creditor_reference ~ '[0-9]'
             OR asked.letter = 'settlement_offer' AND asked.creditor_reference !~ '[0-9]')

@@ -12,7 +12,7 @@ from app.reading.model import Inquiry
 
 
 def redactor(tx: sa.Connection, job_id: UUID, client: str, own: Sequence[Inquiry]) -> Redactor:
-    others = mentions.concern(tx, job_id).anyone - {client}
+    others = (mentions.concern(tx, job_id).anyone | mentions.considered(tx, job_id)) - {client}
     return Redactor([letter for other in others for letter in register.letters(tx, other)], own)
 
 
@@ -22,8 +22,9 @@ def file_to_send(tx: sa.Connection, client: str, by: str, action: str) -> File:
         for entry in debt.history:
             if entry.id not in debt.standing:  # it may have been booked on the wrong client
                 entry.evidence = []
-            elif entry.job_id:
-                entry.evidence = redactor(tx, entry.job_id, client, own).evidence(entry.evidence)
+            if entry.job_id:
+                redact = redactor(tx, entry.job_id, client, own)
+                entry.evidence, entry.why = redact.evidence(entry.evidence), entry.why and redact(entry.why)
             if debt.source and debt.source.booking_id == entry.id:
                 debt.source = file.source_of(entry)
     return found

@@ -10,8 +10,14 @@ from pydantic import BaseModel
 
 from app.ledger import inquiries, tables
 from app.ledger.tables import amendments
-from app.reading.keys import organisation
+from app.reading.keys import compact, organisation
 from app.reading.model import Inquiry
+
+_HANDOVERS_OF_THEIR_CLIENTS = sa.text("""
+    SELECT asked.id AS asked, sold.id, sold.creditor_email, sold.creditor_reference, before
+    FROM inquiries AS asked JOIN inquiries AS sold USING (client) JOIN amendments ON inquiry_id = sold.id
+    WHERE asked.id = ANY(:ids) AND what = 'handed_over'
+""")
 
 
 class What(StrEnum):
@@ -46,11 +52,13 @@ def of(tx: sa.Connection, inquiry_ids: Collection[str]) -> list[Amendment]:
     return [Amendment(**row) for row in tx.execute(query).mappings()]
 
 
-def has_handed_over(tx: sa.Connection, sender: str, debts: Mapping[str, Inquiry]) -> bool:
-    """Whether the sender held one of these claims once, and holds it no longer."""
+def has_handed_over(tx: sa.Connection, sender: str, letters: Mapping[str, Inquiry]) -> bool:
+    """Whether the sender no longer holds a debt that one of these letters may be about."""
     party = organisation(sender)
-    others = [one.id for one in debts.values() if party and organisation(one.creditor_email) != party]
-    return bool(others) and any(
-        one.what is What.HANDED_OVER and organisation(one.before["creditor_email"] or "") == party
-        for one in of(tx, others)
-    )
+    for sold in tx.execute(_HANDOVERS_OF_THEIR_CLIENTS, {"ids": list(letters)}) if party else ():
+        if organisation(sold.before["creditor_email"] or "") == party != organisation(sold.creditor_email):
+            account = compact(sold.before.get("creditor_reference") or sold.creditor_reference)
+            asked = compact(letters[sold.asked].creditor_reference)
+            if sold.id == sold.asked or asked in ("", account) or asked.isalpha():
+                return True
+    return False

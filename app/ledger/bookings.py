@@ -15,6 +15,7 @@ from app.reading.model import Claim, Evidence, Kind, Money
 
 BOOKABLE = (Kind.CLAIM_STATEMENT, Kind.NO_CLAIM, Kind.SETTLEMENT_ACCEPTED, Kind.SETTLEMENT_DECLINED)
 SETTLEMENTS = (Kind.SETTLEMENT_ACCEPTED, Kind.SETTLEMENT_DECLINED)
+UNDONE, DECISION_UNDONE = "undone by hand", "decision undone"  # the `why` of a reversal
 
 _later = bookings.alias("later")
 STANDS = bookings.c.kind.is_not(None) & ~sa.exists().where(_later.c.replaces == bookings.c.id)
@@ -30,9 +31,23 @@ _IS_OWN = bookings.c.inquiry_id == sa.bindparam("inquiry_id")
 _OF_A_TWIN = sa.select(*bookings.c["kind", "total", "as_of", "received_at"]).where(
     _IS_OWN, bookings.c.message_id == sa.bindparam("message_id"), bookings.c.job_id != sa.bindparam("job_id")
 )
+# Wider than the client's file would group them, as a doubt here only asks a person.
+_OF_THE_DEBT = sa.text("""
+    bookings.inquiry_id = ANY(ARRAY(
+        SELECT alike.id FROM inquiries AS asked JOIN inquiries AS alike USING (client)
+        WHERE asked.id = :inquiry_id AND (
+            coalesce(alike.same_debt_as, alike.id) IN (asked.id, asked.same_debt_as)
+            OR alike.id IN (asked.id, asked.same_debt_as)
+            OR plain(alike.creditor_reference) = plain(asked.creditor_reference)
+               AND asked.creditor_reference ~ '[0-9]'
+            OR alike.creditor_name = asked.creditor_name
+               AND (alike.creditor_reference !~ '[0-9]' OR asked.creditor_reference !~ '[0-9]')
+        )
+    ))
+""")
 _LAST_IBAN = (
     sa.select(bookings.c.iban)
-    .where(_IS_OWN, bookings.c.iban.is_not(None), STANDS)
+    .where(_OF_THE_DEBT, bookings.c.iban.is_not(None), STANDS)
     .order_by(bookings.c.id.desc())
     .limit(1)
 )
@@ -82,9 +97,10 @@ def add(
     by: str | None = None,
     why: str | None = None,
     replaces: int | None = None,
+    said_at: datetime | None = None,
 ) -> Booking:
-    """Without an `origin`, the entry rests on a person's word, and holds from now."""
-    now = datetime.now(UTC)
+    """Without an `origin`, the entry rests on a person's word, and holds from `said_at` or from now."""
+    now = said_at or datetime.now(UTC)
     states_balance = claim.total is not None and kind not in SETTLEMENTS
     figures = {"total", "currency", "principal", "interest", "costs", "payments"} if states_balance else set()
     entry = claim.model_dump(include={"inquiry_id", "iban", *figures}) | {
@@ -160,7 +176,7 @@ def reverse(tx: sa.Connection, entry: Booking, by: str, why: str, *, back_to: in
 
 
 def known_iban(tx: sa.Connection, inquiry_id: str) -> str | None:
-    """The account that was last booked for this claim, or confirmed by a person."""
+    """The account that was last booked, or confirmed by a person, on any letter about this debt."""
     iban: str | None = tx.scalar(_LAST_IBAN, {"inquiry_id": inquiry_id})
     return iban
 

@@ -10,7 +10,7 @@ from app.db import storable
 from app.deliveries.outbox import Outbox
 from app.errors import Conflict
 from app.ledger import announcing, bookings, inquiries
-from app.ledger.bookings import Booking, Origin
+from app.ledger.bookings import DECISION_UNDONE, UNDONE, Booking, Origin
 from app.ledger.figures import completed
 from app.reading.model import Claim, Inquiry, Kind, Money
 
@@ -18,7 +18,6 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500), 
 Words = Annotated[Text, StringConstraints(min_length=1)]
 
 _FIGURES = {"total", "currency", "principal", "interest", "costs", "payments", "iban", "as_of"}
-_UNDONE = "undone by hand"
 
 
 class Entry(BaseModel, extra="forbid"):
@@ -51,7 +50,9 @@ def correct(tx: sa.Connection, outbox: Outbox, booking_id: int, entry: Entry, by
     claim = completed(kind, Claim(inquiry_id=inquiry.id, **before | given), inquiry)
     now = claim.model_dump(include=_FIGURES) | {"kind": kind}
     claim.evidence = [one for one in wrong.evidence if now.get(one.field) == vars(wrong).get(one.field)]
-    corrected = bookings.add(tx, origin, kind, claim, by=by, why=entry.why, replaces=wrong.id)
+    corrected = bookings.add(
+        tx, origin, kind, claim, by=by, why=entry.why, replaces=wrong.id, said_at=wrong.received_at
+    )
     return _mirrored(tx, outbox, corrected)
 
 
@@ -59,12 +60,13 @@ def undo(tx: sa.Connection, outbox: Outbox, booking_id: int, by: str) -> Booking
     """A correction gives way to what it replaced. Any other entry is withdrawn."""
     entry, _, inquiry = _standing(tx, booking_id)
     history = {one.id: one for one in bookings.history(tx, inquiry.id)}
-    return _mirrored(tx, outbox, bookings.reverse(tx, entry, by, _UNDONE, back_to=_before(entry, history)))
+    return _mirrored(tx, outbox, bookings.reverse(tx, entry, by, UNDONE, back_to=_before(entry, history)))
 
 
 def _before(entry: Booking, history: dict[int, Booking]) -> int | None:
     """Undoing twice goes further back, and does not bring the correction in again."""
-    if entry.why == _UNDONE and entry.replaces and (restored := _before(history[entry.replaces], history)):
+    is_a_reversal = entry.why in (UNDONE, DECISION_UNDONE)
+    if is_a_reversal and entry.replaces and (restored := _before(history[entry.replaces], history)):
         return _before(history[restored], history)
     return entry.replaces
 

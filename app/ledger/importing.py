@@ -1,13 +1,14 @@
 """Take in a list of inquiries: good rows are stored, and each refused row is reported."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 import sqlalchemy as sa
 from pydantic import Field
 
 from app.db import Database
-from app.ledger import inquiries, rematching
+from app.ledger import inquiries, refiling, rematching
 from app.ledger.inquiry_list import Layout, Refusal
 from app.reading.model import Inquiry
 
@@ -29,37 +30,55 @@ class ImportReport(Layout):
 
 
 def import_inquiries(
-    db: Database, rows: Iterable[Inquiry | Refusal], layout: Layout, *, dry_run: bool = False
+    db: Database,
+    rows: Iterable[Inquiry | Refusal],
+    layout: Layout,
+    *,
+    dry_run: bool = False,
+    row_of: Callable[[str], int] = lambda inquiry_id: 0,
 ) -> ImportReport:
     """Each batch commits by itself, so that no booking waits for a long import. Running it again is safe."""
     report, rows = ImportReport(dry_run=dry_run, **dict(layout)), iter(rows)
+    moved_to: dict[str, set[str]] = defaultdict(set)
     while batch := list(islice(rows, BATCH)):
-        refused = [row for row in batch if isinstance(row, Refusal)]
-        report.refused_count += len(refused)
-        report.refused += refused[: LISTED_REFUSALS - len(report.refused)]
         with db.transaction() as tx:
-            _store(tx, {row.id: row for row in batch if isinstance(row, Inquiry)}, report)
+            reused = _store(tx, {row.id: row for row in batch if isinstance(row, Inquiry)}, report, moved_to)
+        refused = [row for row in batch if isinstance(row, Refusal)]
+        refused += [Refusal(row=row_of(inquiry_id), reason=refiling.REUSED_ID) for inquiry_id in reused]
+        report.refused_count += len(refused)
+        report.refused += sorted(refused, key=lambda one: one.row)[: LISTED_REFUSALS - len(report.refused)]
+    for old, (new, *others) in moved_to.items():
+        if not others:
+            with db.transaction() as tx:
+                refiling.close_file(tx, old, new)
     with db.transaction() as tx:
         rematch = rematching.count if dry_run else rematching.queue
         report.read_again = rematch(tx, list_changed=bool(report.created or report.updated))
     return report
 
 
-def _store(tx: sa.Connection, batch: dict[str, Inquiry], report: ImportReport) -> None:
+def _store(
+    tx: sa.Connection, batch: dict[str, Inquiry], report: ImportReport, moved_to: dict[str, set[str]]
+) -> list[str]:
+    """Returns the ids that it refuses."""
     # A plan made while the tables were small is kept, and would scan them again for every batch.
     tx.execute(sa.text("SET LOCAL enable_seqscan = off"))
-    known = {}
-    for inquiry_id, (stored, entered) in inquiries.entered(tx, batch).items():
-        known[inquiry_id] = stored
-        if kept := {name: vars(stored)[name] for name in entered}:
+    stored = inquiries.entered(tx, batch)
+    known = {inquiry_id: inquiry for inquiry_id, (inquiry, _) in stored.items()}
+    for inquiry_id in (reused := refiling.reused(tx, known, batch)):
+        del batch[inquiry_id], known[inquiry_id], stored[inquiry_id]
+    for inquiry_id, (inquiry, entered) in stored.items():
+        if kept := {name: vars(inquiry)[name] for name in entered}:
             report.entries_kept += any(vars(batch[inquiry_id])[name] != kept[name] for name in kept)
             batch[inquiry_id] = batch[inquiry_id].model_copy(update=kept)
     changed = [
         batch[inquiry_id] for inquiry_id in sorted(batch) if batch[inquiry_id] != known.get(inquiry_id)
     ]
     if not report.dry_run:
-        inquiries.save(tx, changed)
+        for old, new in refiling.save(tx, changed, known):
+            moved_to[old].add(new)
     created = len(batch) - len(known)
     report.created += created
     report.updated += len(changed) - created
     report.unchanged += len(batch) - len(changed)
+    return reused

@@ -13,7 +13,7 @@ from app.ledger import announcing, bookings, inquiries, learning, rematching, re
 from app.ledger.bookings import BOOKABLE
 from app.ledger.figures import completed
 from app.ledger.reviews import Review
-from app.reading.doubts import Doubt
+from app.reading.doubts import Doubt, about_whom
 from app.reading.model import Claim, Decision, Inquiry, Kind
 
 
@@ -43,7 +43,9 @@ def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Reso
 
     # A question or a bounce books nothing, but it still matters whom it is about.
     about = [Claim(inquiry_id=claim.inquiry_id) for claim in proposed if claim.inquiry_id in known]
-    decided = {"decision": decision, "kind": kind, "claims": claims or about, "reasons": [], "doubts": []}
+    # To close a mail without naming an inquiry confirms no guess, which would put it in that client's file.
+    doubts = [] if claims or resolution.claims else about_whom(review.reading)
+    decided = {"decision": decision, "kind": kind, "claims": claims or about, "reasons": [], "doubts": doubts}
     reading = review.reading.model_copy(update=decided)
     was_on_trial = review.reading.doubts == [Doubt.TRIAL.code]
     passed_trial = trial.is_unchanged(review.reading, reading) if was_on_trial else None
@@ -62,7 +64,9 @@ def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str) -> Review:
         inquiries.lock(tx, [entry.inquiry_id for entry in entries])
         if any(bookings.is_replaced(tx, entry) for entry in entries):
             raise Conflict("What this decision booked has been corrected since. Correct that entry instead.")
-        undone = [bookings.reverse(tx, one, by, "decision undone", back_to=one.replaces) for one in entries]
+        undone = [
+            bookings.reverse(tx, one, by, bookings.DECISION_UNDONE, back_to=one.replaces) for one in entries
+        ]
         announcing.mirror(tx, outbox, undone)
         learning.forget(tx, review_id)
     elif not review.postponed_until:

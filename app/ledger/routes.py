@@ -61,7 +61,7 @@ async def add_inquiries(ctx: Ctx, request: Request, query: Annotated[ImportQuery
 
     def take_in(file: IO[bytes]) -> ImportReport:
         with inquiry_list.opened(file, options) as rows:
-            return import_inquiries(ctx.db, rows, rows.layout, dry_run=query.dry_run)
+            return import_inquiries(ctx.db, rows, rows.layout, dry_run=query.dry_run, row_of=rows.row_of)
 
     bodies.allow(request, ctx.settings.max_upload_bytes)
     async with _uploaded(request) as file:

@@ -154,3 +154,13 @@ tasks = sa.Table(
     sa.UniqueConstraint("job_id", "inquiry_id", "kind"),
     sa.Index("tasks_open", "job_id", "id", postgresql_where=sa.text("closed_at IS NULL")),
 )
+
+# A client is the inquiries that share a reference, and has no row of their own, unless the file is held.
+holds = sa.Table(
+    "client_holds",
+    metadata,
+    sa.Column("client", sa.Text, primary_key=True),
+    sa.Column("why", sa.Text, nullable=False),
+    sa.Column("held_by", sa.Text, nullable=False),
+    sa.Column("held_at", Timestamp, nullable=False, server_default=sa.func.now()),
+)

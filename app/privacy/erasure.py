@@ -11,6 +11,7 @@ from app.api.accounts.tables import audit_entries
 from app.clients import mentions, register
 from app.clients.redacting import Redactor
 from app.clients.register import FiledInquiry
+from app.db import despite_contention
 from app.deliveries import mongodb, outbox
 from app.deliveries.outbox import Outbox
 from app.deliveries.tables import notices
@@ -25,6 +26,8 @@ from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Reading
 from app.replies.accept import KIND
 from app.replies.tables import replies
+
+_TRIES = 5
 
 
 class Erasure(BaseModel):
@@ -41,6 +44,15 @@ class Erasure(BaseModel):
 
 
 def erase(tx: sa.Connection, out: Outbox, client: str, *, dry_run: bool = False) -> Erasure:
+    def attempt() -> Erasure:
+        with tx.begin_nested():
+            return _erase(tx, out, client, dry_run)
+
+    # It locks inquiries to find their reviews, and a decision locks them the other way round.
+    return despite_contention(attempt, tries=_TRIES)
+
+
+def _erase(tx: sa.Connection, out: Outbox, client: str, dry_run: bool) -> Erasure:
     letters = register.letters(tx, client, lock=not dry_run)
     if register.hold_on(tx, client):
         raise Conflict("This file is held, and so cannot be erased. Release the hold first.")
@@ -115,6 +127,17 @@ def _erase_replies(tx: sa.Connection, found: Found, letters: Sequence[FiledInqui
         _redact(tx, job_id, letters)
     for job_id in (*found.unsure, *found.others):
         removal.rewrite(tx, job_id, lambda reading: _without(reading, ids))
+        _redact_reasons(tx, job_id, letters)
+
+
+def _redact_reasons(tx: sa.Connection, job_id: UUID, gone: Sequence[FiledInquiry]) -> None:
+    """Whoever chose another client for a reply may have said whose it is not."""
+    for entry in bookings.for_job(tx, job_id):
+        if entry.why:
+            redact = Redactor(gone, list(inquiries.by_id(tx, [entry.inquiry_id]).values()))
+            tx.execute(
+                tables.bookings.update().where(tables.bookings.c.id == entry.id).values(why=redact(entry.why))
+            )
 
 
 def _still_filed(tx: sa.Connection, job_ids: Collection[UUID]) -> set[UUID]:

@@ -9,7 +9,6 @@ import structlog
 from pydantic import BaseModel, Field
 
 from app.clients import mentions
-from app.clients.tables import holds
 from app.db import Database
 from app.deliveries import outbox
 from app.deliveries.tables import notices
@@ -17,7 +16,7 @@ from app.documents import accept as documents
 from app.documents.tables import leaves
 from app.jobs.states import Status
 from app.jobs.tables import job_files, jobs
-from app.ledger.tables import bookings, reviews, tasks
+from app.ledger.tables import bookings, holds, reviews, tasks
 from app.privacy import removal
 from app.replies import accept as replies
 from app.settings import Settings

@@ -66,5 +66,9 @@ def doubted(reading: Reading, doubt: Doubt) -> Reading:
 
 def is_only_a_guess(reading: Reading) -> bool:
     """Whether the proposed inquiries may be the wrong client's."""
-    about_whom = (Doubt.WEAK_MATCH, Doubt.EVIDENCE_DISAGREES, Doubt.OTHER_PERSON)
-    return any(doubt.code in reading.doubts for doubt in about_whom)
+    return bool(about_whom(reading))
+
+
+def about_whom(reading: Reading) -> list[str]:
+    unsure = (Doubt.WEAK_MATCH, Doubt.EVIDENCE_DISAGREES, Doubt.OTHER_PERSON)
+    return [doubt.code for doubt in unsure if doubt.code in reading.doubts]

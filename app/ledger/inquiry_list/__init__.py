@@ -71,6 +71,9 @@ class InquiryList:
                 row = Refusal(row=record.row, reason=reason)
             yield row
 
+    def row_of(self, inquiry_id: str) -> int:
+        return self._ids.rows(inquiry_id)[0]
+
     def _see_id(self, record: Record) -> None:
         with suppress(BadCell):
             key, content = texts.reference(record.cells.get("id", "")), hash(frozenset(record.cells.items()))
