@@ -11,7 +11,27 @@ from app.formats.model import Document, Line, Mail, Page, Unread
 
 _WROTE = r"wrote|writes|schrieb|geschrieben|a écrit"
 _WROTE += r"|escribió|ha scritto|schreef|skrev|napisał|escreveu|написал|пишет"
-_ATTRIBUTION = re.compile(rf"(?=.*[\d@]).*\b(?:{_WROTE})\b.{{0,160}}:$|(?:zitat von|quoting) .*@.*:$", re.I)
+_MAY_ATTRIBUTE = re.compile(
+    rf"(?=.*[\d@]).*\b(?:{_WROTE})\b.{{0,160}}:$|(?:zitat von|quoting) .*@\S+:$", re.I
+)
+# The orders in which mail programs put the date, the name and the verb.
+_SHAPE = re.compile(
+    rf".*\b(?!geschrieben)(?:{_WROTE})(?:\(\w\))? ?:$|.*\bhat .* geschrieben:$|(?:zitat von|quoting) "
+    rf"|(?:am|op|den|\d).*\d.* (?!geschrieben)(?:{_WROTE}) |.* (?:{_WROTE}) (?:am|on|op|den) .*\d\S*( \w+)?:$",
+    re.I,
+)
+_PROSE = re.compile(
+    r"^(?:As|We|Wie|Wir|Ich)\b|\b(?:we|us|our|I|wir|ich|uns|unser\w*|mir|Ihnen|follows|following)\b"
+    r"|[Ff]olgendes:$|schrieb (?:der|die|das|Ihre?) "
+)
+_ADDRESS = re.compile(r"\S+@\S+")
+_DATE = re.compile(r"\d[./]\d\d?[./]\d\d|\b20\d\d\b")
+_TIME = re.compile(r"\d:\d\d|\bum \d\d?\.\d\d")
+# A date alone is no proof, unless all the rest is a name.
+_NO_NAME = re.compile(
+    rf"\b(?!(?:{_WROTE}|am|an|der|für|hat|und|von|and|for|of|on|[a-z])\b)[a-zäöü]"
+    r"|\b(?:Herr|Frau|Mrs?|Ms|Unsere?|Ihre?|Our|Your|Der|Die|Das|The)\b"
+)
 _ATTRIBUTION_START = re.compile(r"(?:on|am|le|el|il|op|den)\s.*\d", re.I)
 _DATED_ADDRESS = re.compile(r"\d.{5,50}\d:\d\d.*<\S+@\S+>:$")
 DIVIDER = re.compile(
@@ -24,6 +44,7 @@ FORWARD = re.compile(r"forwarded message|weitergeleitete\w* (?:nachricht|e-mail)
 FROM = re.compile(r"\*?(?:from|von|de|fra|van|da|från)\s?:", re.I)
 SENT = re.compile(r"\*?(?:sent|gesendet|envoyé|sendt|verzonden|date|datum|dato)\s?:", re.I)
 _TO = re.compile(r"\*?(?:to|an|à|til|aan|subject|betreff|objet|emne)\s?:", re.I)
+AMOUNT = re.compile(r"\d,\d\d(?![.,]?\d)|(?:[€$£]|EUR|CHF|GBP) ?\d|\d ?(?:€|EUR|Euro|CHF|GBP)")
 _RULE = re.compile(r"[-_=\s]*$")
 _LONGEST_MARKER = 300
 
@@ -45,6 +66,8 @@ def split(lines: Sequence[Line]) -> tuple[list[Line], str]:
             if following in quoted:  # Marked line by line, so answers may stand between and below.
                 quoted.update(range(number, number + length))
                 continue
+            if not _is_a_programs(" ".join(texts[number : number + length])):
+                continue
         elif not DIVIDER.match(text) and not _starts_header_block(texts, number):
             continue
         quoted.update(range(number, len(texts)))
@@ -56,16 +79,31 @@ def split(lines: Sequence[Line]) -> tuple[list[Line], str]:
 
 
 def _attribution(texts: Sequence[str], number: int) -> int:
-    """How many lines an "On Monday, someone wrote:" takes from here, if it is one."""
+    """How many lines an "On Monday, someone wrote:" takes from here, if it may be one."""
     text = texts[number]
-    if text.endswith(":") and (_ATTRIBUTION.match(text) or _DATED_ADDRESS.match(text)):
+    if text.endswith(":") and (_MAY_ATTRIBUTE.match(text) or _DATED_ADDRESS.match(text)):
         return 1
-    if _ATTRIBUTION_START.match(text) and not text.endswith("."):
+    if _ATTRIBUTION_START.match(text) and not text.endswith(".") and not AMOUNT.search(text):
         for length in (2, 3):
             wrapped = texts[number : number + length]
-            if all(wrapped) and _ATTRIBUTION.match(" ".join(wrapped)):
+            if not all(wrapped) or _starts_anew(wrapped[-1]):
+                break
+            if _MAY_ATTRIBUTE.match(" ".join(wrapped)):
                 return length
     return 0
+
+
+def _starts_anew(text: str) -> bool:
+    """Whether it has a date of its own, and so is not the rest of the line above."""
+    return bool(_ATTRIBUTION_START.match(text) or _DATE.search(text))
+
+
+def _is_a_programs(attribution: str) -> bool:
+    """People also write "As we wrote on 3 May, add this:", and what follows that is their own."""
+    words = _ADDRESS.sub("@", attribution.removesuffix(":")) + ":"
+    if _PROSE.search(words) or not (_SHAPE.match(words) or _DATED_ADDRESS.match(attribution)):
+        return False
+    return "@" in words or bool(_TIME.search(words)) or not _NO_NAME.search(words)
 
 
 def _starts_header_block(texts: Sequence[str], number: int) -> bool:
