@@ -1,7 +1,7 @@
 """Put a mail together, so that a forwarded reply is read and matched like a direct one.
 
 A mail inside a mail may also be the office's own letter, sent back. It is known by coming from where the
-outer mail went, and counts as quoted history.
+outer mail went, and counts as quoted history. Or it is only enclosed in a reply, and counts as an attachment.
 """
 
 import re
@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from app.formats import headers, limits, quoting
-from app.formats.model import Cell, Document, Found, Line, Mail, Page, Unread
+from app.formats.model import Cell, Deferred, Document, Found, Line, Mail, Page, Unread
 
 # Possessive and bounded: a row of stars can be cut into tags in endlessly many ways.
 _TAGS = r"(?:(?:\[[^\]]{0,30}\]|\*++[^*]{1,30}\*++|\*{2,}+|extern(?:al)?:)\s*+){0,8}"
@@ -51,20 +51,59 @@ _BLOCK_LINES = 16
 def assemble(envelope: Mail, lines: Sequence[Line], found: Found, unread: Unread | None = None) -> Mail:
     documents = tuple(one for one in found if isinstance(one, Document))
     mail = _with_words(replace(envelope, attachments=documents), lines, unread)
-    forwarded = []
+    forwarded, enclosed = [], []
     for inner in (one for one in found if isinstance(one, Mail)):
         if _is_sent_back(inner, envelope):
             ids = (*mail.thread_ids, inner.message_id) if inner.message_id else mail.thread_ids
             mail = replace(mail, thread_ids=ids, quoted=f"{mail.quoted}\n{inner.body.text}".strip())
-        else:
+        elif _is_forwarded(inner, mail):
             forwarded.append(inner)
+        else:
+            enclosed += _as_attachments(inner)
+    mail = replace(mail, attachments=(*mail.attachments, *enclosed))
     if not forwarded:
         return mail
     first, *others = forwarded
     more = (
         Document(other.subject or "message.eml", other.body.pages, Unread.SEVERAL_MAILS) for other in others
     )
+    if mail.body.text.strip() or _states_something(mail):  # A receipt is ignored, and these must not be.
+        first = replace(first, report="")
     return _merged(mail, replace(first, attachments=(*first.attachments, *more)))
+
+
+def _is_forwarded(inner: Mail, outer: Mail) -> bool:
+    """Whether the inner mail is the reply, so that its sender and date count."""
+    if _is_at(outer.sender, outer.recipients):
+        return True
+    is_announced = not outer.sender or bool(_FORWARD_SUBJECT.match(outer.subject))
+    if _states_something(outer):
+        return is_announced and _states_something(inner) and not _is_at(inner.sender, [outer.sender])
+    if not outer.body.text.strip():
+        return True
+    is_cover_note = _states_something(inner) and not _REPLY_SUBJECT.match(outer.subject)
+    return not inner.report and (is_announced or is_cover_note)
+
+
+def _states_something(mail: Mail) -> bool:
+    """A file counts whether or not its pages were read, so that attachments always get the same order."""
+    files = (one for one in mail.attachments if not one.decorative)
+    has_file = any(one.pages or one.unread or isinstance(one, Deferred) for one in files)
+    return has_file or bool(quoting.AMOUNT.search(mail.body.text))
+
+
+def _as_attachments(inner: Mail) -> list[Document]:
+    lines = (
+        Line((Cell(inner.subject),)),
+        Line(),
+        *(line for page in inner.body.pages for line in page.lines),
+    )
+    is_receipt = inner.report == "disposition-notification"
+    pages = () if is_receipt else (Page(lines),)
+    return [
+        Document(inner.subject or "message.eml", pages, inner.body.unread, is_receipt),
+        *inner.attachments,
+    ]
 
 
 def _with_words(mail: Mail, lines: Sequence[Line], unread: Unread | None, depth: int = 0) -> Mail:

@@ -19,6 +19,12 @@ OURS = mail(
 THEIRS = mail(
     "Offen sind 5,00 EUR.", {"a.pdf": pdf()}, In_Reply_To=ASKED, Date="Thu, 1 Jan 2026 10:00:00 +0000"
 )
+TODAY = "Mon, 9 Nov 2026 10:00:00 +0000"
+RECEIPT = (
+    b"From: post@bank.example\nSubject: Gelesen\nDate: Thu, 1 Jan 2026 10:00:00 +0000\n"
+    b"Auto-Submitted: auto-replied\nContent-Type: multipart/report; boundary=r\n\n"
+    b"--r\n\nGelesen.\n--r\nContent-Type: message/disposition-notification\n\nDisposition: displayed\n--r--\n"
+)
 BLOCKS = {
     "outlook": "________\nVon: Bank <{sender}>\nGesendet: Donnerstag, 1. Januar 2026 10:00\nAn: Rat\n"
     "Betreff: AW: Anfrage\n\n{words}",
@@ -125,3 +131,38 @@ def test_encrypted_mail_says_so():
 
     assert open_file(mail("", {"smime.p7m": enveloped})).attachments[0].unread is Unread.ENCRYPTED
     assert open_file(mail("-----BEGIN PGP MESSAGE-----\nabc")).body.unread is Unread.ENCRYPTED
+
+
+@pytest.mark.parametrize("subject", ["AW: Anfrage", "Akte 7", "WG: Anfrage"])
+@pytest.mark.parametrize(
+    "enclosed",
+    [RECEIPT, THEIRS, mail("Keine Antwort.", From="jo@shop.example", To="post@bank.example")],
+    ids=["receipt", "own earlier mail", "third party"],
+)
+@pytest.mark.parametrize("files", [{}, {"a.pdf": pdf()}], ids=["in the body", "attached"])
+def test_a_statement_stays_its_senders_whatever_mail_is_attached(subject, enclosed, files):
+    body = "" if files else "Offen sind 7,00 EUR."
+
+    opened = open_file(mail(body, files, [enclosed], Subject=subject, Date=TODAY))
+
+    assert (opened.sender, opened.date.date()) == ("post@bank.example", date(2026, 11, 9))
+    assert (opened.report, opened.headers, opened.body.text) == ("", {}, body)
+
+
+def test_a_mail_that_is_enclosed_in_an_answer_is_read_as_an_attachment():
+    opened = open_file(mail("Das ist erledigt.", enclosed=[THEIRS], Date=TODAY))
+
+    *_, words, letter = opened.attachments
+    assert opened.date.date() == date(2026, 11, 9)
+    assert ("Offen sind 5,00 EUR." in words.text, rows(letter)) == (True, LETTER)
+
+
+def test_a_client_may_forward_a_statement_under_any_subject():
+    opened = open_file(mail("Zur Akte.", enclosed=[THEIRS], From="klient@home.example", Subject="Post"))
+
+    assert (opened.sender, opened.date.date()) == ("post@bank.example", date(2026, 1, 1))
+
+
+@pytest.mark.parametrize(("note", "report"), [("", "disposition-notification"), ("Sie rief an.", "")])
+def test_a_forwarded_receipt_is_a_report_only_without_a_note(note, report):
+    assert open_file(mail(note, enclosed=[RECEIPT], From="k@office.example")).report == report
