@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from app.formats import forwards, headers, html, limits, parts, quoting, spool, text
 from app.formats.model import Document, Found, Line, Mail, Page, Unread, Unreadable, WrappedBody
-from app.formats.opener import Opener
+from app.formats.opener import Opener, format_of
 from app.formats.parts import Part
 
 _MACHINE_HEADERS = (
@@ -84,14 +84,17 @@ class Contents:
 
     def attach(self, data: bytes, name: str, charset: str | None = None) -> None:
         for one in self.opener.open(data, name, charset):
-            if isinstance(one, WrappedBody):
+            if not isinstance(one, WrappedBody):
+                self.found.append(one)
+            elif format_of(data) == "winmail" or not any(line.cells for line in self.lines):
                 # Outlook sends a plain copy of the body beside the wrapped one.
                 plain, rich = Contents(self.opener, self.lines), Contents(self.opener)
                 rich.add_body(one)
                 self.lines, self.unread = [], self.unread or one.unread
                 self.add_versions(plain, rich)
-            else:
-                self.found.append(one)
+            elif one.text.strip() or one.unread:
+                own = quoting.split([line for page in one.pages for line in page.lines])[0]
+                self.found.append(Document(name, (Page(tuple(own)),), one.unread))
 
     def unwrapped(self) -> Found:
         """Left for the mail around the wrapping to put together, as only that knows who wrote to whom."""

@@ -91,9 +91,7 @@ class Opener:
     def _open(self, data: bytes, name: str, charset: str | None) -> Found:
         if not data:
             raise Unreadable(Unread.DAMAGED)
-        start = data[:20_000]
-        matches = (module for module, signature in _READERS.items() if signature.match(start))
-        module = "mime" if parts.is_mail(data) else next(matches, None)
+        module = format_of(data)
         if module is None:
             return [_text(data, name, charset, is_deferred="text" in self.defers)]
         if module != "mime" and not self.in_child:
@@ -101,6 +99,13 @@ class Opener:
             raise Unreadable(Unread.UNSUPPORTED)
         found: Found = resolve_name(f"app.formats.{module}:read")(data, name, self)
         return found
+
+
+def format_of(data: bytes) -> str | None:
+    """The name of the module that reads it. Text has none."""
+    start = data[:20_000]
+    matches = (module for module, signature in _READERS.items() if signature.match(start))
+    return "mime" if parts.is_mail(data) else next(matches, None)
 
 
 def _text(data: bytes, name: str, charset: str | None, is_deferred: bool) -> Document:

@@ -5,7 +5,7 @@ from asn1crypto import cms
 
 from app.formats.files import open_file
 from app.formats.model import Unread
-from tests.formats.builders import LETTER, mail, msg, pdf, rows, signed, winmail
+from tests.formats.builders import LETTER, mail, msg, pdf, rows, signed, winmail, zipped
 
 ASKED = "<asked@office.example>"
 OURS = mail(
@@ -166,3 +166,14 @@ def test_a_client_may_forward_a_statement_under_any_subject():
 @pytest.mark.parametrize(("note", "report"), [("", "disposition-notification"), ("Sie rief an.", "")])
 def test_a_forwarded_receipt_is_a_report_only_without_a_note(note, report):
     assert open_file(mail(note, enclosed=[RECEIPT], From="k@office.example")).report == report
+
+
+@pytest.mark.parametrize("pack", [bytes, lambda data: zipped({"a.p7m": data})], ids=["bare", "zipped"])
+def test_a_signed_attachment_does_not_replace_the_body(pack):
+    letter = signed(b"Content-Type: text/plain\n\nOffen waren 9,00 EUR.\n> 900,00 EUR")
+
+    opened = open_file(mail("Offen sind 5,00 EUR.", {"a.p7m": pack(letter)}))
+
+    last = opened.attachments[-1]
+    assert opened.body.text == "Offen sind 5,00 EUR."
+    assert (last.name, last.text) == ("a.p7m", "Offen waren 9,00 EUR.")
