@@ -19,7 +19,7 @@ _large_mail = threading.Lock()
 
 
 def open_file(data: Content, name: str = "") -> Mail:
-    """Open a raw mail or a bare letter. `name` is only for showing: the format is told by content.
+    """Open a raw mail or a bare letter. The format is told by content, though `name` may mark a logo.
 
     Raises ConnectionError where the machine is at fault and not the file, so that it is tried again.
     """

@@ -18,7 +18,12 @@ pi_heif.register_heif_opener(thumbnails=False, decode_threads=1)
 Image.MAX_IMAGE_PIXELS = None  # Ours is checked once a JPEG has been told to decode smaller.
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "GIF", "BMP", "WEBP", "JPEG2000", "AVIF")
-_LOGO_NAME = re.compile(r"logo|signat|banner|icon|badge|footer|facebook|linkedin|instagram|twitter", re.I)
+_LOGO_NAME = re.compile(
+    r"(?:logo|signature?|banner|badge|footer|(?<![^\W\d_])(?:fav)?icon|facebook|linked ?in|instagram|twitter)"
+    r"s?(?![^\W\d_])",
+    re.I,
+)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _AMOUNT = re.compile(r"\d[.,]\d\d(?![.,]?\d)|[€$£]\s?\d|\d\s?(?:€|EUR|CHF)")
 _ICON_SIDE, _STRIP_SIDE, _PAGE_SIDE = 250, 24, 400
 _LOGO_BYTES = 100_000
@@ -105,14 +110,20 @@ def _read_frame(
 def _is_small(picture: Image.Image) -> bool:
     """Too small for a page, or a banner. A letter's thumbnail is neither: it is upright."""
     width, height = picture.size
-    if picture.format == "TIFF" or (height > 1.25 * width and width > _ICON_SIDE):
+    if picture.format == "TIFF" or _is_shaped_like_a_page(picture):
         return False
     return min(width, height) < _PAGE_SIDE or (height < 2 * _PAGE_SIDE and width > 1.8 * height)
 
 
+def _is_shaped_like_a_page(picture: Image.Image) -> bool:
+    return picture.height > 1.25 * picture.width and picture.width > _ICON_SIDE
+
+
 def _is_plainly_decoration(picture: Image.Image, name: str, size: int) -> bool:
     short, long = sorted(picture.size)
-    is_named_so = bool(_LOGO_NAME.search(name)) and size < _LOGO_BYTES and short < 2 * _PAGE_SIDE
+    own_name = _CAMEL_HUMP.sub(" ", name.rpartition("/")[2])  # Without that of the archive around it.
+    may_be_a_logo = size < _LOGO_BYTES and short < 2 * _PAGE_SIDE and not _is_shaped_like_a_page(picture)
+    is_named_so = may_be_a_logo and bool(_LOGO_NAME.search(own_name))
     if long < _ICON_SIDE or short < _STRIP_SIDE or is_named_so:
         return True
     return _is_small(picture) and long < ocr.LONG_SIDE and scans.is_colourful(picture)

@@ -136,3 +136,21 @@ def test_a_tesseract_that_fails_is_the_machines_fault():
 )
 def test_past_a_limit_nothing_is_scanned(build, no_tesseract):
     assert only(build()).unread is Unread.TOO_LARGE
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "is_decoration"),
+    [
+        ("Rubicon_Forderung.png", (700, 600), False),
+        ("Logopaedie_Rechnung.png", (700, 600), False),
+        ("Designated_account.png", (700, 600), False),
+        ("Logo Inkasso.zip/Forderung.png", (700, 600), False),
+        ("signature_page.png", (740, 1040), False),
+        ("Firmenlogo2.png", (700, 600), True),
+        ("LogoNeu.png", (700, 600), True),
+        ("mailIcon.png", (700, 600), True),
+        ("E-Mail-SIGNATUR.png", (700, 600), True),
+    ],
+)
+def test_only_a_whole_word_of_its_own_name_makes_a_picture_a_logo(name, size, is_decoration, no_tesseract):
+    assert only(saved(picture().resize(size), "PNG"), name).decorative == is_decoration
