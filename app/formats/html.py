@@ -49,17 +49,19 @@ class _Writer:
     def __init__(self) -> None:
         self.lines: list[Line] = []
         self._words: list[str] = []
+        self._is_verbatim = False
 
     def visit(self, node: LexborNode) -> None:
-        if node.tag == "-text":
+        if node.tag == "-text" and self._is_verbatim:
+            self._verbatim(node.text_content or "")
+        elif node.tag == "-text":
             self._words.append(re.sub(r"[ \t\r\n]+", " ", node.text_content or ""))
         elif node.tag in _UNSEEN or _HIDDEN.search(node.attributes.get("style") or ""):
             return
         elif node.tag == "br":
             self.end_line(even_if_empty=True)
         elif node.tag == "pre":
-            self.end_line()
-            self.lines += text.to_lines(node.text())
+            self._preformatted(node)
         elif node.tag == "tr" and _is_data_row(node):
             self._row(node)
         elif node.tag in _PARAGRAPHS or node.tag in _BLOCKS:
@@ -68,9 +70,22 @@ class _Writer:
             self._children(node)
 
     def end_line(self, even_if_empty: bool = False) -> None:
-        words, self._words = text.clean("".join(self._words)).strip(), []
-        if words or even_if_empty:
-            self.lines.append(text.to_line(words))
+        words, self._words = text.clean("".join(self._words)), []
+        if words.strip() or even_if_empty:
+            self.lines.append(text.to_line(words if self._is_verbatim else words.strip()))
+
+    def _preformatted(self, node: LexborNode) -> None:
+        self.end_line()
+        was_verbatim, self._is_verbatim = self._is_verbatim, True
+        self._block(node)
+        self._is_verbatim = was_verbatim
+
+    def _verbatim(self, words: str) -> None:
+        first, *others = words.split("\n")
+        self._words.append(first)
+        for line in others:
+            self.end_line(even_if_empty=True)
+            self._words.append(line)
 
     def _children(self, node: LexborNode) -> None:
         for child in node.iter(include_text=True):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from app.formats.files import open_chunks, open_file
 from app.formats.model import Unread
-from tests.formats.builders import LETTER, mail, pdf, rows
+from tests.formats.builders import LETTER, cell, mail, pdf, rows
 
 HEAD = b"From: A <a@b.example>\nSubject: Hi\n"
 
@@ -111,3 +111,12 @@ def test_a_short_letter_with_a_comma_on_each_line_is_no_table():
     letter = b"Dear Sirs, hello\nThe balance is EUR 1,250.40"
 
     assert "1,250.40" in open_file(letter, "letter.txt").body.text
+
+
+def test_preformatted_html_keeps_its_breaks_and_columns_and_drops_what_is_struck_out():
+    opened = open_file(
+        b"<html><pre>Seite 1<br>849,36 <s>999,00</s>\n\n  <b>Zinsen</b>   1,00<div>2,00</div></pre>"
+    )
+
+    assert rows(opened.body) == [["Seite 1"], ["849,36"], ["Zinsen", "1,00"], ["2,00"]]
+    assert cell(opened.body, "Zinsen").left == 2
