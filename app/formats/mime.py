@@ -76,11 +76,13 @@ class Contents:
         self.lines += [line for page in body.pages for line in page.lines]
         self.unread = self.unread or body.unread
 
-    def add_versions(self, plain: "Contents", rich: "Contents") -> None:
+    def add_versions(self, *versions: "Contents") -> None:
         """The plainest version marks its quotations best, so it is read unless a richer one says more."""
+        plain, rich = versions[0], versions[-1]
         chosen = rich if _says_more(rich.lines, plain.lines) else plain
         self.lines += chosen.lines
-        self.unread = self.unread or chosen.unread
+        # Nobody knows whether a richer version that could not be read says more.
+        self.unread = self.unread or next((one.unread for one in (chosen, *versions[1:]) if one.unread), None)
 
     def attach(self, data: bytes, name: str, charset: str | None = None) -> None:
         for one in self.opener.open(data, name, charset):
@@ -90,7 +92,7 @@ class Contents:
                 # Outlook sends a plain copy of the body beside the wrapped one.
                 plain, rich = Contents(self.opener, self.lines), Contents(self.opener)
                 rich.add_body(one)
-                self.lines, self.unread = [], self.unread or one.unread
+                self.lines = []
                 self.add_versions(plain, rich)
             elif one.text.strip() or one.unread:
                 own = quoting.split([line for page in one.pages for line in page.lines])[0]
@@ -118,7 +120,7 @@ class Contents:
                 versions.append(Contents(self.opener, found=self.found))
                 versions[-1].collect(child)
             worded = [version for version in versions if version.lines or version.unread] or versions
-            self.add_versions(worded[0], worded[-1])
+            self.add_versions(*worded)
         else:
             for child in islice(chain([first], children), limits.PARTS):
                 self.collect(child)

@@ -120,3 +120,12 @@ def test_preformatted_html_keeps_its_breaks_and_columns_and_drops_what_is_struck
 
     assert rows(opened.body) == [["Seite 1"], ["849,36"], ["Zinsen", "1,00"], ["2,00"]]
     assert cell(opened.body, "Zinsen").left == 2
+
+
+@pytest.mark.parametrize("last", [b"", b"--b\nContent-Type: text/html\n\n<p>Danke\n"], ids=["last", "middle"])
+def test_a_plain_stub_does_not_hide_that_the_html_was_too_large(last):
+    versions = b"--b\n\nDanke\n--b\nContent-Type: text/html\n\n" + b"<b></b>" * 21_000 + b"\n" + last
+
+    opened = open_file(HEAD + b"Content-Type: multipart/alternative; boundary=b\n\n" + versions)
+
+    assert (opened.body.text, opened.body.unread) == ("Danke", Unread.TOO_LARGE)
