@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
-from app.formats import limits
+from app.formats import limits, text
 from app.formats.model import Unread, Unreadable
 
 
@@ -21,8 +21,15 @@ class _Builder(TreeBuilder):
 def parse(data: bytes) -> Element:
     if len(data) > limits.XML_BYTES:
         raise Unreadable(Unread.TOO_LARGE)
+    try:
+        return _tree(data.lstrip())
+    except (LookupError, ValueError):  # It declares a charset that the parser does not know, such as "ANSI".
+        return _tree(text.decode(data).lstrip())
+
+
+def _tree(source: bytes | str) -> Element:
     parser = XMLParser(target=_Builder())
-    parser.feed(data.lstrip())
+    parser.feed(source)
     root: Element = parser.close()
     return root
 

@@ -12,12 +12,13 @@ from PIL import Image
 from app.formats import invoices, layout, limits, ocr, pdf_text, scans, text
 from app.formats.layout import Word
 from app.formats.model import Box, Deferred, Document, Found, Page, Unread, Unreadable
-from app.formats.opener import Opener
+from app.formats.opener import Opener, format_of
 
 _SCAN_COVERS = 0.15  # Of the page, for pictures to be more than a letterhead.
 _STAMP_CHARACTERS = 200  # A scan may carry a stamp as real text, besides a header and a footer.
 _MARGIN = 0.14
 _OUTLINES = 150  # This many paths, and hardly any text, are type that was turned into shapes.
+_PRINT_SETTINGS = ".joboptions"  # Acrobat Distiller embeds them.
 
 
 def read(data: bytes, name: str, opener: Opener) -> Found:
@@ -34,11 +35,17 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
         letter = Deferred(name, content=data, count=len(pdf)) if is_deferred else _letter(pdf, name, opener)
         others = []
         for file_name, content in _embedded(pdf, opener):
-            if content.startswith(b"%PDF-"):  # A portfolio, or an invoice's enclosure.
+            try:
+                invoice = invoices.parse(content)
+            except (Unreadable, SyntaxError):
+                # Of a broken invoice, the printed pages still say what is owed.
+                if format_of(content) != "invoices" and not file_name.endswith(_PRINT_SETTINGS):
+                    others.append((content, file_name))
+                continue
+            if letter.invoice is None:
+                letter = replace(letter, invoice=invoice)
+            elif invoice.payable != letter.invoice.payable:  # Not the same one in another syntax.
                 others.append((content, file_name))
-            elif letter.invoice is None:
-                with suppress(Unreadable, SyntaxError):  # The printed pages still say what is owed.
-                    letter = replace(letter, invoice=invoices.parse(content))
     return [letter, *(one for other in others for one in opener.open(*other))]
 
 
@@ -163,9 +170,13 @@ def _length(words: Sequence[Word]) -> int:
 
 
 def _embedded(pdf: pdfium.PdfDocument, opener: Opener) -> Iterator[tuple[str, bytes]]:
-    for index in range(min(pdf.count_attachments(), limits.PARTS)):
+    if pdf.count_attachments() > limits.PARTS:
+        raise Unreadable(Unread.TOO_LARGE)
+    for index in range(pdf.count_attachments()):
+        name, content = "", b""  # Without content, it ends as damaged.
         with suppress(pdfium.PdfiumError):
             attachment = pdf.get_attachment(index)
+            name = text.clean(attachment.get_name())
             content = bytes(attachment.get_data())
-            opener.unpack(len(content))
-            yield text.clean(attachment.get_name()), content
+        opener.unpack(len(content))
+        yield name or "attachment", content

@@ -17,7 +17,8 @@ _MAY_ATTRIBUTE = re.compile(
 # The orders in which mail programs put the date, the name and the verb.
 _SHAPE = re.compile(
     rf".*\b(?!geschrieben)(?:{_WROTE})(?:\(\w\))? ?:$|.*\bhat .* geschrieben:$|(?:zitat von|quoting) "
-    rf"|(?:am|op|den|\d).*\d.* (?!geschrieben)(?:{_WROTE}) |.* (?:{_WROTE}) (?:am|on|op|den) .*\d\S*( \w+)?:$",
+    rf"|(?:am|op|den|\d).*\d.* (?!geschrieben)(?:{_WROTE}) "
+    rf"|.* (?:{_WROTE}) (?:am|on|op|den) .*\d\S*( \w+)?:$",
     re.I,
 )
 _PROSE = re.compile(

@@ -84,12 +84,12 @@ def pdf(drawing=None, picture=None, page=b"", catalogue=b""):
     ) % (catalogue, page, len(drawing), drawing, image)
 
 
-def joined(*files, embedded=None):
+def joined(*files, embedded=None, name="factur-x.xml"):
     whole, out = pdfium.PdfDocument.new(), io.BytesIO()
     for one in files:
         whole.import_pages(pdfium.PdfDocument(one))
     if embedded:
-        whole.new_attachment("factur-x.xml").set_data(embedded)
+        whole.new_attachment(name).set_data(embedded)
     whole.save(out)
     return out.getvalue()
 

@@ -4,6 +4,7 @@ from decimal import Decimal
 import pypdfium2 as pdfium
 import pytest
 
+from app.formats.files import open_file
 from app.formats.model import Invoice, Unread
 from tests.formats.builders import LETTER, TOTAL, cell, cii, joined, only, pdf, rows, typeset, ubl
 
@@ -63,3 +64,31 @@ def test_public_e_invoices_give_their_totals(shared):
     pairs = [((one["total"], one["currency"]), (str(got.payable), got.currency)) for one, got in found if got]
     assert len(pairs) >= 8
     assert [pair for pair in pairs if pair[0] != pair[1]] == []
+
+
+@pytest.mark.parametrize(
+    ("content", "found", "unread"),
+    [
+        (b"Posten;Betrag\nSaldo;9,00", [["Posten", "Betrag"], ["Saldo", "9,00"]], None),
+        (pdf(), LETTER, None),
+        (b'<?xml version="1.0" encoding="ANSI"?><a/>', [['<?xml version="1.0" encoding="ANSI"?><a/>']], None),
+        (b"\0\1\2", [], Unread.UNSUPPORTED),
+    ],
+    ids=["table", "pdf", "xml", "unknown"],
+)
+def test_a_file_inside_a_pdf_is_an_attachment_of_its_own(content, found, unread):
+    letter, inner = open_file(joined(pdf(), embedded=content, name="Nachtrag")).attachments
+
+    assert (rows(letter), letter.unread) == (LETTER, None)
+    assert (inner.name, rows(inner), inner.unread) == ("Nachtrag", found, unread)
+
+
+def test_the_settings_that_distiller_embeds_are_no_attachment():
+    assert rows(only(joined(pdf(), embedded=b"<< /Level 1.40 >>", name="Press.joboptions"))) == LETTER
+
+
+def test_an_e_invoice_is_read_despite_an_unknown_charset():
+    xml = cii().replace(b"?>", b' encoding="ANSI"?>').replace(b"Werk", b"M\xfchle")
+
+    assert only(joined(pdf(), embedded=xml)).invoice.payable == Decimal("80.50")
+    assert rows(only(xml))[0] == ["Seller:", "Mühle AG"]
