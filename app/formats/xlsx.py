@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from app.formats import grids
 from app.formats.grids import Grid, Number
-from app.formats.model import Document
+from app.formats.model import Document, Unread, Unreadable
 
 if TYPE_CHECKING:
     from app.formats.archive import Package
@@ -22,6 +22,7 @@ _BUILT_IN = (
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.')
 _PLACE = re.compile(r"([A-Z]{1,3})(\d+)")
 _TERM = re.compile(r"([-+]?)(?:SUM\(([A-Z]+\d+):([A-Z]+\d+)\)|([A-Z]+\d+))")
+_NUMERAL = re.compile(r"-?\d+(?:[.,]\d\d?)?")
 _TRUE = ("1", "true")
 _MOST_SUMS = 200
 
@@ -46,6 +47,10 @@ class _Cells:
         }
         is_1904 = any(one.get("date1904") in _TRUE for one in book.iter("workbookPr"))
         self._epoch = date(1904, 1, 1) if is_1904 else grids.EPOCH
+        # Programs other than Excel write no chain of calculation, and leave a result empty or nought.
+        is_stale = any(one.get("fullCalcOnLoad") in _TRUE for one in book.iter("calcPr"))
+        is_calculated = "xl/calcChain.xml" in package.names and not is_stale
+        self._no_result = ("",) if is_calculated else ("", "0")
 
     def grid(self, sheet: Element) -> Grid:
         spans = [
@@ -59,12 +64,13 @@ class _Cells:
             if is_hidden or any(first <= place[1] <= last for first, last in spans):
                 hidden.add(place)
             style = self._styles.get(cell.get("s", "0"), "")
-            # Programs other than Excel leave a formula's result empty or nought.
-            if (formula := cell.findtext("f")) and (cell.findtext("v") or "0") == "0":
+            if (formula := cell.findtext("f")) and cell.findtext("v", "") in self._no_result:
                 sums.append((place, formula, style))
             elif (value := self._value(cell, style)) != "":
                 grid[place] = value
-        for place, formula, style in sums[:_MOST_SUMS]:
+        if len(sums) > _MOST_SUMS:
+            raise Unreadable(Unread.TOO_LARGE)
+        for place, formula, style in sums:
             total = _evaluated(formula, grid, {place for place, _, _ in sums} - grid.keys())
             grid[place] = f"={formula}" if total is None else Number(total, style)
         return {place: value for place, value in grid.items() if place not in hidden}
@@ -114,8 +120,11 @@ def _evaluated(formula: str, grid: Grid, unknown: set[tuple[int, int]]) -> Decim
         for row, column in (*grid, *unknown):
             if top <= row <= bottom and left <= column <= right:
                 value = grid.get((row, column), "=")
+                # SUM passes over text. A cell that is named alone counts as the number that it spells.
+                if single and isinstance(value, str) and _NUMERAL.fullmatch(value.strip()):
+                    value = Number(Decimal(value.replace(",", ".")))
                 if isinstance(value, Number):
                     total += -value.value if sign == "-" else value.value
-                elif str(value).startswith("="):
+                elif single or str(value).startswith("="):
                     return None
     return total

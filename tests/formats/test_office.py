@@ -1,4 +1,6 @@
+import io
 import struct
+import zipfile
 from datetime import date
 
 import pytest
@@ -180,3 +182,23 @@ def locked():
 )
 def test_a_container_that_is_not_opened_says_why(build, why):
     assert open_file(build()).attachments[-1].unread is why
+
+
+@pytest.mark.parametrize(("paid", "rest"), [("500,00", "0,00"), ("200", "300,00"), ("500 EUR", "=A2-A3")])
+def test_a_difference_does_not_pass_over_a_number_stored_as_text(paid, rest):
+    book = xlsx(lambda _, sheet: sheet.write_column("A1", ["Betrag", 500, paid, "=A2-A3"]))
+
+    assert rows(only(book))[-1] == [rest]
+
+
+def test_a_nought_that_excel_worked_out_is_believed():
+    book = zipfile.ZipFile(io.BytesIO(xlsx(lambda _, sheet: sheet.write_row("A1", ["Saldo", "=MAX(0,-1)"]))))
+    members = {name: book.read(name).replace(b'fullCalcOnLoad="1"', b"") for name in book.namelist()}
+
+    assert rows(only(zipped(members | {"xl/calcChain.xml": "<calcChain/>"}))) == [["Saldo", "0,00"]]
+
+
+def test_more_sums_than_are_worked_out_mark_the_sheet():
+    book = xlsx(lambda _, sheet: sheet.write_column("A1", [1, *["=A1"] * 201]))
+
+    assert only(book).unread is Unread.TOO_LARGE
