@@ -18,10 +18,13 @@ class Package:
 
     def __init__(self, data: bytes, opener: Opener) -> None:
         self._zip, self._opener = zipfile.ZipFile(io.BytesIO(data)), opener
-        self.names = self._zip.namelist()
+        self.names, self.members = self._zip.namelist(), self._zip.infolist()
 
     def read(self, name: str, most: int = limits.FILE_BYTES) -> bytes:
-        member = self._zip.getinfo(name)
+        return self.content(self._zip.getinfo(name), most)
+
+    def content(self, member: zipfile.ZipInfo, most: int = limits.FILE_BYTES) -> bytes:
+        """Two members may have one name, and then only this tells them apart."""
         if member.flag_bits & 1:
             raise Unreadable(Unread.PASSWORD)
         self._opener.unpack(member.file_size, most)
@@ -60,14 +63,14 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
 
 
 def _members(package: Package, name: str, opener: Opener) -> Found:
-    members = [member for member in package.names if not _CLUTTER.search(member)]
+    members = [member for member in package.members if not _CLUTTER.search(member.filename)]
     if not members or len(members) > limits.PARTS:
         raise Unreadable(Unread.TOO_LARGE if members else Unread.DAMAGED)
     found: Found = [Document(name)]
     for member in members:
-        path = f"{name}/{text.clean(member)}"
+        path = f"{name}/{text.clean(member.filename)}"
         try:
-            found += opener.open(package.read(member), path)
+            found += opener.open(package.content(member), path)
         except Unreadable as refusal:
             found.append(Document(path, unread=refusal.why))
     return found

@@ -6,7 +6,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from app.formats import limits, text
-from app.formats.model import Cell, Document, Line, Page, Unread
+from app.formats.model import Cell, Document, Line, Page, Unread, Unreadable
 
 _START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|html|head|body|meta|div|p|table)\b", re.I)
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.I)
@@ -28,7 +28,7 @@ def read(data: bytes, name: str, charset: str | None = None) -> Document:
     try:
         if body := LexborHTMLParser(markup).body:
             writer.visit(body)
-    except RecursionError:
+    except (RecursionError, Unreadable):
         return Document(name, unread=Unread.TOO_LARGE)
     writer.end_line()
     return Document(name, (Page(tuple(writer.lines)),))
@@ -50,6 +50,7 @@ class _Writer:
         self.lines: list[Line] = []
         self._words: list[str] = []
         self._is_verbatim = False
+        self._verbatim_characters = 0
 
     def visit(self, node: LexborNode) -> None:
         if node.tag == "-text" and self._is_verbatim:
@@ -81,6 +82,9 @@ class _Writer:
         self._is_verbatim = was_verbatim
 
     def _verbatim(self, words: str) -> None:
+        self._verbatim_characters += len(words)
+        if self._verbatim_characters > limits.TEXT_CHARACTERS:  # Its lines need no tags, which are counted.
+            raise Unreadable(Unread.TOO_LARGE)
         first, *others = words.split("\n")
         self._words.append(first)
         for line in others:

@@ -78,7 +78,7 @@ def add_body(contents: mime.Contents, properties: Properties) -> None:
     if markup := properties.get(Tag.HTML):
         rich.add_body(html.read(markup, "body"))
     elif not plain.lines and (packed := properties.get(Tag.RTF)):
-        rich.add_body(replace(rtf.document(decompress(packed), "body"), unread=None))
+        rich.add_body(rtf.document(decompress(packed), "body"))
     contents.add_versions(plain, rich)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from email.message import Message
 from email.parser import BytesHeaderParser
+from itertools import chain, pairwise
 
 from app.formats import limits
 
@@ -19,6 +20,7 @@ _MAIL_HEADER = re.compile(
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
 _BLANK_LINE = re.compile(rb"(?:\A|\n)\r?\n")
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
+_NEXT_CHUNK = re.compile(rb"=\s*+(?=[A-Za-z0-9+/]++(?:=|[ \t]*+(?:[\r\n]|\Z)))")
 _UUENCODED = re.compile(rb"^[!-M][ -`]+", re.M)
 _MOST_PARAMETERS = 100
 
@@ -104,6 +106,12 @@ def _mended(line: bytes) -> bytes:
 
 
 def _from_base64(encoded: memoryview) -> bytes:
+    """Some mailers pad each chunk, and the decoder stops at the first padding."""
+    cuts = chain([0], (padding.end() for padding in _NEXT_CHUNK.finditer(encoded)), [len(encoded)])
+    return b"".join(_from_chunk(encoded[start:end]) for start, end in pairwise(cuts))
+
+
+def _from_chunk(encoded: memoryview) -> bytes:
     with suppress(binascii.Error):
         return binascii.a2b_base64(encoded)
     letters = _NOT_BASE64.sub(b"", encoded)

@@ -6,7 +6,7 @@ import unicodedata
 from contextlib import suppress
 
 from app.formats import limits
-from app.formats.model import Cell, Document, Line, Page, Unread
+from app.formats.model import Cell, Document, Line, Page, Unread, Unreadable
 
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]"
@@ -59,7 +59,9 @@ def to_line(text: str) -> Line:
 
 
 def to_lines(text: str) -> list[Line]:
-    return [to_line(line) for line in clean(text[: limits.TEXT_CHARACTERS + 1]).splitlines()]
+    if len(text) > limits.TEXT_CHARACTERS:
+        raise Unreadable(Unread.TOO_LARGE)
+    return [to_line(line) for line in clean(text).splitlines()]
 
 
 def recognises(data: bytes) -> bool:
@@ -69,6 +71,9 @@ def recognises(data: bytes) -> bool:
 
 
 def read(data: bytes, name: str, charset: str | None = None) -> Document:
-    text = decode(data, charset)
-    too_long = len(text) > limits.TEXT_CHARACTERS
-    return Document(name, (Page(tuple(to_lines(text))),), Unread.TOO_LARGE if too_long else None)
+    return document(decode(data, charset), name)
+
+
+def document(text: str, name: str) -> Document:
+    kept = text[: limits.TEXT_CHARACTERS]
+    return Document(name, (Page(tuple(to_lines(kept))),), Unread.TOO_LARGE if len(kept) < len(text) else None)

@@ -1,12 +1,15 @@
+import base64
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.formats import html, limits, rtf
 from app.formats.files import open_chunks, open_file
 from app.formats.model import Unread
-from tests.formats.builders import LETTER, cell, mail, pdf, rows
+from app.formats.opener import Opener
+from tests.formats.builders import LETTER, cell, docx, mail, paragraph, pdf, rows
 
 HEAD = b"From: A <a@b.example>\nSubject: Hi\n"
 
@@ -129,3 +132,29 @@ def test_a_plain_stub_does_not_hide_that_the_html_was_too_large(last):
     opened = open_file(HEAD + b"Content-Type: multipart/alternative; boundary=b\n\n" + versions)
 
     assert (opened.body.text, opened.body.unread) == ("Danke", Unread.TOO_LARGE)
+
+
+@pytest.mark.parametrize("between", [b"", b"\r\n"])
+def test_base64_in_padded_chunks_is_read_to_its_end_but_not_into_a_footer(between):
+    chunks = between.join(map(base64.b64encode, [b"Stand 100,00 EUR", b" plus", b" Kosten"]))
+
+    opened = open_file(
+        HEAD + b"Content-Transfer-Encoding: base64\n\n" + chunks + b"\nThis mail was scanned\n"
+    )
+
+    assert opened.body.text == "Stand 100,00 EUR plus Kosten"
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda words: rtf.document(b"{\\rtf1 %s}" % words, "a"),
+        lambda words: html.read(b"<pre>%s</pre>" % words, "a"),
+        lambda words: Opener(in_child=True).open(docx(paragraph(words.decode())), "a")[0],
+    ],
+    ids=["rtf", "html", "docx"],
+)
+def test_text_past_the_limit_is_never_cut_unmarked(read, monkeypatch):
+    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 100)
+
+    assert read(b"Saldo" + b" " * 100 + b"5,00").unread is Unread.TOO_LARGE

@@ -202,3 +202,9 @@ def test_more_sums_than_are_worked_out_mark_the_sheet():
     book = xlsx(lambda _, sheet: sheet.write_column("A1", [1, *["=A1"] * 201]))
 
     assert only(book).unread is Unread.TOO_LARGE
+
+
+def test_two_members_of_one_name_are_both_read():
+    archive = zipped({"one.txt": "Erste", "two.txt": "Zweite"}).replace(b"two.txt", b"one.txt")
+
+    assert [one.text for one in open_file(archive).attachments] == ["", "Erste", "Zweite"]
