@@ -1,16 +1,20 @@
 """Rich text, as a file or as the body of an Outlook mail."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
-from striprtf.striprtf import rtf_to_text
+from striprtf.striprtf import remove_pict_groups, rtf_to_text, specialchars
 
 from app.formats import limits, text
 from app.formats.model import Document, Found, Unread, Unreadable
 from app.formats.opener import Opener
 
 _PICTURE = re.compile(rb"[0-9a-f\r\n]{2000,}", re.I)
-_UNSEEN = re.compile(r"\{(?=[^{}]*\})[^{}]*?\\(?:deleted|strike|v)(?![a-z0-9])[^{}]*\}")
+_HIDING = ("deleted", "strike", "striked", "v")
+_HIDES = re.compile(rf"\\(?:{'|'.join(_HIDING)})(?![a-z0])")
+_TOKEN = re.compile(r"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\.|[{}]|[^\\{}]+", re.S)
+_LAYOUT = {"par", "line", "tab", "cell", "nestcell", "row", "sect", "page"}
 
 
 def read(data: bytes, name: str, opener: Opener) -> Found:
@@ -22,5 +26,31 @@ def document(data: bytes, name: str) -> Document:
     source = _PICTURE.sub(b"", data)
     if len(source) > limits.HTML_CHARACTERS:
         raise Unreadable(Unread.TOO_LARGE)
-    words = rtf_to_text(_UNSEEN.sub("{}", text.decode(source)), errors="replace")  # type: ignore[no-untyped-call]
-    return text.document(words, name)
+    markup = remove_pict_groups(text.decode(source))  # type: ignore[no-untyped-call]
+    seen = "".join(_seen(markup)) if _HIDES.search(markup) else markup
+    return text.document(rtf_to_text(seen, errors="replace"), name)  # type: ignore[no-untyped-call]
+
+
+def _seen(markup: str) -> Iterator[str]:
+    """Without what is struck out, deleted or hidden. Each lasts until it is switched off or its group ends."""
+    hiding: frozenset[str] = frozenset()
+    outside = []
+    for token in _TOKEN.finditer(markup):
+        word = token[1]
+        if token[0] == "{":
+            outside.append(hiding)
+        elif token[0] == "}":
+            hiding = outside.pop() if outside else hiding
+        elif word in _HIDING:
+            hiding = hiding - {word} if token[2] == "0" else hiding | {word}
+        elif word == "plain":
+            hiding = frozenset()
+        elif hiding and _is_a_character(token):
+            continue
+        yield token[0]
+
+
+def _is_a_character(token: re.Match[str]) -> bool:
+    if word := token[1]:
+        return word == "u" or (word in specialchars and word not in _LAYOUT)
+    return token[0] not in ("\\*", "\\\n", "\\\r")

@@ -48,8 +48,35 @@ def read_docx(package: "Package", main: str, name: str, opener: Opener) -> Found
 
 def read_odt(package: "Package", name: str, opener: Opener) -> Found:
     body, styles = package.xml("content.xml"), package.xml("styles.xml")
+    _drop_struck(body, _strikes(styles, body))
+    _drop_struck(styles, _strikes(styles))
     pasted = [node.get("href", "") for node in _seen(body) if node.tag == "image"]
     return _found(package, [*styles.iter("header"), body, *styles.iter("footer")], pasted, name, opener)
+
+
+def _strikes(*roots: Element) -> dict[str, bool]:
+    """Whether each ODT style strikes its text out, if it or one that it inherits from says so."""
+    styles = {one.get("name", ""): one for root in roots for one in root.iter("style")}
+    strikes = {}
+    for name, style in styles.items():
+        for _ in range(limits.DEPTH):
+            if (marked := style.find("text-properties[@text-line-through-style]")) is not None:
+                strikes[name] = marked.get("text-line-through-style") != "none"
+                break
+            if (parent := style.get("parent-style-name", "")) not in styles:
+                break
+            style = styles[parent]
+    return strikes
+
+
+def _drop_struck(node: Element, strikes: dict[str, bool], is_struck: bool = False) -> None:
+    is_struck = strikes.get(node.get("style-name", ""), is_struck)
+    if is_struck:
+        node.text = None
+    for child in node:
+        _drop_struck(child, strikes, is_struck)
+        if is_struck:
+            child.tail = None
 
 
 def _found(

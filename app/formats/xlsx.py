@@ -45,6 +45,11 @@ class _Cells:
             str(n): codes.get(int(one.get("numFmtId", 0)), "")
             for n, one in enumerate(styles.iterfind("cellXfs/*"))
         }
+        fonts = (one.find("strike") for one in styles.iterfind("fonts/*"))
+        struck = {str(n) for n, one in enumerate(fonts) if one is not None and one.get("val", "1") in _TRUE}
+        self._struck = {
+            str(n) for n, one in enumerate(styles.iterfind("cellXfs/*")) if one.get("fontId") in struck
+        }
         is_1904 = any(one.get("date1904") in _TRUE for one in book.iter("workbookPr"))
         self._epoch = date(1904, 1, 1) if is_1904 else grids.EPOCH
         # Programs other than Excel write no chain of calculation, and leave a result empty or nought.
@@ -61,7 +66,8 @@ class _Cells:
         grid: dict[tuple[int, int], str | date | Number] = {}
         hidden, sums = set(), []
         for place, cell, is_hidden in _placed(sheet):
-            if is_hidden or any(first <= place[1] <= last for first, last in spans):
+            is_struck = cell.get("s") in self._struck
+            if is_hidden or is_struck or any(first <= place[1] <= last for first, last in spans):
                 hidden.add(place)
             style = self._styles.get(cell.get("s", "0"), "")
             if (formula := cell.findtext("f")) and cell.findtext("v", "") in self._no_result:

@@ -208,3 +208,42 @@ def test_two_members_of_one_name_are_both_read():
     archive = zipped({"one.txt": "Erste", "two.txt": "Zweite"}).replace(b"two.txt", b"one.txt")
 
     assert [one.text for one in open_file(archive).attachments] == ["", "Erste", "Zweite"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        rb"\strike 9,00 \'80\strike0 5,00",
+        rb"\striked1 9,00\plain 5,00",
+        rb"{\strike 9,{\b 00}\u8364?}5,00",
+        rb"{\strike 9,00{\strike0 5,}9}00",
+        rb"{\v 9,00 \{}{\strike0\vertalt 5,00}",
+    ],
+)
+def test_rich_text_drops_what_is_struck_out_however_it_is_switched(words):
+    assert only(rb"{\rtf1 Offen %s}" % words).text == "Offen 5,00"
+
+
+def test_an_odt_drops_what_a_style_strikes_out():
+    def style(name, line="", parent=""):
+        properties = f'<text-properties text-line-through-style="{line}"/>' if line else ""
+        return f'<style name="{name}" parent-style-name="{parent}">{properties}</style>'
+
+    content = (
+        f"<d>{style('T1', 'solid')}{style('T2', 'none')}{style('P1', parent='Old')}"
+        '<p>Offen <span style-name="T1">9,<span>00</span> EUR</span>5,00</p>'
+        '<p style-name="P1">8,00 <span style-name="T2">EUR</span> 7,00</p></d>'
+    )
+    members = {"content.xml": content, "styles.xml": f"<d>{style('Old', 'solid')}</d>"}
+
+    letter = only(zipped({"mimetype": "application/vnd.oasis.opendocument.text"} | members))
+
+    assert rows(letter) == [["Offen 5,00"], ["EUR"]]
+
+
+def test_a_spreadsheet_drops_a_cell_that_is_struck_out():
+    def fill(book, sheet):
+        sheet.write_row("A1", ["Saldo", 9.5, 5.5])
+        sheet.write("B1", 9.5, book.add_format({"font_strikeout": True}))
+
+    assert rows(only(xlsx(fill))) == [["Saldo", "5,50"]]
