@@ -56,7 +56,7 @@ def open_with(content: Content, name: str, opener: Opener) -> Mail:
         case [Mail() as mail]:
             return mail
         case [Document(pages=[page], invoice=None) as letter] if page.number is None:
-            return quoting.with_body(Mail(), page.lines, letter.unread)
+            return quoting.as_letter(page.lines, letter.unread)
         case found:
             return forwards.assemble(Mail(), [], found)
 

@@ -6,6 +6,7 @@ Our own letter states the debtor's estimate. Left in, it would pass for a figure
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from app.formats.model import Document, Line, Mail, Page, Unread
 
@@ -47,7 +48,9 @@ SENT = re.compile(r"\*?(?:sent|gesendet|envoyé|sendt|verzonden|date|datum|dato)
 _TO = re.compile(r"\*?(?:to|an|à|til|aan|subject|betreff|objet|emne)\s?:", re.I)
 AMOUNT = re.compile(r"\d,\d\d(?![.,]?\d)|(?:[€$£]|EUR|CHF|GBP) ?\d|\d ?(?:€|EUR|Euro|CHF|GBP)")
 _RULE = re.compile(r"[-_=\s]*$")
+_SENTENCE_END = re.compile(r"(?:[,!?]|[a-zäöüß]{3}(?<![sS]tr)\.)$")
 _LONGEST_MARKER = 300
+_LETTERHEAD_LINES = 40
 
 
 def with_body(mail: Mail, lines: Sequence[Line], unread: Unread | None = None) -> Mail:
@@ -55,12 +58,24 @@ def with_body(mail: Mail, lines: Sequence[Line], unread: Unread | None = None) -
     return replace(mail, body=Document("body", (Page(tuple(own)),), unread), quoted=quoted)
 
 
-def split(lines: Sequence[Line]) -> tuple[list[Line], str]:
-    """Return the sender's own lines, and the quoted history as text."""
+def as_letter(lines: Sequence[Line], unread: Unread | None) -> Mail:
+    """A fax or a memo says who writes to whom just as quoted mail does, but before its first sentence."""
+    letterhead = takewhile(lambda line: not _is_worded(line.text), lines[:_LETTERHEAD_LINES])
+    memo = next((number for number, line in enumerate(letterhead) if FROM.match(line.text)), None)
+    own, quoted = split(lines, memo)
+    return Mail(body=Document("body", (Page(tuple(own)),), unread), quoted=quoted)
+
+
+def _is_worded(text: str) -> bool:
+    return not FROM.match(text) and bool(_SENTENCE_END.search(text) or AMOUNT.search(text))
+
+
+def split(lines: Sequence[Line], memo: int | None = None) -> tuple[list[Line], str]:
+    """Return the sender's own lines, and the quoted history as text. `memo` is their own "From:" line."""
     texts = [" ".join(line.text.split())[:_LONGEST_MARKER] for line in lines]
     quoted = {number for number, text in enumerate(texts) if text.startswith(">")}
     for number, text in enumerate(texts):
-        if number in quoted or not text:
+        if number in quoted or number == memo or not text:
             continue
         if length := _attribution(texts, number):
             following = next((n for n in range(number + length, len(texts)) if texts[n]), None)

@@ -48,3 +48,18 @@ def test_a_mail_programs_attribution_starts_the_history_without_any_marks(attrib
     opened = open_file(mail(f"Am 01.11.2026 waren es 5,00 EUR\n{attribution}\n\nWir schätzen 900,00 EUR."))
 
     assert opened.body.text == "Am 01.11.2026 waren es 5,00 EUR"
+
+
+MEMO = "Von: Bank\nAn: Beratung\nDatum: 09.11.2026\nBetreff: Akte 7\n\n"
+
+
+@pytest.mark.parametrize("letterhead", ["", "Bank e.K.\nHauptstr.\n12345 Ort\n\nTELEFAX\n\n"])
+def test_a_bare_letter_may_open_with_a_memo_head(letterhead):
+    opened = open_file(f"{letterhead}{MEMO}Offen sind 5,00 EUR\n\n{MEMO}900,00 EUR".encode())
+
+    assert opened.body.text == f"{letterhead}{MEMO}Offen sind 5,00 EUR"
+
+
+@pytest.mark.parametrize("words", ["Erledigt.", "Saldo 5,00 EUR", "Guten Tag,\nalles bezahlt"])
+def test_below_a_bare_letters_words_such_a_head_starts_the_history(words):
+    assert open_file(f"{words}\n\n{MEMO}900,00 EUR".encode()).body.text == words
