@@ -38,7 +38,7 @@ _DETAILS = {
 def read(data: bytes, name: str, opener: Opener) -> Found:
     root = markup.parse(data)
     invoice = _invoice(root)
-    details = ((label, _first(root, *paths)) for label, paths in _DETAILS.items())
+    details = [*((label, _first(root, *paths)) for label, paths in _DETAILS.items()), ("IBAN", invoice.iban)]
     lines = tuple(Line((Cell(f"{label}:", 0, 1), Cell(value, 1, 2))) for label, value in details if value)
     return [Document(name, (Page(lines),), invoice=invoice)]
 

@@ -7,6 +7,7 @@ import pytest
 from app.formats.files import open_file
 from app.formats.model import Invoice, Unread
 from tests.formats.builders import LETTER, TOTAL, cell, cii, joined, only, pdf, rows, typeset, ubl
+from tests.reading.letters import reply
 
 IBAN = "DE89370400440532013000"
 
@@ -40,7 +41,12 @@ def test_an_e_invoice_gives_what_is_payable_after_prepayments(xml):
     assert (
         bare.invoice == embedded.invoice == Invoice(Decimal("80.50"), "EUR", IBAN, False, bare.invoice.quote)
     )
-    assert rows(bare) == [["Seller:", "Werk AG"], ["Customer:", "Ida Muster"], ["Invoice number:", "R-7"]]
+    assert rows(bare) == [
+        ["Seller:", "Werk AG"],
+        ["Customer:", "Ida Muster"],
+        ["Invoice number:", "R-7"],
+        ["IBAN:", IBAN],
+    ]
     assert rows(embedded) == LETTER
 
 
@@ -92,3 +98,9 @@ def test_an_e_invoice_is_read_despite_an_unknown_charset():
 
     assert only(joined(pdf(), embedded=xml)).invoice.payable == Decimal("80.50")
     assert rows(only(xml))[0] == ["Seller:", "Mühle AG"]
+
+
+def test_a_bare_e_invoices_iban_reaches_the_claim():
+    (claim,) = reply("Anbei die Rechnung.", attach=cii()).claims
+
+    assert (claim.total, claim.iban) == (Decimal("80.50"), IBAN)
