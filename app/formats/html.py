@@ -1,6 +1,7 @@
 """HTML as a reader sees it: lines and table cells, with quoted history marked by ">" as in plain text."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -13,6 +14,8 @@ _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through",
 _UNSEEN = {"head", "script", "style", "title", "template", "del", "s", "strike", "-comment"}
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "table", "ul", "ol", "dl", "blockquote", "hr", "li"}
 _BLOCKS = {"div", "tr", "td", "dt", "section", "article", "header", "footer", "center", "caption", "address"}
+_TAG = re.compile(r"<(/?)([a-z][^\s/<>]*)", re.I)
+_NEED_NO_END = {"br", "hr", "img", "col", "wbr", "input", "p", "li", "dt", "dd", "tr", "td", "th", "option"}
 _QUOTE_CLASSES = {"gmail_quote", "yahoo_quoted", "protonmail_quote"}
 
 
@@ -22,7 +25,7 @@ def recognises(data: bytes) -> bool:
 
 def read(data: bytes, name: str, charset: str | None = None) -> Document:
     markup = text.decode(data, charset)
-    if len(markup) > limits.HTML_CHARACTERS or markup.count("<") > limits.HTML_TAGS:
+    if len(markup) > limits.HTML_CHARACTERS or markup.count("<") > limits.HTML_TAGS or _is_too_deep(markup):
         return Document(name, unread=Unread.TOO_LARGE)
     writer = _Writer()
     try:
@@ -32,6 +35,21 @@ def read(data: bytes, name: str, charset: str | None = None) -> Document:
         return Document(name, unread=Unread.TOO_LARGE)
     writer.end_line()
     return Document(name, (Page(tuple(writer.lines)),))
+
+
+def _is_too_deep(markup: str) -> bool:
+    """The parser looks through all open elements at each tag, which takes quadratic time."""
+    unclosed: Counter[str] = Counter()
+    depth = 0
+    for tag in _TAG.finditer(markup):
+        is_end, name = tag[1], tag[2].lower()
+        if name not in _NEED_NO_END and (unclosed[name] or not is_end):
+            step = -1 if is_end else 1
+            unclosed[name] += step
+            depth += step
+            if depth > limits.HTML_OPEN_TAGS:
+                return True
+    return False
 
 
 def _is_quote(node: LexborNode) -> bool:

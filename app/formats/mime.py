@@ -103,6 +103,8 @@ class Contents:
         return [WrappedBody("body", (Page(tuple(self.lines)),), self.unread), *self.found]
 
     def _collect(self, part: Part) -> None:
+        if part.is_head_cut:
+            raise Unreadable(Unread.TOO_LARGE)
         children = part.children()
         first = next(children, None)
         if part.media_type in _REPORTS:

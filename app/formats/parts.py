@@ -43,6 +43,8 @@ class Part:
         gap = _BLANK_LINE.search(start)
         lines = start[: gap.start() + 1 if gap else None].splitlines(keepends=True)
         head = lines[: _header_lines(lines)]
+        # The limit may fall within a header's name, and that line is then not counted.
+        self.is_head_cut = not gap and len(start) < len(data) and len(head) >= max(len(lines) - 1, 1)
         self.head: Message = BytesHeaderParser().parsebytes(b"\n".join(map(_mended, head)))
         _drop_excess_parameters(self.head)
         self.media_type = self.head.get_content_type()

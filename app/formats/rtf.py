@@ -32,7 +32,7 @@ def document(data: bytes, name: str) -> Document:
 
 
 def _seen(markup: str) -> Iterator[str]:
-    """Without what is struck out, deleted or hidden. Each lasts until it is switched off or its group ends."""
+    """Without what is struck out, deleted or hidden. Each lasts until switched off or its group ends."""
     hiding: frozenset[str] = frozenset()
     outside = []
     for token in _TOKEN.finditer(markup):

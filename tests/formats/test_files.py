@@ -158,3 +158,16 @@ def test_text_past_the_limit_is_never_cut_unmarked(read, monkeypatch):
     monkeypatch.setattr(limits, "TEXT_CHARACTERS", 100)
 
     assert read(b"Saldo" + b" " * 100 + b"5,00").unread is Unread.TOO_LARGE
+
+
+def test_html_with_too_many_unclosed_tags_is_refused_before_it_is_parsed(monkeypatch):
+    assert html.read(b"<div>a<br></div><p>" * 5000, "a").unread is None
+
+    monkeypatch.delattr(html, "LexborHTMLParser")
+    assert html.read(b"</div>" * 5000 + b"<DIV></span>" * 5000, "a").unread is Unread.TOO_LARGE
+
+
+def test_headers_past_the_limit_are_not_read_as_the_body():
+    opened = open_file(HEAD + b"References: " + b"<a@b> " * 40_000 + b"\n\nText")
+
+    assert (opened.sender, opened.body.text, opened.body.unread) == ("a@b.example", "", Unread.TOO_LARGE)
