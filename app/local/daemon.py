@@ -38,10 +38,14 @@ class Daemon:
                 start_new_session=True,
             )
 
+    @property
+    def is_running(self) -> bool:
+        return self._keeper.poll() is None
+
     def wait_until(self, ready: Callable[[], bool], timeout: float) -> bool:
         """False if the server ended or the time ran out first."""
         deadline = time.monotonic() + timeout
-        while self._keeper.poll() is None and time.monotonic() < deadline:
+        while self.is_running and time.monotonic() < deadline:
             if ready():
                 return True
             time.sleep(0.02)

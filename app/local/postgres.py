@@ -66,6 +66,7 @@ class Postgres:
         digest = hashlib.sha256(os.fsencode(self.data_dir)).hexdigest()[:12]
         self._socket_dir = Path(f"/tmp/sortroom-{os.geteuid()}-{digest}")
         self._running = ExitStack()
+        self._server: Daemon | None = None
 
     @property
     def url(self) -> str:
@@ -88,12 +89,20 @@ class Postgres:
             self._pid_file.clear_leftovers(self._socket_dir)
             self._account.take(self._cluster)
             stack.enter_context(self._private_socket_dir())
-            stack.callback(self._serve(postgres).stop)
+            self._server = self._serve(postgres)
+            stack.callback(self._server.stop)
             self._running = stack.pop_all()
 
     def stop(self) -> None:
         """Disconnects the clients, and returns once the server has ended."""
         self._running.close()
+
+    def require_running(self) -> None:
+        if self._server and not self._server.is_running:
+            raise Unavailable(
+                "PostgreSQL has ended, so Sortroom has stopped. Put right what it says, and start again. "
+                f"From {self._log}:\n{self._server.last_words()}"
+            )
 
     def restart(self) -> None:
         self.stop()

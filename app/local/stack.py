@@ -16,6 +16,7 @@ from app.jobs import service
 from app.jobs.shutdown import Shutdown
 from app.kinds import job_kinds
 from app.local import tesseract
+from app.local.postgres import Postgres
 from app.schema import NewerSchema
 from app.settings import Settings
 from app.web import create_app
@@ -67,6 +68,13 @@ def serving(settings: Settings, listener: socket.socket) -> Iterator[Shutdown]:
         yield shutdown
     finally:
         shutdown.run()
+
+
+def wait(shutdown: Shutdown, postgres: Postgres | None) -> None:
+    """Until a shutdown is requested. Raises if our own database ends first, as nobody would restart it."""
+    while not shutdown.wait(0.5):
+        if postgres:
+            postgres.require_running()
 
 
 class _WebServer(uvicorn.Server):

@@ -19,13 +19,15 @@ def run(host: str, port: int, data_dir: Path | None) -> None:
     secrets_file = data_dir / "secrets.env"
     unset = [name for name in credentials.fresh() if not getattr(given, name)]
     provided: dict[str, Any] = {}
+    postgres = None
 
     with ExitStack() as resources:
         listener = resources.enter_context(stack.listen(host, port))
         if unset or not given.database_url:
             data_folder.make(data_dir)
         if not given.database_url:
-            provided["database_url"] = resources.enter_context(Postgres(data_folder.postgres(data_dir))).url
+            postgres = resources.enter_context(Postgres(data_folder.postgres(data_dir)))
+            provided["database_url"] = postgres.url
         if unset:
             provided |= credentials.kept(secrets_file, unset)
         complete = settings.Settings(**provided)
@@ -44,4 +46,4 @@ def run(host: str, port: int, data_dir: Path | None) -> None:
                 f"\nThere is no user yet. This link works once, and makes you the administrator:\n\n  {link}"
             )
         print(flush=True)
-        shutdown.wait()
+        stack.wait(shutdown, postgres)

@@ -27,11 +27,11 @@ def environment(**settings):
 
 
 @contextmanager
-def up(folder, **settings):
+def up(folder, stderr=None, **settings):
     """Yields the process and its address. The data folder is given as a relative path."""
     command = [*SORTROOM, "up", "--port", "0", "--data-dir", "data"]
     with subprocess.Popen(
-        command, cwd=folder, env=environment(**settings), stdout=subprocess.PIPE, text=True
+        command, cwd=folder, env=environment(**settings), stdout=subprocess.PIPE, stderr=stderr, text=True
     ) as process:
         try:
             greeting = next(line for line in process.stdout if "is up at" in line)
@@ -115,3 +115,13 @@ def test_a_taken_port_is_explained_before_anything_is_made(tmp_path):
     assert f"Port {port} is in use" in refused.stderr
     assert "Traceback" not in refused.stderr
     assert not (tmp_path / "data").exists()
+
+
+def test_up_ends_and_says_so_when_its_postgresql_has_ended(tmp_path):
+    with (tmp_path / "log").open("w") as log, up(tmp_path, stderr=log) as (process, _):
+        server = int((tmp_path / "data/postgres/cluster/postmaster.pid").read_text().split()[0])
+        os.kill(server, signal.SIGQUIT)
+
+        assert process.wait(20) == 1
+
+    assert "sortroom: PostgreSQL has ended" in (tmp_path / "log").read_text()

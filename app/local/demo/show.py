@@ -50,7 +50,7 @@ def run() -> None:
                 with closing(Database(postgres.url)) as db, db.transaction() as tx:
                     link = first_link.issue(tx, client.address, then="/reviews")
                 _invite(client, console, link)
-                shutdown.wait()
+                stack.wait(shutdown, postgres)
 
 
 def _sort_the_post(client: Client, console: Console, shutdown: Shutdown) -> None:
