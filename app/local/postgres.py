@@ -47,6 +47,10 @@ _LEFTOVER_SECONDS = 60
 _LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 
+class FolderInUse(Conflict):
+    """Another Sortroom has the folder, and runs the server in it."""
+
+
 class Postgres:
     """`durable=False` turns fsync off: quicker, and only for data that may be lost.
 
@@ -122,7 +126,7 @@ class Postgres:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise Conflict(
+                raise FolderInUse(
                     f"The data folder {self.data_dir} is in use by another Sortroom. "
                     "Stop that one, or choose another folder with --data-dir."
                 ) from None

@@ -20,6 +20,7 @@ from app.local.backups import header, private
 from app.local.backups.restoring import restore
 from app.local.backups.saving import save
 from app.local.demo.client import Client
+from app.local.pid_file import PidFile
 from app.local.postgres import POSTGRESQL
 from app.web import create_app
 from tests.support.casework import BRUNO, TARN, a_balance, a_debt
@@ -256,4 +257,30 @@ def test_root_leaves_another_users_data_folder_alone(tmp_path):
     os.chown(tmp_path / "postgres/lock", 12345, 12345)
 
     with pytest.raises(Forbidden, match="another user's"), private.database(tmp_path):
+        pass
+
+
+def test_another_applications_dump_is_not_replaced(office, database_url, new_database, file):
+    office.ask(KEPT)
+    sql(hotel := new_database("template1"), "CREATE TABLE alembic_version (); CREATE TABLE bookings ()")
+    pg_dump(hotel, "--format=custom", f"--file={file}")
+    before = file.read_bytes()
+
+    with pytest.raises(Conflict, match="another name"):
+        save(database_url, file)
+
+    assert file.read_bytes() == before
+
+
+def test_a_leftover_server_that_will_not_end_is_not_taken_for_a_running_up(tmp_path, monkeypatch):
+    def stuck(*_):
+        raise Conflict("An earlier PostgreSQL still runs")
+
+    (tmp_path / "postgres/cluster").mkdir(parents=True)
+    (tmp_path / "postgres/cluster/PG_VERSION").write_text(
+        str(programs.major_version(programs.locate(POSTGRESQL)))
+    )
+    monkeypatch.setattr(PidFile, "clear_leftovers", stuck)
+
+    with pytest.raises(Conflict, match="still runs"), private.database(tmp_path):
         pass

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from app.errors import Conflict, Forbidden, NotFound
+from app.errors import Forbidden, NotFound
 from app.local import data_folder
-from app.local.postgres import Postgres
+from app.local.postgres import FolderInUse, Postgres
 
 
 @contextmanager
@@ -34,6 +34,6 @@ def database(data_dir: Path, *, new_as_of: int | None = None) -> Iterator[str]:
 
     server = Postgres(home, at_least=new_as_of or 0)
     with ExitStack() as running:
-        with suppress(Conflict):  # `up` has it, and it answers at the same URL
+        with suppress(FolderInUse):  # `up` has it, and it answers at the same URL
             running.enter_context(server)
         yield server.url

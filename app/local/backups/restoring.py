@@ -9,13 +9,12 @@ import sqlalchemy as sa
 from app.db import Database, migrate
 from app.errors import BadInput, Conflict, Unavailable
 from app.local.backups import header, vacancy
-from app.local.backups.tools import ToolFailed, Tools, server_major
+from app.local.backups.tools import ToolFailed, Tools, is_sortrooms, server_major
 from app.schema import NewerSchema
 
 # No table needs an extension, and the new server may lack one or keep it to its superuser. The schema
 # `public` is there already, though a dump names it if a host has given it another owner.
 _OF_THE_HOST = re.compile(r"\d+; \d+ \d+ (COMMENT - )?(EXTENSION|SCHEMA (- )?public) ")
-_OURS = re.compile(r"\d+; \d+ \d+ TABLE DATA \S+ (alembic_version|bookings) ")
 
 
 def restore(url: str, backup: Path) -> None:
@@ -56,6 +55,6 @@ def _checked_contents(tools: Tools, backup: Path) -> list[str]:
         tools.read_through(backup)
     except ToolFailed as error:
         raise BadInput(f"{backup} is damaged or cut off: {error}. Use another copy.") from None
-    if sum(bool(_OURS.match(line)) for line in contents) != 2:
+    if not is_sortrooms(contents):
         raise BadInput(f"{backup} is not a whole backup of Sortroom's database. Name one that is.")
     return [line for line in contents if not _OF_THE_HOST.match(line)]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from app.db import Database
 from app.errors import BadInput, Conflict, Unavailable
-from app.local.backups import header, vacancy
-from app.local.backups.tools import ToolFailed, Tools, server_major
+from app.local.backups import vacancy
+from app.local.backups.tools import ToolFailed, Tools, is_sortrooms, server_major
 
 
 def save(url: str, file: Path) -> None:
@@ -18,10 +18,11 @@ def save(url: str, file: Path) -> None:
         if not vacancy.is_sortrooms(connection):
             raise Conflict("The database is not Sortroom's, or was never migrated. Check DATABASE_URL.")
         has_data = bool(vacancy.occupied(connection))
+    tools = Tools(url, major)
     try:
         if file.exists():
-            _require_replaceable(file, has_data)
-        _write(Tools(url, major), file.resolve())
+            _require_replaceable(tools, file, has_data)
+        _write(tools, file.resolve())
     except OSError as error:
         raise BadInput(f"Cannot write {file}: {error.strerror}. Choose another place.") from None
     except ToolFailed as error:
@@ -30,15 +31,17 @@ def save(url: str, file: Path) -> None:
         ) from None
 
 
-def _require_replaceable(file: Path, has_data: bool) -> None:
+def _require_replaceable(tools: Tools, file: Path, has_data: bool) -> None:
     if not file.is_file():
         raise BadInput(f"{file} is not a file. Name one, such as sortroom.dump.")
     if not file.stat().st_size:
         return
     try:
-        header.written_by(file)
-    except BadInput:
+        contents = tools.contents(file.resolve())
+    except ToolFailed:
         raise Conflict(f"{file} exists, and cannot be read as a backup. Choose another name.") from None
+    if not is_sortrooms(contents):
+        raise Conflict(f"{file} is a backup of something other than Sortroom. Choose another name.")
     if not has_data:
         raise Conflict(
             f"The database is empty, so the backup in {file} was kept. "

@@ -13,6 +13,9 @@ from app.errors import Unavailable
 from app.local import programs
 from app.local.postgres import POSTGRESQL
 
+_OUR_TABLES = {"alembic_version", "bookings", "inquiries", "job_files"}  # There since the first migration.
+_TABLE_DATA = re.compile(r"\d+; \d+ \d+ TABLE DATA \S+ (\S+) ")
+
 
 class ToolFailed(Unavailable):
     """The tool's own first complaint. The caller adds what that means."""
@@ -20,6 +23,10 @@ class ToolFailed(Unavailable):
 
 def server_major(connection: sa.Connection) -> int:
     return int(connection.exec_driver_sql("SHOW server_version_num").scalar_one()) // 10_000
+
+
+def is_sortrooms(contents: list[str]) -> bool:
+    return {line[1] for line in map(_TABLE_DATA.match, contents) if line} >= _OUR_TABLES
 
 
 class Tools:
