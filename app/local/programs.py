@@ -6,7 +6,9 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from app.local.accounts import server_can_reach
 
 IGNORE_INSTALLED = "SORTROOM_IGNORE_INSTALLED"
 CACHE_DIR = "SORTROOM_CACHE_DIR"
+DOWNLOAD_SECONDS = 900  # Enough for Tesseract at 2 Mbit/s. A job may be waiting for it.
 
 # Root's own cache lies in a home that is closed to the account which runs the servers.
 _SHARED_CACHE = Path("/var/cache/sortroom")
@@ -104,7 +107,7 @@ def _install(program: Program) -> Path:
     try:
         _make_public_folder(prefix.parent)
         with (prefix.parent / f"{prefix.name}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            _await_turn(program, lock.fileno())
             if not (_receipt(prefix).exists() and executable.exists()):
                 _download(program, prefix, lock.fileno())
     except OSError as error:
@@ -113,6 +116,19 @@ def _install(program: Program) -> Path:
             f"Set {CACHE_DIR} to a folder that you can write to."
         ) from error
     return executable
+
+
+def _await_turn(program: Program, lock: int) -> None:
+    deadline = time.monotonic() + DOWNLOAD_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        time.sleep(0.05)
+    raise Unavailable(
+        f"Another process is still downloading {program.title} into {_prefix(program)}. "
+        "Let it finish or end it, and try again."
+    )
 
 
 def _make_public_folder(folder: Path) -> None:
@@ -133,24 +149,23 @@ def _download(program: Program, prefix: Path, lock: int) -> None:
     shutil.rmtree(prefix, ignore_errors=True)
     # A process of its own gives the solver's memory back. It shares the lock, so that nobody
     # starts over in a folder that it is still writing to after we were killed.
-    installer = subprocess.run(
-        [
-            sys.executable,
-            "-I",
-            Path(__file__).with_name("conda.py"),
-            program.package,
-            program.version,
-            prefix,
-        ],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        pass_fds=[lock],
-        umask=0o022,
-    )
-    if installer.returncode != 0:
-        raise Unavailable(
-            f"Could not download {program.title} from conda-forge: {installer.stderr.strip()[-500:]}\n"
-            f"Check the network and try again, or install {program.title} with the system's package manager."
+    script = Path(__file__).with_name("conda.py")
+    try:
+        subprocess.run(
+            [sys.executable, "-I", script, program.package, program.version, prefix],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            pass_fds=[lock],
+            umask=0o022,
+            timeout=DOWNLOAD_SECONDS,
+            check=True,
         )
+    except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+        is_late = isinstance(error, subprocess.TimeoutExpired)
+        why = "it took too long." if is_late else str(error.stderr).strip()[-500:]
+        raise Unavailable(
+            f"Could not download {program.title} from conda-forge: {why}\n"
+            f"Check the network and try again, or install {program.title} with the system's package manager."
+        ) from None
     _receipt(prefix).touch()

@@ -1,3 +1,4 @@
+import fcntl
 import os
 import sys
 import tempfile
@@ -73,3 +74,21 @@ def test_a_broken_download_is_explained_never_used_and_made_good(machine, monkey
 
     monkeypatch.delenv("OFFLINE")
     assert programs.locate(ABACUS).exists()
+
+
+def test_a_download_that_stalls_is_given_up(machine, monkeypatch):
+    script(machine / "installer", "exec sleep 5")
+    monkeypatch.setattr(programs, "DOWNLOAD_SECONDS", 0.05)
+
+    with pytest.raises(Unavailable, match="took too long"):
+        programs.locate(ABACUS)
+
+
+def test_another_process_that_stalls_in_its_download_is_not_waited_for_forever(machine, monkeypatch):
+    monkeypatch.setattr(programs, "DOWNLOAD_SECONDS", 0.05)
+    (machine / "cache/programs").mkdir(parents=True)
+
+    with (machine / "cache/programs/abacus-3.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with pytest.raises(Unavailable, match="still downloading"):
+            programs.locate(ABACUS)
