@@ -15,7 +15,7 @@ from app.formats.model import Deferred, Document, Found, Unread, Unreadable
 # Readers are named and not imported, so that their libraries are loaded only in the child.
 _SIGNATURES = {
     "archive": rb"PK\x03\x04",
-    "outlook": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+    "compound": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
     "winmail": rb"\x78\x9f\x3e\x22",
     "smime": rb"\x30.{1,5}\x06[\x09\x0b]\x2a\x86\x48\x86\xf7\x0d\x01[\x07\x09]",
     "images": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBP|\0{3}\x0cjP  "

@@ -1,14 +1,13 @@
-"""Microsoft's compound files: Outlook's .msg, Excel's XLS, and any Office file that has a password."""
+"""Outlook's .msg: a mail whose properties and attachments are the streams of a compound file."""
 
-import io
 import re
 import struct
 
 from olefile import OleFileIO
 
-from app.formats import mapi, mime, parts, sheets
+from app.formats import mapi, mime, parts
 from app.formats.mapi import Tag
-from app.formats.model import Found, Mail, Unread, Unreadable
+from app.formats.model import Mail
 from app.formats.opener import Opener
 
 _STREAM = re.compile(r"__substg1\.0_([0-9A-F]{4})([0-9A-F]{4})", re.I)
@@ -19,15 +18,12 @@ _TIME = 0x0040
 _Folder = tuple[str, ...]
 
 
-def read(data: bytes, name: str, opener: Opener) -> Found:
-    with OleFileIO(io.BytesIO(data)) as file:
-        if file.exists("EncryptedPackage"):
-            raise Unreadable(Unread.PASSWORD)
-        if file.exists("Workbook") or file.exists("Book"):
-            return [sheets.read(data, name)]
-        if not file.exists(_FIXED):
-            raise Unreadable(Unread.UNSUPPORTED)
-        return [_Message(file, opener).mail(())]
+def recognises(file: "OleFileIO[str]") -> bool:
+    return file.exists(_FIXED)
+
+
+def mail(file: "OleFileIO[str]", opener: Opener) -> Mail:
+    return _Message(file, opener).mail(())
 
 
 class _Message:

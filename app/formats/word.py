@@ -3,15 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from app.formats import limits, text
 from app.formats.model import Cell, Document, Found, Line, Page, Unread, Unreadable
 from app.formats.opener import Opener
-
-if TYPE_CHECKING:
-    from app.formats.archive import Package
+from app.formats.package import Package
 
 # Word writes each text box twice, the second time as a fallback for its older versions.
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "instrText", "tracked-changes", "annotation"}
@@ -30,7 +27,7 @@ _WORDED = {"t", "p", "h", "span", "a", "date", "text-input", "variable-set", "us
 _DRAWINGS = (".emf", ".wmf", ".svg", ".svm")
 
 
-def read_docx(package: "Package", main: str, name: str, opener: Opener) -> Found:
+def read_docx(package: Package, main: str, name: str, opener: Opener) -> Found:
     headers, footers = (
         sorted(one for one in package.names if re.fullmatch(rf"word/(?:{kind})\d*\.xml", one))
         for kind in ("header", "footer|footnotes")
@@ -46,7 +43,7 @@ def read_docx(package: "Package", main: str, name: str, opener: Opener) -> Found
     return _found(package, roots, pasted, name, opener)
 
 
-def read_odt(package: "Package", name: str, opener: Opener) -> Found:
+def read_odt(package: Package, name: str, opener: Opener) -> Found:
     body, styles = package.xml("content.xml"), package.xml("styles.xml")
     _drop_struck(body, _strikes(styles, body))
     _drop_struck(styles, _strikes(styles))
@@ -79,9 +76,7 @@ def _drop_struck(node: Element, strikes: dict[str, bool], is_struck: bool = Fals
             child.tail = None
 
 
-def _found(
-    package: "Package", roots: Iterable[Element], pasted: list[str], name: str, opener: Opener
-) -> Found:
+def _found(package: Package, roots: Iterable[Element], pasted: list[str], name: str, opener: Opener) -> Found:
     letter = Document(name, (Page(tuple(line for root in roots for line in _lines(root))),))
     if len(letter.text) > limits.TEXT_CHARACTERS:
         raise Unreadable(Unread.TOO_LARGE)

@@ -4,15 +4,12 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from app.formats import grids
 from app.formats.grids import Grid, Number
 from app.formats.model import Document, Unread, Unreadable
-
-if TYPE_CHECKING:
-    from app.formats.archive import Package
+from app.formats.package import Package
 
 _BUILT_IN = (
     dict.fromkeys((2, 4, 5, 6, 7, 8, 39, 40, 42, 43, 44), "0.00")
@@ -27,7 +24,7 @@ _TRUE = ("1", "true")
 _MOST_SUMS = 200
 
 
-def read(package: "Package", name: str) -> Document:
+def read(package: Package, name: str) -> Document:
     book, targets = package.xml("xl/workbook.xml"), package.targets("xl/workbook.xml")
     cells = _Cells(package, book)
     shown = (sheet for sheet in book.iter("sheet") if sheet.get("state", "visible") == "visible")
@@ -35,7 +32,7 @@ def read(package: "Package", name: str) -> Document:
 
 
 class _Cells:
-    def __init__(self, package: "Package", book: Element) -> None:
+    def __init__(self, package: Package, book: Element) -> None:
         self._strings = [_string(one) for one in package.xml("xl/sharedStrings.xml")]
         styles = package.xml("xl/styles.xml")
         codes = _BUILT_IN | {

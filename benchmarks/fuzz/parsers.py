@@ -22,7 +22,7 @@ _PARSERS = [
     "app.clients",
 ]
 with atheris.instrument_imports(include=[*_PARSERS, "app.documents"]):
-    from app.formats import archive, invoices, mime, outlook, rtf, smime, winmail  # noqa: F401
+    from app.formats import archive, compound, invoices, mime, rtf, smime, winmail  # noqa: F401
     from benchmarks.fuzz.targets import targets
 
 _PATIENCE_SECONDS = 5
