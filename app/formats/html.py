@@ -25,7 +25,7 @@ def recognises(data: bytes) -> bool:
 
 def read(data: bytes, name: str, charset: str | None = None) -> Document:
     markup = text.decode(data, charset)
-    if len(markup) > limits.HTML_CHARACTERS or markup.count("<") > limits.HTML_TAGS or _is_too_deep(markup):
+    if len(markup) > limits.MARKUP_CHARACTERS or markup.count("<") > limits.HTML_TAGS or _is_too_deep(markup):
         return Document(name, unread=Unread.TOO_LARGE)
     writer = _Writer()
     try:

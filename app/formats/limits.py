@@ -7,9 +7,9 @@ FILE_BYTES = 50 * 2**20
 WORKER_BYTES = 100_000  # A larger mail is opened only in the child.
 LONG_CHARACTERS = 30_000  # A longer mail is read while the child rests.
 UNPACKED_BYTES = 100 * 2**20
-XML_BYTES = 10 * 2**20
+TEXT_BYTES = 10 * 2**20  # Of one part that is plain text, HTML or XML.
 TEXT_CHARACTERS = 400_000
-HTML_CHARACTERS = 2_000_000
+MARKUP_CHARACTERS = 2_000_000  # Of HTML or RTF.
 HTML_TAGS = 40_000
 HTML_OPEN_TAGS = 4_000
 HEADER_CHARACTERS = 8_000
@@ -34,9 +34,9 @@ CHILD_FILES = 200
 # What takes their place for a large document, which is read a few pages at a time.
 _FOR_DOCUMENTS = {
     "UNPACKED_BYTES": 200 * 2**20,
-    "XML_BYTES": 30 * 2**20,
+    "TEXT_BYTES": 30 * 2**20,
     "TEXT_CHARACTERS": 50_000_000,
-    "HTML_CHARACTERS": 50_000_000,
+    "MARKUP_CHARACTERS": 50_000_000,
     "HTML_TAGS": 400_000,
     "CELLS": 400_000,
     "PDF_PAGES": 20_000,

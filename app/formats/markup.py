@@ -19,7 +19,7 @@ class _Builder(TreeBuilder):
 
 
 def parse(data: bytes) -> Element:
-    if len(data) > limits.XML_BYTES:
+    if len(data) > limits.TEXT_BYTES:
         raise Unreadable(Unread.TOO_LARGE)
     try:
         return _tree(data.lstrip())

@@ -147,7 +147,7 @@ class Contents:
             self.attach(data, name or "attachment", charset)
 
     def _text(self, part: Part, data: bytes, charset: str | None) -> None:
-        if len(data) > limits.XML_BYTES:
+        if len(data) > limits.TEXT_BYTES:
             raise Unreadable(Unread.TOO_LARGE)
         if _PGP.search(data):
             raise Unreadable(Unread.ENCRYPTED)

@@ -115,7 +115,7 @@ def _text(data: bytes, name: str, charset: str | None, is_deferred: bool) -> Doc
         raise Unreadable(Unread.ENCRYPTED)
     if is_deferred and not html.recognises(data):
         return Deferred(name, kind="text", content=text.decode(data, charset).encode(errors="replace"))
-    if len(data) > limits.XML_BYTES:
+    if len(data) > limits.TEXT_BYTES:
         raise Unreadable(Unread.TOO_LARGE)
     reader = (
         html.read if html.recognises(data) else delimited.read if delimited.recognises(data) else text.read

@@ -24,7 +24,7 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
 
 def document(data: bytes, name: str) -> Document:
     source = _PICTURE.sub(b"", data)
-    if len(source) > limits.HTML_CHARACTERS:
+    if len(source) > limits.MARKUP_CHARACTERS:
         raise Unreadable(Unread.TOO_LARGE)
     markup = remove_pict_groups(text.decode(source))  # type: ignore[no-untyped-call]
     seen = "".join(_seen(markup)) if _HIDES.search(markup) else markup

@@ -95,7 +95,7 @@ TEXTS: Files = {
 }
 PACKED: Files = {
     "workbook": lambda: attached(book=workbook([[y + 0.25] * 10 for y in range(limits.CELLS // 10)])),
-    "DOCX": lambda: attached(letter=build.docx("<p/>" * (limits.XML_BYTES // 4 - 100))),
+    "DOCX": lambda: attached(letter=build.docx("<p/>" * (limits.TEXT_BYTES // 4 - 100))),
     "ZIP of scans": lambda: attached(
         all=build.zipped({"noise": noise(30 * MEGABYTE), "scan": build.pdf(b"", build.picture())})
     ),
