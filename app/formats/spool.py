@@ -24,9 +24,6 @@ class Spooled(mmap.mmap):
         weakref.finalize(spooled, os.close, descriptor)
         return spooled
 
-    def decode(self, encoding: str, errors: str = "strict") -> str:
-        return str(self, encoding, errors)
-
 
 Content = bytes | Spooled
 
