@@ -15,10 +15,8 @@ def postgres(folder: Path) -> Path:
     return folder / "postgres"
 
 
-def make(folder: Path) -> None:
+def make(folder: Path, remedy: str = "Choose another folder with --data-dir.") -> None:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise Unavailable(
-            f"Cannot keep data in {folder}: {error.strerror}. Choose another folder with --data-dir."
-        ) from error
+        raise Unavailable(f"Cannot keep data in {folder}: {error.strerror}. {remedy}") from error

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
 
-import platformdirs
-
 from app import logs
 from app.db import Database, migrate
 from app.documents import accept
@@ -20,7 +18,7 @@ from app.jobs import control, service
 from app.jobs.shutdown import Shutdown
 from app.jobs.states import Status
 from app.kinds import job_kinds
-from app.local import tesseract
+from app.local import data_folder, tesseract
 from app.local.postgres import Postgres
 from app.settings import Settings
 
@@ -43,8 +41,9 @@ def running(settings: Settings, paths: Sequence[Path], schema: RecordSchema) -> 
     folder = None
     with ExitStack() as resources:
         if not settings.database_url:
-            folder = platformdirs.user_data_path("sortroom") / "extract" / _digest(*keys)[:16]
-            folder.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            home = data_folder.chosen(None)
+            data_folder.make(home, remedy="Set DATABASE_URL to use a database elsewhere.")
+            folder = home / "extract" / _digest(*keys)[:16]
             url = resources.enter_context(Postgres(folder)).url
             settings = settings.model_copy(update={"database_url": url, "redis_url": None})
             migrate(url)

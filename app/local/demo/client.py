@@ -3,22 +3,21 @@
 import base64
 import hashlib
 import hmac
-import json
 import time
-import urllib.error
-import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+import httpx2
 from standardwebhooks import Webhook
 
 from app.errors import Unavailable
+from app.jobs.states import OPEN, Status
 
-_UNFINISHED = {"received", "queued", "scheduled", "processing"}
+_UNFINISHED = (Status.RECEIVED, *OPEN)
 # The server is on loopback, where a proxy from the environment could not find it.
-_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+_HTTP = httpx2.Client(trust_env=False, timeout=30, headers={"Connection": "close"})
 
 
 @dataclass(frozen=True)
@@ -66,10 +65,8 @@ class Client:
         return {"Authorization": f"Bearer {self.api_token}"}
 
     def _call(self, path: str, headers: dict[str, str], body: bytes | None = None) -> Any:
-        try:
-            with _DIRECT.open(
-                urllib.request.Request(self.address + path, body, headers), timeout=30
-            ) as answer:
-                return json.load(answer)
-        except urllib.error.HTTPError as error:
-            raise Unavailable(f"{path} answered {error.code}: {error.read().decode()}") from error
+        method = "GET" if body is None else "POST"
+        answer = _HTTP.request(method, self.address + path, headers=headers, content=body)
+        if not answer.is_success:
+            raise Unavailable(f"{path} answered {answer.status_code}: {answer.text}")
+        return answer.json()
