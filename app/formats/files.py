@@ -19,7 +19,7 @@ _large_mail = threading.Lock()
 
 
 def open_file(data: Content, name: str = "") -> Mail:
-    """Open a raw mail or a bare letter. `name` is only for showing: the format is told by content.
+    """Open a raw mail or a bare letter. The format is told by content, though `name` may mark a logo.
 
     Raises ConnectionError where the machine is at fault and not the file, so that it is tried again.
     """
@@ -56,7 +56,7 @@ def open_with(content: Content, name: str, opener: Opener) -> Mail:
         case [Mail() as mail]:
             return mail
         case [Document(pages=[page], invoice=None) as letter] if page.number is None:
-            return quoting.with_body(Mail(), page.lines, letter.unread)
+            return quoting.as_letter(page.lines, letter.unread)
         case found:
             return forwards.assemble(Mail(), [], found)
 

@@ -1,18 +1,21 @@
 """HTML as a reader sees it: lines and table cells, with quoted history marked by ">" as in plain text."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from app.formats import limits, text
-from app.formats.model import Cell, Document, Line, Page, Unread
+from app.formats.model import Cell, Document, Line, Page, Unread, Unreadable
 
 _START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|html|head|body|meta|div|p|table)\b", re.I)
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.I)
 _UNSEEN = {"head", "script", "style", "title", "template", "del", "s", "strike", "-comment"}
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "table", "ul", "ol", "dl", "blockquote", "hr", "li"}
 _BLOCKS = {"div", "tr", "td", "dt", "section", "article", "header", "footer", "center", "caption", "address"}
+_TAG = re.compile(r"<(/?)([a-z][^\s/<>]*)", re.I)
+_NEED_NO_END = {"br", "hr", "img", "col", "wbr", "input", "p", "li", "dt", "dd", "tr", "td", "th", "option"}
 _QUOTE_CLASSES = {"gmail_quote", "yahoo_quoted", "protonmail_quote"}
 
 
@@ -22,16 +25,31 @@ def recognises(data: bytes) -> bool:
 
 def read(data: bytes, name: str, charset: str | None = None) -> Document:
     markup = text.decode(data, charset)
-    if len(markup) > limits.HTML_CHARACTERS or markup.count("<") > limits.HTML_TAGS:
+    if len(markup) > limits.MARKUP_CHARACTERS or markup.count("<") > limits.HTML_TAGS or _is_too_deep(markup):
         return Document(name, unread=Unread.TOO_LARGE)
     writer = _Writer()
     try:
         if body := LexborHTMLParser(markup).body:
             writer.visit(body)
-    except RecursionError:
+    except (RecursionError, Unreadable):
         return Document(name, unread=Unread.TOO_LARGE)
     writer.end_line()
     return Document(name, (Page(tuple(writer.lines)),))
+
+
+def _is_too_deep(markup: str) -> bool:
+    """The parser looks through all open elements at each tag, which takes quadratic time."""
+    unclosed: Counter[str] = Counter()
+    depth = 0
+    for tag in _TAG.finditer(markup):
+        is_end, name = tag[1], tag[2].lower()
+        if name not in _NEED_NO_END and (unclosed[name] or not is_end):
+            step = -1 if is_end else 1
+            unclosed[name] += step
+            depth += step
+            if depth > limits.HTML_OPEN_TAGS:
+                return True
+    return False
 
 
 def _is_quote(node: LexborNode) -> bool:
@@ -49,17 +67,20 @@ class _Writer:
     def __init__(self) -> None:
         self.lines: list[Line] = []
         self._words: list[str] = []
+        self._is_verbatim = False
+        self._verbatim_characters = 0
 
     def visit(self, node: LexborNode) -> None:
-        if node.tag == "-text":
+        if node.tag == "-text" and self._is_verbatim:
+            self._verbatim(node.text_content or "")
+        elif node.tag == "-text":
             self._words.append(re.sub(r"[ \t\r\n]+", " ", node.text_content or ""))
         elif node.tag in _UNSEEN or _HIDDEN.search(node.attributes.get("style") or ""):
             return
         elif node.tag == "br":
             self.end_line(even_if_empty=True)
         elif node.tag == "pre":
-            self.end_line()
-            self.lines += text.to_lines(node.text())
+            self._preformatted(node)
         elif node.tag == "tr" and _is_data_row(node):
             self._row(node)
         elif node.tag in _PARAGRAPHS or node.tag in _BLOCKS:
@@ -68,9 +89,25 @@ class _Writer:
             self._children(node)
 
     def end_line(self, even_if_empty: bool = False) -> None:
-        words, self._words = text.clean("".join(self._words)).strip(), []
-        if words or even_if_empty:
-            self.lines.append(text.to_line(words))
+        words, self._words = text.clean("".join(self._words)), []
+        if words.strip() or even_if_empty:
+            self.lines.append(text.to_line(words if self._is_verbatim else words.strip()))
+
+    def _preformatted(self, node: LexborNode) -> None:
+        self.end_line()
+        was_verbatim, self._is_verbatim = self._is_verbatim, True
+        self._block(node)
+        self._is_verbatim = was_verbatim
+
+    def _verbatim(self, words: str) -> None:
+        self._verbatim_characters += len(words)
+        if self._verbatim_characters > limits.TEXT_CHARACTERS:  # Its lines need no tags, which are counted.
+            raise Unreadable(Unread.TOO_LARGE)
+        first, *others = words.split("\n")
+        self._words.append(first)
+        for line in others:
+            self.end_line(even_if_empty=True)
+            self._words.append(line)
 
     def _children(self, node: LexborNode) -> None:
         for child in node.iter(include_text=True):

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from app.formats import forwards, headers, html, limits, parts, quoting, spool, text
 from app.formats.model import Document, Found, Line, Mail, Page, Unread, Unreadable, WrappedBody
-from app.formats.opener import Opener
+from app.formats.opener import Opener, format_of
 from app.formats.parts import Part
 
 _MACHINE_HEADERS = (
@@ -76,28 +76,35 @@ class Contents:
         self.lines += [line for page in body.pages for line in page.lines]
         self.unread = self.unread or body.unread
 
-    def add_versions(self, plain: "Contents", rich: "Contents") -> None:
+    def add_versions(self, *versions: "Contents") -> None:
         """The plainest version marks its quotations best, so it is read unless a richer one says more."""
+        plain, rich = versions[0], versions[-1]
         chosen = rich if _says_more(rich.lines, plain.lines) else plain
         self.lines += chosen.lines
-        self.unread = self.unread or chosen.unread
+        # Nobody knows whether a richer version that could not be read says more.
+        self.unread = self.unread or next((one.unread for one in (chosen, *versions[1:]) if one.unread), None)
 
     def attach(self, data: bytes, name: str, charset: str | None = None) -> None:
         for one in self.opener.open(data, name, charset):
-            if isinstance(one, WrappedBody):
+            if not isinstance(one, WrappedBody):
+                self.found.append(one)
+            elif format_of(data) == "winmail" or not any(line.cells for line in self.lines):
                 # Outlook sends a plain copy of the body beside the wrapped one.
                 plain, rich = Contents(self.opener, self.lines), Contents(self.opener)
                 rich.add_body(one)
-                self.lines, self.unread = [], self.unread or one.unread
+                self.lines = []
                 self.add_versions(plain, rich)
-            else:
-                self.found.append(one)
+            elif one.text.strip() or one.unread:
+                own = quoting.split([line for page in one.pages for line in page.lines])[0]
+                self.found.append(Document(name, (Page(tuple(own)),), one.unread))
 
     def unwrapped(self) -> Found:
         """Left for the mail around the wrapping to put together, as only that knows who wrote to whom."""
         return [WrappedBody("body", (Page(tuple(self.lines)),), self.unread), *self.found]
 
     def _collect(self, part: Part) -> None:
+        if part.is_head_cut:
+            raise Unreadable(Unread.TOO_LARGE)
         children = part.children()
         first = next(children, None)
         if part.media_type in _REPORTS:
@@ -115,7 +122,7 @@ class Contents:
                 versions.append(Contents(self.opener, found=self.found))
                 versions[-1].collect(child)
             worded = [version for version in versions if version.lines or version.unread] or versions
-            self.add_versions(worded[0], worded[-1])
+            self.add_versions(*worded)
         else:
             for child in islice(chain([first], children), limits.PARTS):
                 self.collect(child)
@@ -140,7 +147,7 @@ class Contents:
             self.attach(data, name or "attachment", charset)
 
     def _text(self, part: Part, data: bytes, charset: str | None) -> None:
-        if len(data) > limits.XML_BYTES:
+        if len(data) > limits.TEXT_BYTES:
             raise Unreadable(Unread.TOO_LARGE)
         if _PGP.search(data):
             raise Unreadable(Unread.ENCRYPTED)

@@ -15,7 +15,7 @@ from app.formats.model import Deferred, Document, Found, Unread, Unreadable
 # Readers are named and not imported, so that their libraries are loaded only in the child.
 _SIGNATURES = {
     "archive": rb"PK\x03\x04",
-    "outlook": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+    "compound": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
     "winmail": rb"\x78\x9f\x3e\x22",
     "smime": rb"\x30.{1,5}\x06[\x09\x0b]\x2a\x86\x48\x86\xf7\x0d\x01[\x07\x09]",
     "images": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBP|\0{3}\x0cjP  "
@@ -91,9 +91,7 @@ class Opener:
     def _open(self, data: bytes, name: str, charset: str | None) -> Found:
         if not data:
             raise Unreadable(Unread.DAMAGED)
-        start = data[:20_000]
-        matches = (module for module, signature in _READERS.items() if signature.match(start))
-        module = "mime" if parts.is_mail(data) else next(matches, None)
+        module = format_of(data)
         if module is None:
             return [_text(data, name, charset, is_deferred="text" in self.defers)]
         if module != "mime" and not self.in_child:
@@ -103,6 +101,13 @@ class Opener:
         return found
 
 
+def format_of(data: bytes) -> str | None:
+    """The name of the module that reads it. Text has none."""
+    start = data[:20_000]
+    matches = (module for module, signature in _READERS.items() if signature.match(start))
+    return "mime" if parts.is_mail(data) else next(matches, None)
+
+
 def _text(data: bytes, name: str, charset: str | None, is_deferred: bool) -> Document:
     if not text.recognises(data):
         raise Unreadable(Unread.UNSUPPORTED)
@@ -110,7 +115,7 @@ def _text(data: bytes, name: str, charset: str | None, is_deferred: bool) -> Doc
         raise Unreadable(Unread.ENCRYPTED)
     if is_deferred and not html.recognises(data):
         return Deferred(name, kind="text", content=text.decode(data, charset).encode(errors="replace"))
-    if len(data) > limits.XML_BYTES:
+    if len(data) > limits.TEXT_BYTES:
         raise Unreadable(Unread.TOO_LARGE)
     reader = (
         html.read if html.recognises(data) else delimited.read if delimited.recognises(data) else text.read

@@ -3,15 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from app.formats import limits, text
 from app.formats.model import Cell, Document, Found, Line, Page, Unread, Unreadable
 from app.formats.opener import Opener
-
-if TYPE_CHECKING:
-    from app.formats.archive import Package
+from app.formats.package import Package
 
 # Word writes each text box twice, the second time as a fallback for its older versions.
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "instrText", "tracked-changes", "annotation"}
@@ -30,7 +27,7 @@ _WORDED = {"t", "p", "h", "span", "a", "date", "text-input", "variable-set", "us
 _DRAWINGS = (".emf", ".wmf", ".svg", ".svm")
 
 
-def read_docx(package: "Package", main: str, name: str, opener: Opener) -> Found:
+def read_docx(package: Package, main: str, name: str, opener: Opener) -> Found:
     headers, footers = (
         sorted(one for one in package.names if re.fullmatch(rf"word/(?:{kind})\d*\.xml", one))
         for kind in ("header", "footer|footnotes")
@@ -46,15 +43,40 @@ def read_docx(package: "Package", main: str, name: str, opener: Opener) -> Found
     return _found(package, roots, pasted, name, opener)
 
 
-def read_odt(package: "Package", name: str, opener: Opener) -> Found:
+def read_odt(package: Package, name: str, opener: Opener) -> Found:
     body, styles = package.xml("content.xml"), package.xml("styles.xml")
+    _drop_struck(body, _strikes(styles, body))
+    _drop_struck(styles, _strikes(styles))
     pasted = [node.get("href", "") for node in _seen(body) if node.tag == "image"]
     return _found(package, [*styles.iter("header"), body, *styles.iter("footer")], pasted, name, opener)
 
 
-def _found(
-    package: "Package", roots: Iterable[Element], pasted: list[str], name: str, opener: Opener
-) -> Found:
+def _strikes(*roots: Element) -> dict[str, bool]:
+    """Whether each ODT style strikes its text out, if it or one that it inherits from says so."""
+    styles = {one.get("name", ""): one for root in roots for one in root.iter("style")}
+    strikes = {}
+    for name, style in styles.items():
+        for _ in range(limits.DEPTH):
+            if (marked := style.find("text-properties[@text-line-through-style]")) is not None:
+                strikes[name] = marked.get("text-line-through-style") != "none"
+                break
+            if (parent := style.get("parent-style-name", "")) not in styles:
+                break
+            style = styles[parent]
+    return strikes
+
+
+def _drop_struck(node: Element, strikes: dict[str, bool], is_struck: bool = False) -> None:
+    is_struck = strikes.get(node.get("style-name", ""), is_struck)
+    if is_struck:
+        node.text = None
+    for child in node:
+        _drop_struck(child, strikes, is_struck)
+        if is_struck:
+            child.tail = None
+
+
+def _found(package: Package, roots: Iterable[Element], pasted: list[str], name: str, opener: Opener) -> Found:
     letter = Document(name, (Page(tuple(line for root in roots for line in _lines(root))),))
     if len(letter.text) > limits.TEXT_CHARACTERS:
         raise Unreadable(Unread.TOO_LARGE)

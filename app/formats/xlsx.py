@@ -4,15 +4,12 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from app.formats import grids
 from app.formats.grids import Grid, Number
-from app.formats.model import Document
-
-if TYPE_CHECKING:
-    from app.formats.archive import Package
+from app.formats.model import Document, Unread, Unreadable
+from app.formats.package import Package
 
 _BUILT_IN = (
     dict.fromkeys((2, 4, 5, 6, 7, 8, 39, 40, 42, 43, 44), "0.00")
@@ -22,11 +19,12 @@ _BUILT_IN = (
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.')
 _PLACE = re.compile(r"([A-Z]{1,3})(\d+)")
 _TERM = re.compile(r"([-+]?)(?:SUM\(([A-Z]+\d+):([A-Z]+\d+)\)|([A-Z]+\d+))")
+_NUMERAL = re.compile(r"-?\d+(?:[.,]\d\d?)?")
 _TRUE = ("1", "true")
 _MOST_SUMS = 200
 
 
-def read(package: "Package", name: str) -> Document:
+def read(package: Package, name: str) -> Document:
     book, targets = package.xml("xl/workbook.xml"), package.targets("xl/workbook.xml")
     cells = _Cells(package, book)
     shown = (sheet for sheet in book.iter("sheet") if sheet.get("state", "visible") == "visible")
@@ -34,7 +32,7 @@ def read(package: "Package", name: str) -> Document:
 
 
 class _Cells:
-    def __init__(self, package: "Package", book: Element) -> None:
+    def __init__(self, package: Package, book: Element) -> None:
         self._strings = [_string(one) for one in package.xml("xl/sharedStrings.xml")]
         styles = package.xml("xl/styles.xml")
         codes = _BUILT_IN | {
@@ -44,8 +42,17 @@ class _Cells:
             str(n): codes.get(int(one.get("numFmtId", 0)), "")
             for n, one in enumerate(styles.iterfind("cellXfs/*"))
         }
+        fonts = (one.find("strike") for one in styles.iterfind("fonts/*"))
+        struck = {str(n) for n, one in enumerate(fonts) if one is not None and one.get("val", "1") in _TRUE}
+        self._struck = {
+            str(n) for n, one in enumerate(styles.iterfind("cellXfs/*")) if one.get("fontId") in struck
+        }
         is_1904 = any(one.get("date1904") in _TRUE for one in book.iter("workbookPr"))
         self._epoch = date(1904, 1, 1) if is_1904 else grids.EPOCH
+        # Programs other than Excel write no chain of calculation, and leave a result empty or nought.
+        is_stale = any(one.get("fullCalcOnLoad") in _TRUE for one in book.iter("calcPr"))
+        is_calculated = "xl/calcChain.xml" in package.names and not is_stale
+        self._no_result = ("",) if is_calculated else ("", "0")
 
     def grid(self, sheet: Element) -> Grid:
         spans = [
@@ -56,15 +63,17 @@ class _Cells:
         grid: dict[tuple[int, int], str | date | Number] = {}
         hidden, sums = set(), []
         for place, cell, is_hidden in _placed(sheet):
-            if is_hidden or any(first <= place[1] <= last for first, last in spans):
+            is_struck = cell.get("s") in self._struck
+            if is_hidden or is_struck or any(first <= place[1] <= last for first, last in spans):
                 hidden.add(place)
             style = self._styles.get(cell.get("s", "0"), "")
-            # Programs other than Excel leave a formula's result empty or nought.
-            if (formula := cell.findtext("f")) and (cell.findtext("v") or "0") == "0":
+            if (formula := cell.findtext("f")) and cell.findtext("v", "") in self._no_result:
                 sums.append((place, formula, style))
             elif (value := self._value(cell, style)) != "":
                 grid[place] = value
-        for place, formula, style in sums[:_MOST_SUMS]:
+        if len(sums) > _MOST_SUMS:
+            raise Unreadable(Unread.TOO_LARGE)
+        for place, formula, style in sums:
             total = _evaluated(formula, grid, {place for place, _, _ in sums} - grid.keys())
             grid[place] = f"={formula}" if total is None else Number(total, style)
         return {place: value for place, value in grid.items() if place not in hidden}
@@ -114,8 +123,11 @@ def _evaluated(formula: str, grid: Grid, unknown: set[tuple[int, int]]) -> Decim
         for row, column in (*grid, *unknown):
             if top <= row <= bottom and left <= column <= right:
                 value = grid.get((row, column), "=")
+                # SUM passes over text. A cell that is named alone counts as the number that it spells.
+                if single and isinstance(value, str) and _NUMERAL.fullmatch(value.strip()):
+                    value = Number(Decimal(value.replace(",", ".")))
                 if isinstance(value, Number):
                     total += -value.value if sign == "-" else value.value
-                elif str(value).startswith("="):
+                elif single or str(value).startswith("="):
                     return None
     return total

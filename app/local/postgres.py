@@ -47,6 +47,10 @@ _LEFTOVER_SECONDS = 60
 _LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 
+class FolderInUse(Conflict):
+    """Another Sortroom has the folder, and runs the server in it."""
+
+
 class Postgres:
     """`durable=False` turns fsync off: quicker, and only for data that may be lost.
 
@@ -66,6 +70,7 @@ class Postgres:
         digest = hashlib.sha256(os.fsencode(self.data_dir)).hexdigest()[:12]
         self._socket_dir = Path(f"/tmp/sortroom-{os.geteuid()}-{digest}")
         self._running = ExitStack()
+        self._server: Daemon | None = None
 
     @property
     def url(self) -> str:
@@ -88,12 +93,20 @@ class Postgres:
             self._pid_file.clear_leftovers(self._socket_dir)
             self._account.take(self._cluster)
             stack.enter_context(self._private_socket_dir())
-            stack.callback(self._serve(postgres).stop)
+            self._server = self._serve(postgres)
+            stack.callback(self._server.stop)
             self._running = stack.pop_all()
 
     def stop(self) -> None:
         """Disconnects the clients, and returns once the server has ended."""
         self._running.close()
+
+    def require_running(self) -> None:
+        if self._server and not self._server.is_running:
+            raise Unavailable(
+                "PostgreSQL has ended, so Sortroom has stopped. Put right what it says, and start again. "
+                f"From {self._log}:\n{self._server.last_words()}"
+            )
 
     def restart(self) -> None:
         self.stop()
@@ -113,7 +126,7 @@ class Postgres:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise Conflict(
+                raise FolderInUse(
                     f"The data folder {self.data_dir} is in use by another Sortroom. "
                     "Stop that one, or choose another folder with --data-dir."
                 ) from None

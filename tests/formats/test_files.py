@@ -1,12 +1,15 @@
+import base64
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.formats import html, limits, rtf
 from app.formats.files import open_chunks, open_file
 from app.formats.model import Unread
-from tests.formats.builders import LETTER, mail, pdf, rows
+from app.formats.opener import Opener
+from tests.formats.builders import LETTER, cell, docx, mail, paragraph, pdf, rows
 
 HEAD = b"From: A <a@b.example>\nSubject: Hi\n"
 
@@ -111,3 +114,60 @@ def test_a_short_letter_with_a_comma_on_each_line_is_no_table():
     letter = b"Dear Sirs, hello\nThe balance is EUR 1,250.40"
 
     assert "1,250.40" in open_file(letter, "letter.txt").body.text
+
+
+def test_preformatted_html_keeps_its_breaks_and_columns_and_drops_what_is_struck_out():
+    opened = open_file(
+        b"<html><pre>Seite 1<br>849,36 <s>999,00</s>\n\n  <b>Zinsen</b>   1,00<div>2,00</div></pre>"
+    )
+
+    assert rows(opened.body) == [["Seite 1"], ["849,36"], ["Zinsen", "1,00"], ["2,00"]]
+    assert cell(opened.body, "Zinsen").left == 2
+
+
+@pytest.mark.parametrize("last", [b"", b"--b\nContent-Type: text/html\n\n<p>Danke\n"], ids=["last", "middle"])
+def test_a_plain_stub_does_not_hide_that_the_html_was_too_large(last):
+    versions = b"--b\n\nDanke\n--b\nContent-Type: text/html\n\n" + b"<b></b>" * 21_000 + b"\n" + last
+
+    opened = open_file(HEAD + b"Content-Type: multipart/alternative; boundary=b\n\n" + versions)
+
+    assert (opened.body.text, opened.body.unread) == ("Danke", Unread.TOO_LARGE)
+
+
+@pytest.mark.parametrize("between", [b"", b"\r\n"])
+def test_base64_in_padded_chunks_is_read_to_its_end_but_not_into_a_footer(between):
+    chunks = between.join(map(base64.b64encode, [b"Stand 100,00 EUR", b" plus", b" Kosten"]))
+
+    opened = open_file(
+        HEAD + b"Content-Transfer-Encoding: base64\n\n" + chunks + b"\nThis mail was scanned\n"
+    )
+
+    assert opened.body.text == "Stand 100,00 EUR plus Kosten"
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda words: rtf.document(b"{\\rtf1 %s}" % words, "a"),
+        lambda words: html.read(b"<pre>%s</pre>" % words, "a"),
+        lambda words: Opener(in_child=True).open(docx(paragraph(words.decode())), "a")[0],
+    ],
+    ids=["rtf", "html", "docx"],
+)
+def test_text_past_the_limit_is_never_cut_unmarked(read, monkeypatch):
+    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 100)
+
+    assert read(b"Saldo" + b" " * 100 + b"5,00").unread is Unread.TOO_LARGE
+
+
+def test_html_with_too_many_unclosed_tags_is_refused_before_it_is_parsed(monkeypatch):
+    assert html.read(b"<div>a<br></div><p>" * 5000, "a").unread is None
+
+    monkeypatch.delattr(html, "LexborHTMLParser")
+    assert html.read(b"</div>" * 5000 + b"<DIV></span>" * 5000, "a").unread is Unread.TOO_LARGE
+
+
+def test_headers_past_the_limit_are_not_read_as_the_body():
+    opened = open_file(HEAD + b"References: " + b"<a@b> " * 40_000 + b"\n\nText")
+
+    assert (opened.sender, opened.body.text, opened.body.unread) == ("a@b.example", "", Unread.TOO_LARGE)
