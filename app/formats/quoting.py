@@ -39,9 +39,14 @@ _DATED_ADDRESS = re.compile(r"\d.{5,50}\d:\d\d.*<\S+@\S+>:$")
 DIVIDER = re.compile(
     r"[-_=* ]{2,}+(?:original[- ]?(?:message|nachricht|mail)"
     r"|ursprüngliche (?:nachricht|mitteilung)|reply message"
-    r"|message d'origine|oprindelig meddelelse|.*(?:reply above this line|oberhalb dieser zeile))",
+    r"|message d'origine|oprindelig meddelelse)",
     re.I,
 )
+_REPLY_HERE = re.compile(
+    r"[-_=*# ]{2,}+.*(?:reply above this line|(?:oberhalb|über) dieser (?:zeile|linie))", re.I
+)
+# A helpdesk heads each comment with its author's name, and this below it.
+_STAMP = re.compile(r"(?:\w{1,9}\.?,? \w{1,9}\.?,? |\d\d?[./]\d\d?[./])20\d\d,? \d\d?:\d\d[\w +:-]{0,12}$")
 FORWARD = re.compile(r"forwarded message|weitergeleitete\w* (?:nachricht|e-mail)", re.I)
 FROM = re.compile(r"\*?(?:from|von|de|fra|van|da|från)\s?:", re.I)
 SENT = re.compile(r"\*?(?:sent|gesendet|envoyé|sendt|verzonden|date|datum|dato)\s?:", re.I)
@@ -74,6 +79,7 @@ def split(lines: Sequence[Line], memo: int | None = None) -> tuple[list[Line], s
     """Return the sender's own lines, and the quoted history as text. `memo` is their own "From:" line."""
     texts = [" ".join(line.text.split())[:_LONGEST_MARKER] for line in lines]
     quoted = {number for number, text in enumerate(texts) if text.startswith(">")}
+    quoted.update(range(_older_comments(texts), len(texts)))
     for number, text in enumerate(texts):
         if number in quoted or number == memo or not text:
             continue
@@ -92,6 +98,17 @@ def split(lines: Sequence[Line], memo: int | None = None) -> tuple[list[Line], s
     while own and _RULE.match(own[-1].text):
         own.pop()
     return own, "\n".join(lines[number].text.lstrip("> ") for number in sorted(quoted))
+
+
+def _older_comments(texts: Sequence[str]) -> int:
+    """Where a ticket's history starts. A helpdesk puts its marker above the new comment, a person below."""
+    marker = next((n for n, text in enumerate(texts) if _REPLY_HERE.match(text)), None)
+    if marker is None:
+        return len(texts)
+    if any(texts[:marker]) and not texts[marker].startswith("#"):
+        return marker
+    stamps = [n for n in range(marker, len(texts)) if _STAMP.match(texts[n])]
+    return max(n for n in range(stamps[1]) if texts[n]) if stamps[1:] else len(texts)
 
 
 def _attribution(texts: Sequence[str], number: int) -> int:
@@ -129,4 +146,6 @@ def _starts_header_block(texts: Sequence[str], number: int) -> bool:
     if any(FORWARD.search(text) for text in texts[max(number - 3, 0) : number]):
         return False
     block = texts[number + 1 : number + 8]
-    return any(map(SENT.match, block)) and any(map(_TO.match, block))
+    above = texts[max(number - _LETTERHEAD_LINES, 0) : number]
+    is_below_an_answer = "@" in texts[number] and any(map(_is_worded, above))
+    return (is_below_an_answer or any(map(SENT.match, block))) and any(map(_TO.match, block))

@@ -13,6 +13,9 @@ def of_amount(passage: Passage, start: int, position: int, stop: int, limit: int
         roles |= {hit.sense for hit in passage.within(position + 1, stop)} & {Role.QUOTED}
     roles |= {hit.sense for hit in passage.within(position, position + 1)}
     roles |= {Role.FUTURE} & {hit.sense for hit in passage.hits if hit.start < position < hit.end}
+    examples = (hit for hit in passage.within(0, position) if hit.sense is Grammar.EXAMPLE)
+    if any(passage.words[hit.end] == ":" for hit in examples if hit.end < position):
+        roles.add(Role.FUTURE)
     if Grammar.DENIAL in passage.senses:
         roles.add(Role.QUOTED)
     if not passage.is_row and (

@@ -70,7 +70,8 @@ def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
     if cue is Cue.ACCEPTED and any(other.start < hit.end <= other.end for other in harmless):
         return None
     # A phrase with a gap may leap an aside between two commas, but does not run on into another clause.
-    if cue in _ONE_CLAUSE and passage.words[hit.start : hit.end].count(",") % 2:
+    span = passage.words[hit.start : hit.end]
+    if cue in _ONE_CLAUSE and (span.count(",") % 2 or ";" in span):
         return None
     start, _ = passage.clause(hit.start)
     is_supposed = passage.says(Grammar.CONDITION, 0, hit.end if hit.has_gap else hit.start)
@@ -89,6 +90,8 @@ def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
         return None
     if cue in _ANSWERS and passage.says(Grammar.USUALLY, start, hit.end):
         return None
+    if cue in _ANSWERS and _negations(passage, hit, start) > 1:
+        return Cue.UNDECIDED  # "We see no reason not to accept."
     if cue in _NEGATED and _is_negated(passage, hit, start):
         return Cue.DECLINED if cue is Cue.ACCEPTED and not is_supposed else None
     if cue is Cue.ACCEPTED and _follows_a_no(passage, hit):
@@ -111,7 +114,7 @@ def _refuses(passage: Passage, hit: Hit) -> bool:
         Cue.UNDECIDED,
         Cue.SMALL_PRINT,
     }
-    return not is_hedged and _is_negated(passage, hit, start)
+    return not is_hedged and _negations(passage, hit, start) == 1
 
 
 def _follows_a_no(passage: Passage, hit: Hit) -> bool:
@@ -120,6 +123,10 @@ def _follows_a_no(passage: Passage, hit: Hit) -> bool:
 
 
 def _is_negated(passage: Passage, hit: Hit, clause_start: int) -> bool:
+    return _negations(passage, hit, clause_start) > 0
+
+
+def _negations(passage: Passage, hit: Hit, clause_start: int) -> int:
     # The "no" that opens "no objection" belongs to that phrase and negates nothing.
     spoken_for = {other.start for other in passage.hits if other.sense is hit.sense}
     spoken_for |= {
@@ -138,4 +145,8 @@ def _is_negated(passage: Passage, hit: Hit, clause_start: int) -> bool:
     )
     is_answered_no = passage.says(Grammar.NO, max(hit.end, len(passage.words) - 1), len(passage.words))
     is_negated_late = is_answered_no or passage.says(Grammar.LATE_NEGATION, hit.end, clause_end)
-    return bool(negations - spoken_for) or is_negated_late
+    inside = sorted(at for at in negations - spoken_for if at > hit.start)
+    foreign = sorted(negations - spoken_for - set(inside[: hit.negations]))
+    # In "we cannot and will not", the second repeats the first and does not undo it.
+    is_repeated = bool(foreign) and passage.says(Grammar.CONJUNCTION, foreign[0], foreign[-1])
+    return 1 if is_repeated else len(foreign) or int(is_negated_late)

@@ -21,7 +21,7 @@ _PROPOSALS = (*_LUMP_SUMS, Role.INSTALMENT)
 def answer(cues: Cues, figures: Sequence[Figure], offered: set[Decimal]) -> Verdict | None:
     """`offered` holds the amounts in the quoted history, where there is one."""
     yes, no = cues.in_letter(Cue.ACCEPTED), cues.in_letter(Cue.DECLINED)
-    proposals = [figure for figure in figures if figure.role in _PROPOSALS]
+    proposals = [figure for figure in figures if figure.role in _PROPOSALS and not _runs_on(figure)]
     ours = offered | _as_ours(proposals, cues, [*yes, *no])
     theirs = [figure for figure in proposals if figure.value not in ours]
     if counter := _counter(cues, figures, theirs, ours):
@@ -56,6 +56,13 @@ def answer(cues: Cues, figures: Sequence[Figure], offered: set[Decimal]) -> Verd
     )
     is_open = is_pending or Cue.REQUEST in cues or is_other_amount or has_terms or all(map(_is_supposed, yes))
     return Verdict(Kind.SETTLEMENT_ACCEPTED, yes[0], Doubt.UNCLEAR_ANSWER if is_open else None)
+
+
+def _runs_on(figure: Figure) -> bool:
+    """Whether it is an instalment that was agreed before."""
+    senses = figure.passage.senses
+    is_to_change = senses & {Grammar.CONDITION, Cue.COUNTER, Cue.PROVISO}
+    return figure.role is Role.INSTALMENT and Cue.AS_BEFORE in senses and not is_to_change
 
 
 def _as_ours(proposals: Sequence[Figure], cues: Cues, answers: Sequence[Passage]) -> set[Decimal]:

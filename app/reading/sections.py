@@ -15,6 +15,8 @@ from app.reading.tokens import AMOUNT, tokenise
 from app.reading.words import fold
 
 _BETWEEN_CLAUSES = re.compile(r"[,;] | (?:and|und|sowie|while|whereas|but|während) ")
+_MAY_BE_A_BALANCE = (*DEBT, *UNNAMED, Role.ARREARS, Role.ITEM, Role.PRINCIPAL, Role.SUBTOTAL, Role.DEMAND)
+_MOST_SUMS, _LAST_FEW = 1000, 4
 
 
 @dataclass(eq=False)
@@ -102,17 +104,29 @@ def _by_clause(
 def _drop_grand_total(sections: Sequence[Section]) -> None:
     """The sum over all accounts stands after the last of them, and is no part of it."""
     for section in sections:
-        debts = [figure for figure in section.figures if figure.role in (*DEBT, Role.RESULT)]
-        sums = {figure.value for figure in debts[:-1]}
-        for other in sections:
-            if other is not section and len(sums) < 1000:
-                values = {figure.value for figure in other.figures if figure.role in DEBT} or {Decimal(0)}
-                sums = {so_far + value for so_far in sums for value in values}
-        if (
-            debts
-            and debts[-1].value in sums
-            and debts[-1].value not in {figure.value for figure in debts[:-1]}
-        ):
-            section.figures = [
-                figure for figure in section.figures if figure.passage is not debts[-1].passage
-            ]
+        owed = [figure for figure in section.figures if figure.role in _MAY_BE_A_BALANCE]
+        others = [other for other in sections if other is not section]
+        for last in owed[1:][-_LAST_FEW:]:
+            earlier = owed[: owed.index(last)]
+            is_new = last.role is not Role.ITEM and last.value not in {figure.value for figure in earlier}
+            if is_new and (last.value in _sums(earlier, others) or _closes_a_list(last, section, others)):
+                section.figures = [figure for figure in section.figures if figure.passage is not last.passage]
+
+
+def _sums(own: Sequence[Figure], others: Sequence[Section]) -> set[Decimal]:
+    """All that one amount of each account may come to."""
+    sums = {figure.value for figure in own}
+    for other in others:
+        values = {figure.value for figure in other.figures if figure.role in _MAY_BE_A_BALANCE}
+        if len(sums) < _MOST_SUMS:
+            sums = {so_far + value for so_far in sums for value in values or {Decimal(0)}}
+    return sums
+
+
+def _closes_a_list(last: Figure, section: Section, others: Sequence[Section]) -> bool:
+    """Whether it sums a table that has one row for each account, of which some may be unknown to us."""
+    first = section.figures[0].passage
+    is_listed = any(one.role in (*DEBT, Role.ARREARS) and one.passage is first for one in section.figures)
+    rows = [{one.passage for one in other.figures if one.table == last.table} for other in others]
+    has_one_row_each = last.table is not None and any(len(own) == 1 for own in rows)
+    return last.is_sum and is_listed and has_one_row_each and last.passage is not first

@@ -89,6 +89,7 @@ class Cue(_Sense):
     COUNTER = auto()
     PROVISO = auto()
     TERMS = auto()
+    AS_BEFORE = auto()  # An earlier arrangement goes on.
     UNDECIDED = auto()
     CANNOT_FIND = auto()
     REQUEST = auto()

@@ -160,6 +160,9 @@ def _fault(total: Figure, sightings: Sequence[Figure], figures: Sequence[Figure]
     afterwards = figures[max(map(figures.index, sightings)) + 1 :]
     if any(one.role is Role.RESULT and one.value > total.value for one in afterwards):
         return Doubt.SEVERAL_TOTALS
+    paid = {one.value for one in figures if one.role is Role.PAYMENT and one.passage is total.passage}
+    if any(one.role not in (*PARTS, Role.PAYMENT) and total.value - one.value in paid for one in afterwards):
+        return Doubt.SEVERAL_TOTALS  # What is left after the payment has no name that we know.
     if not total.value or any(arithmetic.adds_up(sighting, figures) for sighting in sightings):
         return Doubt.TOTAL_INCOMPLETE if _is_added_to(total, figures) else None
     if arithmetic.has_breakdown(total, figures):
@@ -202,7 +205,13 @@ def _may_be_a_part(total: Figure, figures: Sequence[Figure]) -> bool:
         f.role in (Role.INTEREST, Role.COSTS) and is_counted.isdisjoint(f.passage.senses) for f in others
     )
     larger = any(f.role in (*UNNAMED, Role.ARREARS, Role.PRINCIPAL) and f.value > total.value for f in others)
-    return beside or larger
+    return beside or (larger and not _is_what_is_left(total, figures))
+
+
+def _is_what_is_left(total: Figure, figures: Sequence[Figure]) -> bool:
+    """Whether "that leaves" takes every other amount off the first, whatever they are called."""
+    first, *paid, last = (figure.value for figure in figures)
+    return total.follows(Grammar.CONSEQUENCE) and total.value == last == first - sum(paid)
 
 
 def _implied_total(figures: Sequence[Figure], passages: Sequence[Passage], hint: Decimal | None) -> Total:

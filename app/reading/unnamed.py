@@ -19,6 +19,8 @@ def name_results(figures: Sequence[Figure], passages: Sequence[Passage]) -> None
     for index, result in enumerate(figures):
         if _may_close_a_table(result, figures) and arithmetic.closes_table(result, figures):
             result.role = Role.TOTAL
+        if _is_broken_down(result, figures[index + 1 :]):
+            result.role = Role.BALANCE
         if not _may_be_a_result(result, figures[:index]) or result.follows(Grammar.INCLUDED):
             continue
         before = [one for one in figures[:index] if one.passage.source == result.passage.source]
@@ -26,6 +28,18 @@ def name_results(figures: Sequence[Figure], passages: Sequence[Passage]) -> None
         if arithmetic.follows_from(result, debts, before):
             sums_arrears = Role.ARREARS in result.passage.senses and _is_loan(passages)
             result.role = Role.ARREARS if sums_arrears else Role.TOTAL
+
+
+def _is_broken_down(figure: Figure, later: Sequence[Figure]) -> bool:
+    """What "comprises" interest or costs is more than a principal, whatever it is called."""
+    passage = figure.passage
+    parts = [one for one in later if one.passage is passage]
+    return (
+        figure.role in (*UNNAMED, Role.PRINCIPAL, Role.ITEM)
+        and any(one.role in (Role.INTEREST, Role.COSTS) for one in parts)
+        and passage.says(Grammar.ITEMISED, figure.position, parts[0].position)
+        and sum(one.signed for one in parts) == figure.value
+    )
 
 
 def _may_close_a_table(figure: Figure, figures: Sequence[Figure]) -> bool:

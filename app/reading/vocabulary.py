@@ -30,6 +30,7 @@ class Hit(NamedTuple):
     end: int
     letters: int  # How many the phrase spells out, wildcards aside.
     has_gap: bool
+    negations: int  # Those that belong to the phrase, after its first word: "will not object".
     language: int
 
 
@@ -90,20 +91,29 @@ def _hides(outer: Hit, inner: Hit) -> bool:
 class _Node:
     letters: int = 0
     has_gap: bool = False
+    negations: int = 0
     senses: tuple[tuple[Sense, int], ...] = ()  # Each with its language.
     children: dict[str, "_Node"] = field(default_factory=dict)
     wildcards: tuple[str, ...] = ()
 
     def child(self, word: str) -> "_Node":
         if word not in self.children:
-            self.children[word] = _Node(self.letters + len(word.strip("*.")), self.has_gap or word == _GAP)
+            letters, has_gap = self.letters + len(word.strip("*.")), self.has_gap or word == _GAP
+            is_inner_negation = self.letters > 0 and _is_a_negation(word)
+            self.children[word] = _Node(letters, has_gap, self.negations + is_inner_negation)
             self.wildcards += (word,) if "*" in word else ()
         return self.children[word]
 
 
+@cache
+def _is_a_negation(word: str) -> bool:
+    known = (fold(one) for language in _languages() for one in language["grammar"]["negation"])
+    return any(_fits(one, word) if "*" in one else one == word for one in known)
+
+
 def _walk(node: _Node, words: Sequence[str], start: int, position: int) -> Iterator[Hit]:
     for sense, language in node.senses:
-        yield Hit(sense, start, position, node.letters, node.has_gap, language)
+        yield Hit(sense, start, position, node.letters, node.has_gap, node.negations, language)
     if (closed := node.children.get(_CLAUSE_END)) and {*words[position : position + 1]} <= _AFTER_A_CLAUSE:
         yield from _walk(closed, words, start, position)
     if node.children and position < len(words):

@@ -63,3 +63,21 @@ def test_a_bare_letter_may_open_with_a_memo_head(letterhead):
 @pytest.mark.parametrize("words", ["Erledigt.", "Saldo 5,00 EUR", "Guten Tag,\nalles bezahlt"])
 def test_below_a_bare_letters_words_such_a_head_starts_the_history(words):
     assert open_file(f"{words}\n\n{MEMO}900,00 EUR".encode()).body.text == words
+
+
+@pytest.mark.parametrize(
+    "marker", ["##- Please type your reply above this line -##", "-- Reply above this line --"]
+)
+def test_a_helpdesks_newest_comment_stands_below_its_marker(marker):
+    comments = "Ann\nMar 4, 2026, 09:41 GMT\n\nIt is £750.\n\nAdvice\n1 Mar 2026, 8:00 AM\n\nIs it £999?"
+
+    opened = open_file(mail(f"{marker}\n\n{comments}"))
+
+    assert (opened.body.text.endswith("It is £750."), opened.quoted.startswith("Advice")) == (True, True)
+
+
+@pytest.mark.parametrize(
+    "head", ["-- Reply above this line --", "From: rat@office.example\nSubject: Our client"]
+)
+def test_history_below_an_answer_needs_no_date(head):
+    assert open_file(mail(f"It is £750.\n\n{head}\n\nIs it £999?")).body.text == "It is £750."

@@ -163,3 +163,11 @@ def test_two_customers_of_one_host_are_two_senders(host):
     )
 
     assert (booked(own), booked(other)) == ({"A": "750.00"}, {})
+
+
+@pytest.mark.parametrize("third", ["", "5501 1111 11   Water   £50.00\n"])
+def test_the_sum_of_a_list_of_accounts_is_not_the_last_ones_balance(third):
+    rows = f"{third}5501 7734 92   Gas   £750.00\n5501 9902 17   Power   £200.00\n"
+    body = f"Account   Supply   Arrears\n{rows}Total   £{1000 if third else 950}.00"
+
+    assert booked(reply(body, [INQUIRY, SECOND], "Vollmer")) == {"A": "750.00", "B": "200.00"}
