@@ -83,6 +83,9 @@ class Cue(_Sense):
     NOTHING_OWED = auto()
     SETTLED = auto()
     PARTLY = auto()
+    FOR_NOW = auto()  # Nothing is due for a while, and the debt stays.
+    REVERSED = auto()  # A payment has come back.
+    NOT_THE_DEBT = auto()  # The amount inside the phrase is someone else's, or lacks something.
     ACCEPTED = auto()
     DECLINED = auto()
     REFUSABLE = auto()  # Too general to mean yes, but with a "not" it means no.

@@ -88,6 +88,8 @@ def _may_undo(passage: Passage, owed: Figure, passages: Sequence[Passage]) -> bo
 
 def _clears_everything(cleared: Sequence[Passage], cues: Cues, figures: Sequence[Figure]) -> bool:
     """A paid invoice or a waived fee leaves room for a debt. "Nothing is owed" leaves less."""
+    if Cue.REVERSED in cues or all(Cue.FOR_NOW in passage.senses for passage in cleared):
+        return False
     outright = [passage for passage in cues.all(Cue.NOTHING_OWED) if Grammar.BEYOND not in passage.senses]
     is_outright = bool(outright) or (Cue.NOTHING_OWED in cues and Cue.SETTLED in cues)
     last = max(map(cues.passages.index, cleared))

@@ -168,9 +168,18 @@ def _fault(total: Figure, sightings: Sequence[Figure], figures: Sequence[Figure]
     if arithmetic.has_breakdown(total, figures):
         return Doubt.PARTS_DO_NOT_ADD_UP
     is_named_whole = any(sighting.role is Role.TOTAL for sighting in sightings)
-    if _is_added_to(total, figures) or (not is_named_whole and _may_be_a_part(total, figures)):
+    if (
+        _is_qualified(total)
+        or _is_added_to(total, figures)
+        or (not is_named_whole and _may_be_a_part(total, figures))
+    ):
         return Doubt.TOTAL_INCOMPLETE
     return None
+
+
+def _is_qualified(total: Figure) -> bool:
+    around = (hit for hit in total.passage.hits if hit.sense is Cue.NOT_THE_DEBT)
+    return any(total.position in (hit.start, hit.end - 1) for hit in around)
 
 
 def _is_added_to(total: Figure, figures: Sequence[Figure]) -> bool:
