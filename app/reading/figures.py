@@ -89,6 +89,8 @@ def _in_passage(passage: Passage, table: int | None, columns: _Columns) -> Itera
                 labels.of_heading(passage, 0, passage.words.index(AMOUNT)), heading, only_one
             )
         if amount := passage.tokens[position].amount:
+            if amount.negative and passage.is_row and label.role is Role.ASIDE:
+                label = Label(Role.PAYMENT)  # Whatever it is called, it has been taken off.
             as_of = stated_date(passage) if only_one else stated_date(passage, start, position)
             as_of = as_of or (_heading_date(column) if column else None)
             yield Figure(

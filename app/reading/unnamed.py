@@ -101,6 +101,8 @@ def _last_one_standing(figures: Sequence[Figure], hint: Decimal | None) -> list[
     left = [one for one in wholes if one.role in _MAY_BE_OWED]
     if not left and len(figures) == 1 and _is_confirmed(figures[0]):
         return list(figures)
+    if figures and _is_confirmed(figures[-1]) and arithmetic.follows_from(figures[-1], (), figures):
+        return [figures[-1]]
     if len({figure.value for figure in left}) != 1 or left[-1].role not in (*UNNAMED, Role.DEMAND):
         return []
     answer = left[-1]

@@ -63,17 +63,17 @@ def _in_one_language(hits: set[Hit]) -> set[Hit]:
 
 @cache
 def months() -> dict[str, int]:
-    calendars = (enumerate(language["months"], 1) for language in _languages())
-    return {
-        name: number for calendar in calendars for number, names in calendar for name in fold(names).split()
-    }
+    return _numbered("months")
 
 
 @cache
 def counts() -> dict[str, int]:
-    return {
-        fold(word): count for language in _languages() for count, word in enumerate(language["counts"], 1)
-    }
+    return _numbered("counts")
+
+
+def _numbered(key: str) -> dict[str, int]:
+    rows = (row for language in _languages() for row in enumerate(language[key], 1))
+    return {name: number for number, names in rows for name in fold(names).split()}
 
 
 def _hides(outer: Hit, inner: Hit) -> bool:
