@@ -103,7 +103,7 @@ def _signing_in(scene: Scene) -> Callable[[], None]:
 
 def _fill_the_ledger(scene: Scene) -> str:
     """Book a mail of the largest size, and copy its booking to many more inquiries."""
-    others = (an_inquiry(number, client_name="Bruno Kern") for number in range(2, CLAIMS))
+    others = (an_inquiry(number, id=f"B-{number}", client_name="Bruno Kern") for number in range(2, CLAIMS))
     scene.office.ask(an_inquiry(), *others)
     letter = build.pdf(build.typeset([[line] for line in statement_text().splitlines()]))
     files = {"letter.pdf": inputs.padded(letter, inputs.ATTACHED)}

@@ -12,9 +12,9 @@ from app.errors import BadInput
 
 MIN_PASSWORD, MAX_PASSWORD = 12, 256
 
-# Argon2id takes 19 MB a hash. Two threads do all of them, so a flood of attempts waits and does not swell.
+# Argon2id takes 19 MB a hash. One thread does all of them, so a flood of attempts waits and does not swell.
 _argon2 = Argon2Hasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
-_hashing = ThreadPoolExecutor(2, thread_name_prefix="argon2")
+_hashing = ThreadPoolExecutor(1, thread_name_prefix="argon2")
 
 
 def new_secret() -> str:
