@@ -56,7 +56,7 @@ def test_the_raw_mail_holds_a_large_file_byte_for_byte_and_no_header_of_the_send
     via = {"source": {"from": {"name": sly, "address": f"{sly} a@b.example"}}}
     job = read(zendesk.comment(ticket, "Hello", via=via, attachments=[zendesk.attachment(sly, content)]))
 
-    mail = message_from_bytes(originals.raw(db, job["id"]), policy=policy.default)
+    mail = message_from_bytes(bytes(originals.raw(db, job["id"])), policy=policy.default)
 
     assert [part.get_content() for part in mail.iter_attachments()] == [content]
     assert not any("Bcc" in part for part in mail.walk())
