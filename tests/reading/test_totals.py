@@ -122,6 +122,21 @@ def test_every_field_points_at_its_words():
     assert (claim.iban, str(claim.as_of)) == ("DE89370400440532013000", "2026-03-05")
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("Es besteht zum 05.03.2026 eine Gesamtforderung von 750,00 €.", "2026-03-05"),
+        ("Ihr Klient schuldet uns zum 05.03.2026 insgesamt 750,00 €.", "2026-03-05"),
+        ("Offen sind zum 05.03.2026 insgesamt 750,00 €.", "2026-03-05"),
+        ("Die Gesamtforderung von 750,00 € ist zum 05.03.2026 fällig geworden.", "None"),
+    ],
+)
+def test_the_date_of_a_balance_may_follow_the_verb(body, expected):
+    (claim,) = reply(body).claims
+
+    assert (str(claim.total), str(claim.as_of)) == ("750.00", expected)
+
+
 def test_body_and_attachment_must_agree():
     reading = reply("The balance is £750.00.", attach="Total due: £820.00".encode())
 
