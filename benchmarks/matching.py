@@ -28,7 +28,7 @@ from app.ledger.importing import import_inquiries
 from app.ledger.inquiry_list import Layout
 from app.local.postgres import Postgres
 from app.reading import reader
-from app.reading.keys import mail_keys
+from app.reading.matching.keys import mail_keys
 from app.reading.model import Decision, Inquiry
 
 TARGET = 2

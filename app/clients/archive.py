@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from app.clients import mentions, schedule
 from app.clients.model import File
 from app.db import Database
-from app.reading.words import fold
+from app.reading.text.words import fold
 from app.replies import stored
 from app.settings import MEGABYTE
 from app.spreadsheets import Format, Language

@@ -20,7 +20,7 @@ from app.ledger.amendments import Amendment, What
 from app.ledger.bookings import Booking
 from app.ledger.tables import reviews
 from app.ledger.tasks import Task
-from app.reading.keys import organisation
+from app.reading.matching.keys import organisation
 from app.reading.model import Kind
 from app.replies.tables import replies
 

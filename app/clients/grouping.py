@@ -11,8 +11,8 @@ from itertools import product
 
 from app.clients.register import FiledInquiry
 from app.ledger.amendments import Amendment, What
-from app.reading.keys import compact, organisation
-from app.reading.words import fold
+from app.reading.matching.keys import compact, organisation
+from app.reading.text.words import fold
 
 _LEGAL_FORM = re.compile("g?mbh|ag|kg|kgaa|co|ohg|se|eg|ug|ltd|limited|plc|llp")
 _HOLDERS_FIELDS = {"creditor_name", "creditor_email", "creditor_reference"}

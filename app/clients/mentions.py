@@ -11,11 +11,11 @@ from app.clients import mail_text
 from app.jobs.tables import jobs
 from app.ledger.bookings import STANDS
 from app.ledger.tables import bookings, inquiries, inquiry_keys, reviews, tasks
-from app.reading import keys
 from app.reading.doubts import is_only_a_guess
+from app.reading.matching import keys
+from app.reading.matching.signals import Signal
 from app.reading.model import Inquiry, Reading
-from app.reading.signals import Signal
-from app.reading.words import fold
+from app.reading.text.words import fold
 
 _TELLING_DIGITS, _TELLING_CHARACTERS = 8, 5
 _UNWRITTEN = {Signal.THREAD.value, Signal.LEARNED_REFERENCE.value}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from app.reading.keys import compact, name_words
+from app.reading.matching.keys import compact, name_words
 from app.reading.model import Claim, Evidence, Inquiry
 
 BLANK = "[removed]"

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from app.ledger import inquiries, tables
 from app.ledger.tables import amendments
-from app.reading.keys import compact, organisation
+from app.reading.matching.keys import compact, organisation
 from app.reading.model import Inquiry
 
 _HANDOVERS_OF_THEIR_CLIENTS = sa.text("""

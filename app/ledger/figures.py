@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from app.errors import BadInput
 from app.ledger.bookings import SETTLEMENTS
-from app.reading.currencies import is_currency
 from app.reading.model import Claim, Inquiry, Kind
+from app.reading.text.currencies import is_currency
 
 _EARLIEST, _FURTHEST_AHEAD = date(1980, 1, 1), timedelta(days=92)
 

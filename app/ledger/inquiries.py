@@ -9,7 +9,7 @@ from app.api.paging import Page
 from app.db import as_json_array, driver
 from app.errors import NotFound
 from app.ledger.tables import inquiries, inquiry_keys
-from app.reading import keys
+from app.reading.matching import keys
 from app.reading.model import Inquiry
 
 NO_SUCH_INQUIRY = "There is no such inquiry. Take an id from the list of inquiries."

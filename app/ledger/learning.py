@@ -12,7 +12,7 @@ from app.errors import NotFound
 from app.ledger import inquiries, rematching
 from app.ledger.tables import inquiries as inquiries_table
 from app.ledger.tables import learned_facts as facts
-from app.reading import keys
+from app.reading.matching import keys
 from app.reading.model import Inquiry, Reading, Taught
 
 _other = facts.alias("other")

@@ -10,7 +10,7 @@ from app.api.accounts.tables import audit_entries
 from app.ledger import inquiries, tables
 from app.ledger.amendments import What
 from app.ledger.tables import amendments, bookings, holds, tasks
-from app.reading.keys import name_words
+from app.reading.matching.keys import name_words
 from app.reading.model import Inquiry
 
 REUSED_ID = (

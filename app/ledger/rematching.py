@@ -14,8 +14,8 @@ from app.jobs.states import Status
 from app.jobs.tables import jobs
 from app.ledger import inquiries, tables
 from app.reading.doubts import Doubt
+from app.reading.matching.signals import Signal
 from app.reading.model import Inquiry, Reading
-from app.reading.signals import Signal
 
 _ABOUT_THE_MATCH = [
     Doubt.NO_INQUIRY.code,

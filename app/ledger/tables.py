@@ -61,7 +61,7 @@ amendments = sa.Table(
     sa.Column("amended_at", Timestamp, nullable=False, server_default=sa.func.now()),
 )
 
-# What a mail finds an inquiry by; see `app.reading.keys`.
+# What a mail finds an inquiry by; see `app.reading.matching.keys`.
 inquiry_keys = sa.Table(
     "inquiry_keys",
     metadata,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from app.formats.model import Mail
-from app.reading.keys import MOST_PER_KEY, inquiry_keys, mail_keys
+from app.reading.matching.keys import MOST_PER_KEY, inquiry_keys, mail_keys
 from app.reading.model import Inquiry
 
 

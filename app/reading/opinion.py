@@ -9,11 +9,11 @@ from decimal import Decimal
 
 from pydantic import BaseModel
 
-from app.reading import arithmetic, unnamed
-from app.reading.figures import Figure
-from app.reading.labels import DEBT, UNNAMED
 from app.reading.model import Kind
-from app.reading.senses import Role
+from app.reading.readers.rules import arithmetic, unnamed
+from app.reading.readers.rules.figures import Figure
+from app.reading.readers.rules.labels import DEBT, UNNAMED
+from app.reading.vocabulary.senses import Role
 
 _OPEN_TO_NAMING = (*UNNAMED, Role.ITEM, Role.DEMAND)
 

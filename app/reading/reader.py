@@ -5,33 +5,33 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from app.formats.model import Mail
-from app.reading import (
+from app.reading.doubts import Doubt
+from app.reading.matching import choosing
+from app.reading.matching.choosing import Match
+from app.reading.matching.signals import Signal
+from app.reading.model import Attachment, Claim, Decision, Inquiry, Kind, Reading
+from app.reading.opinion import Opinion, is_borne_out, name_figures
+from app.reading.readers.rules import (
     claims,
     echo,
     figures,
     invoices,
     leaflets,
-    ledgers,
-    matching,
     noise,
     offers,
-    passages,
+    running_balances,
     sections,
     statements,
     totals,
 )
-from app.reading.cues import Cues
-from app.reading.doubts import Doubt
-from app.reading.labels import DEBT, UNNAMED
-from app.reading.matching import Match
-from app.reading.model import Attachment, Claim, Decision, Inquiry, Kind, Reading
-from app.reading.opinion import Opinion, is_borne_out, name_figures
-from app.reading.scans import Scans
-from app.reading.sections import Section
-from app.reading.senses import Cue, Grammar, Role
-from app.reading.signals import Signal
-from app.reading.tokens import AMOUNT, tokenise
-from app.reading.verdict import Verdict
+from app.reading.readers.rules.cues import Cues
+from app.reading.readers.rules.labels import DEBT, UNNAMED
+from app.reading.readers.rules.scans import Scans
+from app.reading.readers.rules.sections import Section
+from app.reading.readers.rules.verdict import Verdict
+from app.reading.text import passages
+from app.reading.text.tokens import AMOUNT, tokenise
+from app.reading.vocabulary.senses import Cue, Grammar, Role
 
 MOST_CHARACTERS = 300_000
 MOST_FIGURES = 1_500
@@ -103,7 +103,7 @@ def understand(
     cues = Cues(whole.passages)
     answers_offer = bool(cues.all(Cue.ACCEPTED, Cue.DECLINED, Cue.COUNTER))
     passed("extracted")
-    match = matching.match(mail, whole.passages, candidates, answers_offer)
+    match = choosing.match(mail, whole.passages, candidates, answers_offer)
     passed("matched")
     if noise.bounce(mail, whole, cues):
         return _Outcome(
@@ -142,7 +142,7 @@ def _contents(mail: Mail, candidates: Sequence[Inquiry]) -> Section | None:
         if len(whole.figures) + sum(passage.words.count(AMOUNT) for passage in own) > MOST_FIGURES:
             return None
         found = figures.find(own)
-        ledgers.mark_history(found)
+        running_balances.mark_history(found)
         if document.invoice:
             found = invoices.payable(document.invoice, document.name, found)
         whole.passages += own

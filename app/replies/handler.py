@@ -16,7 +16,7 @@ from app.jobs.states import Status
 from app.ledger import announcing, inquiries, learning, posting, rematching
 from app.ledger.bookings import Booking, Origin
 from app.llm.client import Llm
-from app.reading.keys import mail_keys
+from app.reading.matching.keys import mail_keys
 from app.reading.model import Decision, Inquiry, Reading
 from app.reading.reader import read
 from app.replies import from_zendesk, marking, originals, search

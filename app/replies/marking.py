@@ -13,7 +13,7 @@ from app.formats.spool import Content
 from app.jobs import files
 from app.jobs.tables import job_files
 from app.reading.model import Evidence, Reading
-from app.reading.tokens import Amount, amounts_in
+from app.reading.text.tokens import Amount, amounts_in
 from app.replies.facsimile import FILE, Facsimile, Part, Piece, Sheet
 
 MOST_IMAGES = 12

@@ -22,7 +22,7 @@ from app.db import as_json_array, storable
 from app.formats.model import Mail
 from app.jobs.leases import Job
 from app.reading.model import Decision, Kind, Reading
-from app.reading.words import fold
+from app.reading.text.words import fold
 from app.replies.tables import PERIOD_DIGITS, TAGS, Outcome, replies
 
 # Together they stay within the megabyte that a tsvector may hold.

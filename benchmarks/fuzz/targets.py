@@ -17,7 +17,7 @@ from app.intake import identity, signatures
 from app.ledger import inquiry_list
 from app.reading import reader
 from app.reading.doubts import Doubt
-from app.reading.keys import inquiry_keys, mail_keys
+from app.reading.matching.keys import inquiry_keys, mail_keys
 from app.reading.model import Inquiry, Reading
 from app.replies import marking, search
 from app.replies.accept import Source

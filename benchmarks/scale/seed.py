@@ -12,7 +12,7 @@ from alembic import command
 
 from app import db
 from app.formats.files import open_file
-from app.reading import keys
+from app.reading.matching import keys
 from app.reading.model import Inquiry
 from app.reading.reader import read
 from app.replies import facsimile, marking

@@ -3,7 +3,7 @@ import pytest
 from app.formats.model import Mail
 from app.ledger import inquiries
 from app.reading.index import InquiryIndex
-from app.reading.keys import mail_keys
+from app.reading.matching.keys import mail_keys
 from app.reading.model import Inquiry
 from tests.reading.letters import INQUIRY, booked, reply
 

@@ -3,7 +3,7 @@ from decimal import Decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.reading.tokens import AMOUNT, tokenise
+from app.reading.text.tokens import AMOUNT, tokenise
 
 seeded = settings(derandomize=True, deadline=None)
 FORMS = [(",", "."), (".", ","), ("'", "."), ("’", "."), (" ", ","), ("", ","), ("", ".")]

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from app.ledger.inquiry_list import texts
 from app.ledger.inquiry_list.model import BadCell, Cell, Number, quoted
-from app.reading.currencies import is_currency
+from app.reading.text.currencies import is_currency
 
 _CODES = {"€": "EUR", "EURO": "EUR", "EUROS": "EUR", "£": "GBP", "FR": "CHF", "SFR": "CHF", "US$": "USD"}
 _CODES |= {"$": "USD", "FRANKEN": "CHF"}

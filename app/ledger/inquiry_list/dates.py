@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from app.ledger.inquiry_list import texts
 from app.ledger.inquiry_list.model import BadCell, Cell, Number, quoted
-from app.reading.words import fold
+from app.reading.text.words import fold
 
 _ORDERS = ("day-first", "month-first")
 _NAMES = "jan|jae feb mar|mae|mrz apr may|mai jun jul aug sep oct|okt nov dec|dez"

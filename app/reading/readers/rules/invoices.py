@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from app.formats.model import Invoice
-from app.reading import passages
-from app.reading.figures import Figure
-from app.reading.senses import Role
+from app.reading.readers.rules.figures import Figure
+from app.reading.text import passages
+from app.reading.vocabulary.senses import Role
 
 
 def payable(invoice: Invoice, source: str, printed: Sequence[Figure]) -> list[Figure]:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from app.reading import arithmetic
-from app.reading.figures import Figure
-from app.reading.labels import DEBT, PARTS, UNNAMED
-from app.reading.passages import Passage
-from app.reading.senses import Cue, Grammar, Role
+from app.reading.readers.rules import arithmetic
+from app.reading.readers.rules.figures import Figure
+from app.reading.readers.rules.labels import DEBT, PARTS, UNNAMED
+from app.reading.text.passages import Passage
+from app.reading.vocabulary.senses import Cue, Grammar, Role
 
 # A balance within these shares of the office's last known amount surprises nobody.
 _LEAST, _MOST = Decimal("0.6"), Decimal("1.6")

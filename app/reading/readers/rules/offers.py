@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import chain
 
-from app.reading.cues import Cues
 from app.reading.doubts import Doubt
-from app.reading.figures import Figure
-from app.reading.labels import UNNAMED
 from app.reading.model import Kind
-from app.reading.passages import Passage
-from app.reading.senses import Cue, Grammar, Role
-from app.reading.tokens import AMOUNT
-from app.reading.verdict import Verdict
+from app.reading.readers.rules.cues import Cues
+from app.reading.readers.rules.figures import Figure
+from app.reading.readers.rules.labels import UNNAMED
+from app.reading.readers.rules.verdict import Verdict
+from app.reading.text.passages import Passage
+from app.reading.text.tokens import AMOUNT
+from app.reading.vocabulary.senses import Cue, Grammar, Role
 
 _LUMP_SUMS = (*UNNAMED, Role.OFFER, Role.FUTURE, Role.PAYMENT, Role.DEMAND)
 _PROPOSALS = (*_LUMP_SUMS, Role.INSTALMENT)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from app.reading import keys
-from app.reading.passages import Passage
-from app.reading.senses import Grammar
-from app.reading.tokens import AMOUNT, DATE, tokenise
-from app.reading.vocabulary import find
+from app.reading.matching import keys
+from app.reading.text.passages import Passage
+from app.reading.text.tokens import AMOUNT, DATE, tokenise
+from app.reading.vocabulary.phrases import find
+from app.reading.vocabulary.senses import Grammar
 
 MOST = 4
 _NUMBER = re.compile(r"(?<![\w/.,+-])(?:[A-Z]{1,4} )?[A-Za-z0-9][\w/.-]*\d[\w/-]*(?: \d{2,}\b(?![.,]\d))*")

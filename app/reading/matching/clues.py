@@ -7,12 +7,12 @@ from itertools import takewhile
 from rapidfuzz.distance import DamerauLevenshtein, Hamming
 
 from app.formats.model import Mail
-from app.reading import keys, references
+from app.reading.matching import keys, references
+from app.reading.matching.signals import ACCOUNT, Fit, Signal
 from app.reading.model import Inquiry, Taught
-from app.reading.passages import Passage
-from app.reading.senses import Grammar
-from app.reading.signals import ACCOUNT, Fit, Signal
-from app.reading.words import fold
+from app.reading.text.passages import Passage
+from app.reading.text.words import fold
+from app.reading.vocabulary.senses import Grammar
 
 _TELLING_LENGTH = 6
 _LONG_REFERENCE = 8  # From here on, one misread character does not make it another.

@@ -1,7 +1,7 @@
 """Whether an amount is only quoted, past or foreseen, and so is not what is owed today."""
 
-from app.reading.passages import Passage
-from app.reading.senses import Grammar, Role
+from app.reading.text.passages import Passage
+from app.reading.vocabulary.senses import Grammar, Role
 
 NOT_NOW = (Role.QUOTED, Role.PAST, Role.FUTURE)
 

@@ -12,8 +12,8 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from app.reading.senses import Cue, Grammar, Role, Sense
-from app.reading.words import fold
+from app.reading.text.words import fold
+from app.reading.vocabulary.senses import Cue, Grammar, Role, Sense
 
 _TABLES: dict[str, type[Sense]] = {"grammar": Grammar, "figure": Role, "kind": Cue}
 _INNERMOST_CHOICE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
@@ -149,7 +149,7 @@ def _spellings(phrase: str) -> set[str]:
 
 @cache
 def _languages() -> list[dict[str, Any]]:
-    folder = files("app.reading") / "languages"
+    folder = files("app.reading.vocabulary") / "languages"
     return [
         tomllib.loads(file.read_text("utf-8")) for file in folder.iterdir() if file.name.endswith(".toml")
     ]

@@ -5,12 +5,12 @@ It is known by what only an adviser would write, and runs from its salutation to
 
 from collections.abc import Sequence
 
-from app.reading import figures
-from app.reading.cues import Cues
-from app.reading.labels import DEBT
 from app.reading.model import Inquiry
-from app.reading.passages import Passage
-from app.reading.senses import Cue, Role
+from app.reading.readers.rules import figures
+from app.reading.readers.rules.cues import Cues
+from app.reading.readers.rules.labels import DEBT
+from app.reading.text.passages import Passage
+from app.reading.vocabulary.senses import Cue, Role
 
 _REACH = 12  # In passages.
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from app.reading.doubts import Doubt
 from app.reading.model import Kind
-from app.reading.passages import Passage
+from app.reading.text.passages import Passage
 
 
 class Verdict(NamedTuple):

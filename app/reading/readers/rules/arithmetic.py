@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from app.reading.figures import Figure
-from app.reading.labels import DEBT, PARTS, UNNAMED
-from app.reading.senses import Grammar, Role
-from app.reading.tokens import AMOUNT
-from app.reading.vocabulary import counts
+from app.reading.readers.rules.figures import Figure
+from app.reading.readers.rules.labels import DEBT, PARTS, UNNAMED
+from app.reading.text.tokens import AMOUNT
+from app.reading.vocabulary.phrases import counts
+from app.reading.vocabulary.senses import Grammar, Role
 
 ITEMS = (*PARTS, *UNNAMED, Role.ITEM, Role.PAYMENT, Role.ARREARS)
 _COUNT_REACH = 6  # In words.

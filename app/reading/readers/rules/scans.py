@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from app.formats.model import Document
-from app.reading import arithmetic
-from app.reading.figures import Figure
-from app.reading.tokens import tokenise
+from app.reading.readers.rules import arithmetic
+from app.reading.readers.rules.figures import Figure
+from app.reading.text.tokens import tokenise
 
 CONFIDENT = 0.88
 

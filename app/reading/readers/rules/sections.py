@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from app.reading import keys
-from app.reading.figures import Figure
-from app.reading.labels import DEBT, UNNAMED
+from app.reading.matching import keys
 from app.reading.model import Inquiry
-from app.reading.passages import Passage
-from app.reading.senses import Role
-from app.reading.tokens import AMOUNT, tokenise
-from app.reading.words import fold
+from app.reading.readers.rules.figures import Figure
+from app.reading.readers.rules.labels import DEBT, UNNAMED
+from app.reading.text.passages import Passage
+from app.reading.text.tokens import AMOUNT, tokenise
+from app.reading.text.words import fold
+from app.reading.vocabulary.senses import Role
 
 _BETWEEN_CLAUSES = re.compile(r"[,;] | (?:and|und|sowie|while|whereas|but|während) ")
 _MAY_BE_A_BALANCE = (*DEBT, *UNNAMED, Role.ARREARS, Role.ITEM, Role.PRINCIPAL, Role.SUBTOTAL, Role.DEMAND)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from app.reading import caveats
-from app.reading.passages import Passage
-from app.reading.senses import Grammar, Role
-from app.reading.tokens import AMOUNT
-from app.reading.vocabulary import Hit
+from app.reading.readers.rules import caveats
+from app.reading.text.passages import Passage
+from app.reading.text.tokens import AMOUNT
+from app.reading.vocabulary.phrases import Hit
+from app.reading.vocabulary.senses import Grammar, Role
 
 PARTS = (Role.PRINCIPAL, Role.INTEREST, Role.COSTS)
 DEBT = (Role.TOTAL, Role.BALANCE)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from app.reading.figures import Figure
-from app.reading.labels import DEBT, PARTS
-from app.reading.senses import Role
+from app.reading.readers.rules.figures import Figure
+from app.reading.readers.rules.labels import DEBT, PARTS
+from app.reading.vocabulary.senses import Role
 
 _Row = list[Figure]
 

@@ -5,13 +5,13 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
-from app.reading import arithmetic, unnamed
 from app.reading.doubts import Doubt
-from app.reading.figures import Figure
-from app.reading.labels import DEBT, PARTS, UNNAMED
-from app.reading.passages import Passage
-from app.reading.senses import Cue, Grammar, Role
-from app.reading.tokens import AMOUNT
+from app.reading.readers.rules import arithmetic, unnamed
+from app.reading.readers.rules.figures import Figure
+from app.reading.readers.rules.labels import DEBT, PARTS, UNNAMED
+from app.reading.text.passages import Passage
+from app.reading.text.tokens import AMOUNT
+from app.reading.vocabulary.senses import Cue, Grammar, Role
 
 _AHEAD = timedelta(days=3)  # A balance dated later than this after the mail is a forecast.
 _MOST_BALANCES = 25  # Each is compared with every other.

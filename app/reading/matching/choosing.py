@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from app.formats.model import Mail
-from app.reading import keys
-from app.reading.clues import Clues
 from app.reading.doubts import Doubt
+from app.reading.matching import keys
+from app.reading.matching.clues import Clues
+from app.reading.matching.signals import Fit, Signal
 from app.reading.model import Inquiry
-from app.reading.passages import Passage
-from app.reading.signals import Fit, Signal
+from app.reading.text.passages import Passage
 
 _MARGIN = 2
 

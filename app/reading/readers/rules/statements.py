@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from app.reading.cues import Cues
 from app.reading.doubts import Doubt
-from app.reading.figures import Figure
-from app.reading.labels import DEBT, PARTS, UNNAMED
 from app.reading.model import Kind
-from app.reading.passages import Passage
-from app.reading.senses import Cue, Grammar, Role
-from app.reading.tokens import AMOUNT
-from app.reading.totals import Total
-from app.reading.verdict import Verdict
+from app.reading.readers.rules.cues import Cues
+from app.reading.readers.rules.figures import Figure
+from app.reading.readers.rules.labels import DEBT, PARTS, UNNAMED
+from app.reading.readers.rules.totals import Total
+from app.reading.readers.rules.verdict import Verdict
+from app.reading.text.passages import Passage
+from app.reading.text.tokens import AMOUNT
+from app.reading.vocabulary.senses import Cue, Grammar, Role
 
 _STILL_OWED = (*PARTS, Role.ARREARS, Role.OFFER, Role.DEMAND)
 _GONE = (Role.PAYMENT, Role.PAST, Role.QUOTED, Role.ASIDE)

@@ -9,11 +9,11 @@ from datetime import date
 from decimal import Decimal
 
 from app.formats.model import Cell
-from app.reading import labels
-from app.reading.labels import DEBT, PARTS, UNNAMED, Label
-from app.reading.passages import Passage, of_text
-from app.reading.senses import Grammar, Role
-from app.reading.tokens import AMOUNT, tokenise
+from app.reading.readers.rules import labels
+from app.reading.readers.rules.labels import DEBT, PARTS, UNNAMED, Label
+from app.reading.text.passages import Passage, of_text
+from app.reading.text.tokens import AMOUNT, tokenise
+from app.reading.vocabulary.senses import Grammar, Role
 
 _Columns = list[tuple[Cell, Label]]
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from app.formats.model import Mail
-from app.reading.cues import Cues
 from app.reading.doubts import Doubt
-from app.reading.labels import DEBT, PARTS
 from app.reading.model import Kind
-from app.reading.passages import Passage
-from app.reading.sections import Section
-from app.reading.senses import Cue, Grammar, Role
-from app.reading.verdict import Verdict
+from app.reading.readers.rules.cues import Cues
+from app.reading.readers.rules.labels import DEBT, PARTS
+from app.reading.readers.rules.sections import Section
+from app.reading.readers.rules.verdict import Verdict
+from app.reading.text.passages import Passage
+from app.reading.vocabulary.senses import Cue, Grammar, Role
 
 _MAIL_SYSTEM = re.compile(r"mailer.?daemon|post.?master|mail delivery|mail administrator", re.I)
 _LONGEST_ACKNOWLEDGEMENT = 400  # In words, with signature and small print.

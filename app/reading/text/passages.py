@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from app.formats.model import Cell, Document, Line
-from app.reading import vocabulary
 from app.reading.model import Evidence
-from app.reading.senses import Grammar, Sense
-from app.reading.tokens import AMOUNT, DOLLAR, NUMBER, Token, currencies_in, tokenise
-from app.reading.vocabulary import Hit
+from app.reading.text.tokens import AMOUNT, DOLLAR, NUMBER, Token, currencies_in, tokenise
+from app.reading.vocabulary import phrases
+from app.reading.vocabulary.phrases import Hit
+from app.reading.vocabulary.senses import Grammar, Sense
 
 _SENTENCE_END = re.compile(
     r"(?<=[.!?]) +(?=[\"„“(]?[A-ZÄÖÜ£$€])|(?<=[ a-zäöüß][a-zäöüß]{3}[.!?]) +(?=[a-zäöü])"
@@ -54,7 +54,7 @@ class Passage:
 
     @cached_property
     def hits(self) -> list[Hit]:
-        return vocabulary.find(self.words)
+        return phrases.find(self.words)
 
     @cached_property
     def senses(self) -> set[Sense]:

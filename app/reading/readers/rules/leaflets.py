@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from app.formats.model import Document, Mail
-from app.reading import keys
+from app.reading.matching import keys
 from app.reading.model import Inquiry
-from app.reading.passages import Passage
-from app.reading.senses import Grammar
-from app.reading.words import fold
+from app.reading.text.passages import Passage
+from app.reading.text.words import fold
+from app.reading.vocabulary.senses import Grammar
 
 
 def is_one(

@@ -11,8 +11,8 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from app.reading.vocabulary import months
-from app.reading.words import fold
+from app.reading.text.words import fold
+from app.reading.vocabulary.phrases import months
 
 AMOUNT, DATE, NUMBER = "#", "@", "9"
 DOLLAR = "$"  # Of whichever country: the inquiry tells.

@@ -5,16 +5,16 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from app.reading import ibans
 from app.reading.doubts import Doubt
-from app.reading.figures import Figure, stated_date
 from app.reading.model import Claim, Kind
-from app.reading.passages import Passage
-from app.reading.scans import Scans
-from app.reading.sections import Section
-from app.reading.senses import Role
-from app.reading.tokens import AMOUNT, DOLLAR, currencies_in
-from app.reading.verdict import Verdict
+from app.reading.readers.rules.figures import Figure, stated_date
+from app.reading.readers.rules.scans import Scans
+from app.reading.readers.rules.sections import Section
+from app.reading.readers.rules.verdict import Verdict
+from app.reading.text import ibans
+from app.reading.text.passages import Passage
+from app.reading.text.tokens import AMOUNT, DOLLAR, currencies_in
+from app.reading.vocabulary.senses import Role
 
 _FIELDS = {
     "principal": Role.PRINCIPAL,

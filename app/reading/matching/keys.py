@@ -9,7 +9,7 @@ from itertools import combinations, permutations
 
 from app.formats.model import Mail
 from app.reading.model import Inquiry
-from app.reading.words import fold
+from app.reading.text.words import fold
 
 _PIECE = re.compile(r"[a-z]+|[0-9]+")
 _PIECES_IN_A_ROW = re.compile(r"[a-z0-9]+(?:(?: ?[-/._] ?| {1,2}|\n)[a-z0-9]+)*")

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from app.reading.labels import DEBT
-from app.reading.passages import Passage
-from app.reading.senses import Cue, Grammar, Role
-from app.reading.vocabulary import Hit
+from app.reading.readers.rules.labels import DEBT
+from app.reading.text.passages import Passage
+from app.reading.vocabulary.phrases import Hit
+from app.reading.vocabulary.senses import Cue, Grammar, Role
 
 _NEGATED = {Cue.GIVEN_UP, Cue.OWING, Cue.SUBSTANCE, Cue.SETTLED, Cue.ACCEPTED, Cue.DECLINED, Cue.HANDED_OVER}
 _MUST_BE_FACT = {

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from schwifty import IBAN
 from schwifty.exceptions import InvalidChecksumDigits, SchwiftyException
 
-from app.reading.passages import Passage
-from app.reading.senses import Grammar
+from app.reading.text.passages import Passage
+from app.reading.vocabulary.senses import Grammar
 
 _START = re.compile(r"(?<![A-Za-z0-9])(?=([A-Z]{2} ?\d\d(?: ?[A-Z0-9]){11,30}))")
 _SHORTEST = 15

@@ -1,0 +1,1 @@
+"""Which inquiries a mail may answer, and the evidence."""

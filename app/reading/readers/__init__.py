@@ -1,0 +1,1 @@
+"""Each reader gives a proposal. None of them decides."""

@@ -1,0 +1,1 @@
+"""The reader that goes by phrases, layout and arithmetic."""

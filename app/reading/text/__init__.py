@@ -1,0 +1,1 @@
+"""Tokens, passages, and the amounts, dates and accounts in them."""

@@ -1,0 +1,1 @@
+"""The phrases that the rules and the matcher know. Those for kinds and totals are frozen."""
