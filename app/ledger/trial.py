@@ -5,9 +5,7 @@ from pydantic import BaseModel, Field
 
 from app.ledger.tables import reviews
 from app.reading.doubts import Doubt, doubted
-from app.reading.model import Decision, Kind, Reading
-
-_NOISE = (Kind.AUTO_REPLY, Kind.UNRELATED)
+from app.reading.model import NOISE, Decision, Reading
 
 
 class TrialReport(BaseModel):
@@ -21,7 +19,7 @@ def held(reading: Reading) -> Reading:
 
 def is_unchanged(proposal: Reading, resolution: Reading) -> bool:
     if resolution.decision is Decision.IGNORE:
-        return proposal.kind in _NOISE
+        return proposal.kind in NOISE
     before, after = (
         (one.kind, {(claim.inquiry_id, claim.total, claim.total and claim.currency) for claim in one.claims})
         for one in (proposal, resolution)

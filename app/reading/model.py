@@ -25,6 +25,9 @@ class Kind(StrEnum):
     UNRELATED = "unrelated"
 
 
+NOISE = (Kind.AUTO_REPLY, Kind.UNRELATED)
+
+
 class Decision(StrEnum):
     BOOK = "book"
     REVIEW = "review"

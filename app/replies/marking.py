@@ -13,7 +13,7 @@ from app.formats.spool import Content
 from app.jobs import files
 from app.jobs.tables import job_files
 from app.reading.model import Evidence, Reading
-from app.reading.text.tokens import Amount, amounts_in
+from app.reading.text.tokens import Quantity, amounts_in
 from app.replies.facsimile import FILE, Facsimile, Part, Piece, Sheet
 
 MOST_IMAGES = 12
@@ -81,7 +81,7 @@ def _pieces(cell: Cell, fields: Iterator[str | None], room: Iterator[None]) -> l
     """Each amount that is marked takes one from `room`."""
     amounts = {at: found for found, _ in zip(amounts_in(cell.text), room, strict=False) for at in found[0]}
 
-    def marks() -> Iterator[tuple[str | None, tuple[range, Amount] | None]]:
+    def marks() -> Iterator[tuple[str | None, tuple[range, Quantity] | None]]:
         field = None
         for at, character in enumerate(cell.text):
             field = field if character.isspace() else next(fields)

@@ -14,7 +14,7 @@ from app.llm.client import Llm
 from app.llm.model import Question
 from app.reading import second
 from app.reading.model import Decision, Inquiry, Kind, Reading, SecondOutcome, SecondReading
-from app.reading.readers.rules.scans import CONFIDENT
+from app.reading.text.numbering import CONFIDENT
 from app.replies import originals, question
 from app.settings import Settings
 

@@ -16,7 +16,6 @@ from app.formats.opener import Opener
 from app.intake import identity, signatures
 from app.ledger import inquiry_list
 from app.reading import reader
-from app.reading.doubts import Doubt
 from app.reading.matching.keys import inquiry_keys, mail_keys
 from app.reading.model import Inquiry, Reading
 from app.replies import marking, search
@@ -51,9 +50,10 @@ def reply(data):
     """All that a worker does with a reply before it writes."""
     mail = _opened(data)
     _storable(*mail_keys(mail))
-    reading = reader.read(mail, _CANDIDATES)
-    if Doubt.UNREADABLE.code in reading.doubts:  # `read` has swallowed an exception
-        reader.understand(mail, _CANDIDATES, lambda stage: None)
+    faults = []
+    reading = reader.read(mail, _CANDIDATES, tripped=faults.append)
+    if faults:
+        raise faults[0]
     Reading.model_validate_json(reading.model_dump_json())
     marking.files_for(mail, reading, None)
     _storable(*search._words(mail.body.text))

@@ -12,7 +12,7 @@ from PIL import Image
 
 from app.formats import limits
 from app.ledger.inquiry_list.model import MOST_ROWS
-from app.reading.reader import MOST_CHARACTERS
+from app.reading.case import MOST_CHARACTERS
 from app.settings import MEGABYTE
 from tests.documents import books
 from tests.formats import builders as build

@@ -23,6 +23,10 @@ INQUIRY = Inquiry(
 OFFER = INQUIRY.model_copy(update={"letter": "settlement_offer"})
 
 
+def fail(error):
+    raise error
+
+
 def reply(body, inquiries=(INQUIRY,), subject="Re: Vollmer, 5501773492", attach=None, **headers):
     message = EmailMessage()
     headers = {"From": "desk@quellbank.example", "Date": "Tue, 10 Mar 2026 09:00 +0100"} | headers

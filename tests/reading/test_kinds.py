@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.formats.files import open_file
-from app.reading.reader import read, understand
-from tests.reading.letters import INQUIRY, OFFER, reply
+from app.reading.reader import read
+from tests.reading.letters import INQUIRY, OFFER, fail, reply
 
 
 @pytest.mark.parametrize(
@@ -81,9 +81,9 @@ PIECES = st.sampled_from([*WORDS.split(), *FIGURES, ",", ":", ".", "\n", "\n\n",
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(PIECES | st.text(max_size=4), max_size=40), st.sampled_from([INQUIRY, OFFER]))
 def test_no_text_trips_a_rule_or_gives_a_total_without_evidence(pieces, inquiry):
-    outcome = understand(open_file(" ".join(pieces).encode()), [inquiry], lambda stage: None)
+    reading = read(open_file(" ".join(pieces).encode()), [inquiry], tripped=fail)
 
-    for claim in outcome.claims:
+    for claim in reading.claims:
         assert (claim.total is not None) == any(evidence.field == "total" for evidence in claim.evidence)
 
 

@@ -1,12 +1,13 @@
 """Weigh what ties a mail to each candidate, and choose only with enough evidence and a clear margin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from app.formats.model import Mail
 from app.reading.doubts import Doubt
 from app.reading.matching import keys
 from app.reading.matching.clues import Clues
+from app.reading.matching.match import Match
 from app.reading.matching.signals import Fit, Signal
 from app.reading.model import Inquiry
 from app.reading.text.passages import Passage
@@ -14,26 +15,18 @@ from app.reading.text.passages import Passage
 _MARGIN = 2
 
 
-@dataclass(frozen=True)
-class Match:
-    fits: list[Fit]  # The best first.
-    chosen: list[Inquiry]  # Several where the mail names several accounts. With a doubt, only a proposal.
-    doubt: Doubt | None = None
-    lists_other_accounts: bool = False  # Numbers like the inquiry's stand beside it.
-    has_sibling: bool = False  # The client has another debt with this creditor.
-    references: Sequence[str] = ()
+class Matcher:
+    def __init__(self, mail: Mail, passages: Sequence[Passage], candidates: Sequence[Inquiry]) -> None:
+        self._clues = Clues(mail, passages)
+        fits = (fit for inquiry in candidates if (fit := self._clues.fit(inquiry)).signals)
+        self.fits = sorted(fits, key=lambda fit: (-fit.score, fit.inquiry.id))
+
+    def choose(self, *, answers_offer: bool) -> Match:
+        match = _choose(self._clues, _one_per_debt(self.fits, answers_offer))
+        return replace(match, references=self._clues.references)
 
 
-def match(
-    mail: Mail, passages: Sequence[Passage], candidates: Sequence[Inquiry], answers_offer: bool
-) -> Match:
-    clues = Clues(mail, passages)
-    return replace(_choose(clues, candidates, answers_offer), references=clues.references)
-
-
-def _choose(clues: Clues, candidates: Sequence[Inquiry], answers_offer: bool) -> Match:
-    fits = [fit for inquiry in candidates if (fit := clues.fit(inquiry)).signals]
-    fits = _one_per_debt(sorted(fits, key=lambda fit: (-fit.score, fit.inquiry.id)), answers_offer)
+def _choose(clues: Clues, fits: list[Fit]) -> Match:
     enough = [fit for fit in fits if fit.is_enough]
     if not enough:
         is_alone = len(fits) == 1 or (len(fits) > 1 and fits[0].score > fits[1].score)

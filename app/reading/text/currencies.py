@@ -1,6 +1,37 @@
-"""Which three letters are a currency."""
+"""Currencies as letters write them, and as codes."""
 
+import re
 from functools import cache
+
+from app.reading.text.words import fold
+
+DOLLAR = "$"  # Of whichever country: the inquiry tells.
+_SHARED_SIGNS = {DOLLAR: ("USD", "CAD", "AUD", "NZD")}
+_CURRENCIES = {
+    "EUR": ("€", "eur", "euro", "euros"),
+    "GBP": ("£", "gbp", "pounds"),
+    "CHF": ("chf", "sfr.", "sfr", "fr.", "franken"),
+    "USD": ("us$", "usd"),
+    DOLLAR: ("$", "dollars"),
+} | {code: (code.lower(),) for code in ("CAD", "AUD", "NZD", "PLN", "CZK", "SEK", "NOK", "DKK", "HUF", "JPY")}
+CODES = {spelling: code for code, spellings in _CURRENCIES.items() for spelling in spellings}
+CURRENCY = "(?:{})".format(
+    "|".join(
+        rf"(?<![a-z]){re.escape(one)}(?![a-z])" if one[0].isalpha() else re.escape(one)
+        for one in sorted(CODES, key=len, reverse=True)
+    )
+)
+_ANY_CURRENCY = re.compile(CURRENCY)
+
+
+def currencies_in(text: str) -> set[str]:
+    return {CODES[spelling] for spelling in _ANY_CURRENCY.findall(fold(text)) if spelling != "fr."}
+
+
+def resolved(written: str, asked: str) -> str:
+    """A sign that several countries use stands for the inquiry's currency, if that is one of theirs."""
+    codes = _SHARED_SIGNS.get(written, (written,))
+    return asked if asked in codes else codes[0]
 
 
 def is_currency(code: str) -> bool:

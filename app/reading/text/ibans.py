@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from schwifty import IBAN
 from schwifty.exceptions import InvalidChecksumDigits, SchwiftyException
 
+from app.reading.text.letter import Account
 from app.reading.text.passages import Passage
 from app.reading.vocabulary.senses import Grammar
 
@@ -15,17 +15,10 @@ _START = re.compile(r"(?<![A-Za-z0-9])(?=([A-Z]{2} ?\d\d(?: ?[A-Z0-9]){11,30}))"
 _SHORTEST = 15
 
 
-class Account(NamedTuple):
-    iban: str
-    passage: Passage
-    is_valid: bool
-
-
 def find(passages: Sequence[Passage]) -> list[Account]:
     """The distinct accounts offered for payment. Those in the body outrank a letterhead's."""
-    accounts = [one for p in passages for one in _in_passage(p)]
-    offered = [one for one in accounts if Grammar.STALE_ACCOUNT not in one.passage.senses]
-    in_body = [one for one in offered if one.passage.source == "body"]
+    offered = [one for p in passages if Grammar.STALE_ACCOUNT not in p.senses for one in _in_passage(p)]
+    in_body = [one for one in offered if one.sentence.source == "body"]
     return list({one.iban: one for one in in_body or offered}.values())
 
 

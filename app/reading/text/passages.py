@@ -1,13 +1,14 @@
 """Cut a document into passages: sentences of prose, rejoined where they were wrapped, and rows of tables."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from app.formats.model import Cell, Document, Line
-from app.reading.model import Evidence
-from app.reading.text.tokens import AMOUNT, DOLLAR, NUMBER, Token, currencies_in, tokenise
+from app.reading.text.currencies import DOLLAR, currencies_in
+from app.reading.text.letter import BODY, Amount, Sentence
+from app.reading.text.tokens import AMOUNT, NUMBER, Token, tokenise
 from app.reading.vocabulary import phrases
 from app.reading.vocabulary.phrases import Hit
 from app.reading.vocabulary.senses import Grammar, Sense
@@ -29,18 +30,17 @@ _DAY_FIRST_DOLLARS = ("AUD", "NZD")
 _SHORTEST_WRAPPED_LINE = 48
 _LONGEST_LABEL = 14  # In words.
 _LONGEST_PASSAGE = 1200
-_LONGEST_QUOTE = 400
 _PIECE = re.compile(rf".{{1,{_LONGEST_PASSAGE}}}(?: |$)|.{{{_LONGEST_PASSAGE}}}")
 
 
-@dataclass(eq=False)
-class Passage:
-    source: str
-    page: int | None
-    text: str
+@dataclass(eq=False, kw_only=True)
+class Passage(Sentence):
+    """A sentence with its words, and the phrases among them."""
+
     tokens: list[Token]
     is_row: bool = False
     cells: list[Cell] = field(default_factory=list)  # In a row of several cells, that of each token.
+    amounts: dict[int, Amount] = field(default_factory=dict)  # By position, once the mail is numbered.
 
     def __post_init__(self) -> None:
         """Private people write "he owes me 400", with neither currency nor decimals."""
@@ -81,17 +81,18 @@ class Passage:
             (hit.start for hit in self.within(0, position) if hit.sense is Grammar.CONTRAST), default=0
         )
 
-    def evidence(self, name: str) -> Evidence:
-        return Evidence(field=name, source=self.source, page=self.page, quote=self.text[:_LONGEST_QUOTE])
+
+def of_text(text: str, document: int = BODY, source: str = "body") -> Passage:
+    return Passage(
+        document=document, source=source, page=None, text=text, tokens=tokenise(text[:_LONGEST_PASSAGE])
+    )
 
 
-def of_text(source: str, text: str) -> Passage:
-    return Passage(source, None, text, tokenise(text[:_LONGEST_PASSAGE]))
-
-
-def of_document(document: Document, currencies_asked: Set[str | None] = frozenset()) -> list[Passage]:
+def of_document(document: Document, position: int, currencies_asked: Set[str]) -> list[Passage]:
     month_first = currencies_asked.isdisjoint(_DAY_FIRST_DOLLARS) and _is_in_dollars(document.text)
-    cutters = (_Cutter(document.name, page.number, month_first).cut(page.lines) for page in document.pages)
+    cutters = (
+        _Cutter(position, document.name, page.number, month_first).cut(page.lines) for page in document.pages
+    )
     return [passage for cutter in cutters for passage in cutter]
 
 
@@ -104,6 +105,7 @@ def _is_in_dollars(text: str) -> bool:
 
 @dataclass
 class _Cutter:
+    document: int
     source: str
     page: int | None
     month_first: bool
@@ -123,6 +125,10 @@ class _Cutter:
                 prose.append(text)
         yield from self._sentences(" ".join(prose))
 
+    @property
+    def _passage(self) -> Callable[..., Passage]:
+        return partial(Passage, document=self.document, source=self.source, page=self.page)
+
     def _row(self, line: Line, text: str, continues: bool) -> Passage | None:
         cells = _with_currencies_attached(line.cells)
         is_spaced_prose = any(cell.text.endswith((".", "?", "!")) and len(cell.text) > 40 for cell in cells)
@@ -131,10 +137,10 @@ class _Cutter:
         if len(cells) > 1 and not is_spaced_prose:
             placed = [(token, cell) for cell in cells for token in tokenise(cell.text, self.month_first)]
             tokens, places = [token for token, _ in placed], [cell for _, cell in placed]
-            return Passage(self.source, self.page, text, tokens, is_row=True, cells=places)
+            return self._passage(text=text, tokens=tokens, is_row=True, cells=places)
         if continues or text.endswith((".", ",")) or not any(map(str.isdigit, text)):
             return None
-        row = Passage(self.source, self.page, text, tokenise(text, self.month_first), is_row=True)
+        row = self._passage(text=text, tokens=tokenise(text, self.month_first), is_row=True)
         is_short = 0 < len(row.words) <= _LONGEST_LABEL and row.words[-1] == AMOUNT
         is_labelled = ":" in row.words or len(text) < _SHORTEST_WRAPPED_LINE or _LIST_ITEM.match(text)
         return row if is_short and is_labelled and len(_split(text)) == 1 else None
@@ -142,7 +148,7 @@ class _Cutter:
     def _sentences(self, text: str) -> Iterator[Passage]:
         for sentence in _split(text):
             for piece in _PIECE.findall(sentence):
-                yield Passage(self.source, self.page, piece, tokenise(piece, self.month_first))
+                yield self._passage(text=piece, tokens=tokenise(piece, self.month_first))
 
 
 def _split(text: str) -> list[str]:

@@ -11,41 +11,26 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
+from app.reading.text.currencies import CODES, CURRENCY
 from app.reading.text.words import fold
 from app.reading.vocabulary.phrases import months
 
 AMOUNT, DATE, NUMBER = "#", "@", "9"
-DOLLAR = "$"  # Of whichever country: the inquiry tells.
 
-_CURRENCIES = {
-    "EUR": ("€", "eur", "euro", "euros"),
-    "GBP": ("£", "gbp", "pounds"),
-    "CHF": ("chf", "sfr.", "sfr", "fr.", "franken"),
-    "USD": ("us$", "usd"),
-    DOLLAR: ("$", "dollars"),
-} | {code: (code.lower(),) for code in ("CAD", "AUD", "NZD", "PLN", "CZK", "SEK", "NOK", "DKK", "HUF", "JPY")}
-_CODES = {spelling: code for code, spellings in _CURRENCIES.items() for spelling in spellings}
-_CURRENCY = "(?:{})".format(
-    "|".join(
-        rf"(?<![a-z]){re.escape(one)}(?![a-z])" if one[0].isalpha() else re.escape(one)
-        for one in sorted(_CODES, key=len, reverse=True)
-    )
-)
-_ANY_CURRENCY = re.compile(_CURRENCY)
 # A space may as well part two numbers, so it marks thousands only where the amount plainly ends after it.
-_SPACED = rf"(?: \d{{3}}){{1,2}}(?=[.,]\d\d| ?{_CURRENCY}|(?(before)(?:[.,;)]|$)|(?!)))"
+_SPACED = rf"(?: \d{{3}}){{1,2}}(?=[.,]\d\d| ?{CURRENCY}|(?(before)(?:[.,;)]|$)|(?!)))"
 _WHOLE = rf"[1-9]\d{{0,2}}(?:(?:[.,']\d{{3}}){{1,3}}|{_SPACED})|[1-9]\d{{0,8}}|0"
 _UNITS = r"%|prozent|percent|per cent|uhr\b|(?:a\.m|pm|p\.m)\b|kwh|m[23]\b|qm\b|ct\b"
 _MULTIPLES = r"(?:k|m|bn)\b| ?(?:tsd|tausend|thousand|mio|million|mrd|milliarde|billion)"
 _NOT_MONEY = rf"(?![.,/:']?\d|-\d\d?[.:]\d\d| ?(?:{_UNITS})|{_MULTIPLES})(?(cents)|(?! \d{{3}}\b))"
 _MONEY = rf"""
     (?P<minus>(?<![\w.,])-(?=\S)|\./\.\ ?)?
-    (?:(?P<before>{_CURRENCY})\ ?(?P<inner_minus>-)?|(?<![\w.,/'])(?<!\w-))
+    (?:(?P<before>{CURRENCY})\ ?(?P<inner_minus>-)?|(?<![\w.,/'])(?<!\w-))
     (?P<whole>{_WHOLE.replace(" ", "[ ]")})
-    (?:[.,](?P<cents>\d\d|--?|(?(before)\d|\d(?=\ ?{_CURRENCY}))))?
+    (?:[.,](?P<cents>\d\d|--?|(?(before)\d|\d(?=\ ?{CURRENCY}))))?
     {_NOT_MONEY.replace(" ", "[ ]")}
     (?P<trailing_minus>-(?!\w))?
-    (?(before)|(?:\ ?(?P<after>{_CURRENCY})|(?(cents)(?![a-z])|(?!))))
+    (?(before)|(?:\ ?(?P<after>{CURRENCY})|(?(cents)(?![a-z])|(?!))))
     (?P<credit>\ ?cr\b|\ (?:h|haben)$)?
 """
 _CONTRACTIONS = {
@@ -63,7 +48,7 @@ _DIGIT = re.compile(r"\d")
 _CONTRACTION = re.compile("|".join(_CONTRACTIONS))
 
 
-class Amount(NamedTuple):
+class Quantity(NamedTuple):
     value: Decimal  # Never negative.
     currency: str | None
     negative: bool
@@ -71,7 +56,7 @@ class Amount(NamedTuple):
 
 class Token(NamedTuple):
     word: str
-    amount: Amount | None = None
+    amount: Quantity | None = None
     day: date | None = None
 
 
@@ -85,7 +70,7 @@ def tokenise(text: str, month_first: bool = False) -> list[Token]:
     return tokens
 
 
-def amounts_in(text: str) -> Iterator[tuple[range, Amount]]:
+def amounts_in(text: str) -> Iterator[tuple[range, Quantity]]:
     """Each with its place in the text."""
     lowered = text.lower().translate(_SAME_LENGTH)
     for match in _pattern().finditer(lowered) if len(lowered) == len(text) and _DIGIT.search(text) else ():
@@ -93,14 +78,10 @@ def amounts_in(text: str) -> Iterator[tuple[range, Amount]]:
             yield range(*match.span()), _amount(match)
 
 
-def currencies_in(text: str) -> set[str]:
-    return {_CODES[spelling] for spelling in _ANY_CURRENCY.findall(fold(text)) if spelling != "fr."}
-
-
 def _tokens(text: str, month_first: bool) -> Iterator[Token]:
     for match in _pattern().finditer(text):
         if match["number"]:
-            yield Token(NUMBER, amount=Amount(Decimal(match["number"] + ".00"), None, False))
+            yield Token(NUMBER, amount=Quantity(Decimal(match["number"] + ".00"), None, False))
         elif match["word"]:
             yield Token(match["word"])
         elif match["date"]:
@@ -109,11 +90,11 @@ def _tokens(text: str, month_first: bool) -> Iterator[Token]:
             yield Token(AMOUNT, amount=_amount(match))
 
 
-def _amount(match: re.Match[str]) -> Amount:
+def _amount(match: re.Match[str]) -> Quantity:
     cents = (match["cents"] or "").strip("-").ljust(2, "0")
     value = Decimal(re.sub(r"\D", "", match["whole"]) + "." + cents)
     negative = any(match.group("minus", "inner_minus", "trailing_minus", "credit"))
-    return Amount(value, _CODES.get(match["before"] or match["after"]), negative)
+    return Quantity(value, CODES.get(match["before"] or match["after"]), negative)
 
 
 def _day(text: str, month_first: bool) -> date | None:

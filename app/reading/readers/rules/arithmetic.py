@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from app.reading.proposal import Term
 from app.reading.readers.rules.figures import Figure
 from app.reading.readers.rules.labels import DEBT, PARTS, UNNAMED
 from app.reading.text.tokens import AMOUNT
@@ -13,19 +14,22 @@ ITEMS = (*PARTS, *UNNAMED, Role.ITEM, Role.PAYMENT, Role.ARREARS)
 _COUNT_REACH = 6  # In words.
 _MOST_OPTIONAL = 8  # With more to choose from, some choice would add up by chance.
 
+_Terms = tuple[Term, ...]
+
 
 def adds_up(total: Figure, figures: Sequence[Figure]) -> bool:
-    """Whether some fair reading of the figures, none of the named parts left out, comes to the total."""
+    return bool(breakdown(total, figures))
+
+
+def breakdown(total: Figure, figures: Sequence[Figure]) -> _Terms:
+    """A fair reading of the figures, none of the named parts left out, that comes to the total."""
     others = [figure for figure in figures if figure.value and figure is not total]
     rows = [figure for figure in others if total.table is not None and figure.table == total.table]
     above = [row for row in rows if figures.index(row) < figures.index(total)]
     tabled = [figure for figure in others if figure.table is not None]
     earlier = [figure for figure in others if figures.index(figure) < figures.index(total)]
-    return any(
-        _reaches(total, items)
-        for group in (above, rows, tabled, others, _distinct(others), earlier)
-        for items in _readings(group)
-    )
+    groups = (above, rows, tabled, others, _distinct(others), earlier)
+    return next(filter(None, (_terms(total, items) for group in groups for items in _readings(group))), ())
 
 
 def has_breakdown(total: Figure, figures: Sequence[Figure]) -> bool:
@@ -89,22 +93,26 @@ def follows_from(result: Figure, needed: Sequence[Figure], figures: Sequence[Fig
         return False
     sums = {sum(taken, Decimal(0))}
     for figure in needed[:_MOST_OPTIONAL]:
-        sums |= {so_far + step - figure.value for so_far in sums for step in _multiples(figure)}
+        sums |= {so_far + step.value - figure.value for so_far in sums for step in _multiples(figure)}
     for figure in others:
-        sums |= {so_far + step for so_far in sums for step in _steps(figure)}
+        sums |= {so_far + step.value for so_far in sums for step in _steps(figure)}
     return result.value in sums
 
 
-def _steps(figure: Figure) -> list[Decimal]:
+def _steps(figure: Figure) -> list[Term]:
     """What a figure may add to a sum. One without a name may as well have been paid."""
-    return [figure.signed, *_multiples(figure), *([-figure.value] if figure.role is Role.UNKNOWN else [])]
+    return [
+        _term(figure),
+        *_multiples(figure),
+        *([Term(figure.amount, -1)] if figure.role is Role.UNKNOWN else []),
+    ]
 
 
-def _multiples(figure: Figure) -> list[Decimal]:
+def _multiples(figure: Figure) -> list[Term]:
     """As in "three months at 650"."""
     near = figure.passage.words[max(figure.position - _COUNT_REACH, 0) : figure.position]
     counted = {int(word) if word.isdecimal() and len(word) < 3 else counts().get(word, 0) for word in near}
-    return [figure.signed * count for count in sorted(counted)[-2:] if count > 1]
+    return [Term(figure.amount, figure.sign * count) for count in sorted(counted)[-2:] if count > 1]
 
 
 def leads_to(earlier: Figure, later: Figure, figures: Sequence[Figure]) -> bool:
@@ -143,21 +151,26 @@ def _sums_neighbours(figures: Sequence[Figure], index: int) -> bool:
     return any(len(run) > 1 and _sum(run) == figures[index].signed for run in runs)
 
 
-def _reaches(total: Figure, figures: Sequence[Figure]) -> bool:
+def _terms(total: Figure, figures: Sequence[Figure]) -> _Terms:
     required = [figure for figure in figures if _must_count(figure, total)]
     usable = (*ITEMS, *DEBT, Role.PAST, Role.SUBTOTAL, Role.OFFER, Role.INSTALMENT)
     optional = [f for f in figures if f not in required and f.value != total.value]
     optional = [f for f in optional if f.role in usable or (f.table is not None and f.table == total.table)]
     if (items := [figure for figure in figures if figure.role in ITEMS]) and _sum(items) == total.value:
-        return True
-    if len(optional) > _MOST_OPTIONAL:
-        return False
-    sums = {_sum(required)}
-    for figure in required[:_MOST_OPTIONAL]:
-        sums |= {so_far + step - figure.signed for so_far in sums for step in _multiples(figure)}
-    for figure in optional:
-        sums |= {so_far + step for so_far in sums for step in _steps(figure)}
-    return bool(total.value) and total.value in sums
+        return tuple(map(_term, items))
+    if len(optional) > _MOST_OPTIONAL or not total.value:
+        return ()
+    sums = {_sum(required): tuple(map(_term, required))}
+    further = [[step._replace(times=step.times - one.sign) for step in _multiples(one)] for one in required]
+    for steps in (*further[:_MOST_OPTIONAL], *map(_steps, optional)):
+        sums = {
+            so_far + step.value: (*terms, step) for so_far, terms in sums.items() for step in steps
+        } | sums
+    return sums.get(total.value, ())
+
+
+def _term(figure: Figure) -> Term:
+    return Term(figure.amount, figure.sign)
 
 
 def _must_count(figure: Figure, total: Figure) -> bool:

@@ -4,13 +4,14 @@ Which of them is the total is decided in `totals`.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 
 from app.formats.model import Cell
 from app.reading.readers.rules import labels
 from app.reading.readers.rules.labels import DEBT, PARTS, UNNAMED, Label
+from app.reading.text.letter import Amount
 from app.reading.text.passages import Passage, of_text
 from app.reading.text.tokens import AMOUNT, tokenise
 from app.reading.vocabulary.senses import Grammar, Role
@@ -20,9 +21,7 @@ _Columns = list[tuple[Cell, Label]]
 
 @dataclass(eq=False)
 class Figure:
-    value: Decimal
-    currency: str | None
-    negative: bool
+    amount: Amount
     role: Role
     is_sum: bool
     passage: Passage
@@ -31,11 +30,19 @@ class Figure:
     column: Cell | None = None
     as_of: date | None = None
     is_vague: bool = False
-    is_suggested: bool = False  # It has its role from a second reader.
+    is_suggested: bool = False  # It has its role from an opinion.
+    value: Decimal = field(init=False)  # The amount's, which is looked up all the time.
+
+    def __post_init__(self) -> None:
+        self.value = self.amount.value
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.amount.negative or self.role is Role.PAYMENT else 1
 
     @property
     def signed(self) -> Decimal:
-        return -self.value if self.negative or self.role is Role.PAYMENT else self.value
+        return self.sign * self.value
 
     def follows(self, sense: Grammar) -> bool:
         """Whether a word of this sense stands before it in its passage."""
@@ -88,13 +95,13 @@ def _in_passage(passage: Passage, table: int | None, columns: _Columns) -> Itera
             label = _under_heading(
                 labels.of_heading(passage, 0, passage.words.index(AMOUNT)), heading, only_one
             )
-        if amount := passage.tokens[position].amount:
+        if amount := passage.amounts.get(position):
             if amount.negative and passage.is_row and label.role is Role.ASIDE:
                 label = Label(Role.PAYMENT)  # Whatever it is called, it has been taken off.
             as_of = stated_date(passage) if only_one else stated_date(passage, start, position)
             as_of = as_of or (_heading_date(column) if column else None)
             yield Figure(
-                *amount, label.role, label.is_sum, passage, position, table, column, as_of, label.is_vague
+                amount, label.role, label.is_sum, passage, position, table, column, as_of, label.is_vague
             )
         start = position
 
@@ -103,7 +110,7 @@ def _columns(passage: Passage) -> _Columns:
     """The headings of a table, if this row has them."""
     if not passage.cells or AMOUNT in passage.words or not {":", "%"}.isdisjoint(passage.words[:-1]):
         return []
-    headings = {cell: of_text(passage.source, cell.text) for cell in dict.fromkeys(passage.cells)}
+    headings = {cell: of_text(cell.text) for cell in dict.fromkeys(passage.cells)}
     columns = [(cell, labels.of_heading(words, 0, len(words.words))) for cell, words in headings.items()]
     columns = [
         (cell, Label(Role.BALANCE) if _says_only_now(headings[cell]) else label) for cell, label in columns

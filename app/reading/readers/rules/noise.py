@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from app.formats.model import Mail
 from app.reading.doubts import Doubt
-from app.reading.model import Kind
+from app.reading.model import Inquiry, Kind
+from app.reading.readers.rules import figures
 from app.reading.readers.rules.cues import Cues
 from app.reading.readers.rules.labels import DEBT, PARTS
 from app.reading.readers.rules.sections import Section
@@ -124,3 +125,10 @@ def _is_stray(passage: Passage) -> bool:
 
 def _states(whole: Section, roles: Sequence[Role]) -> bool:
     return any(figure.role in roles for figure in whole.figures)
+
+
+def may_be_an_answer(dropped: Sequence[Passage], candidates: Sequence[Inquiry]) -> bool:
+    """Whether what passed for our letter says something that the office could not have known."""
+    stated = {one.value for one in figures.find(dropped) if one.role in (*DEBT, Role.ARREARS)}
+    is_news = Cues(dropped).all(Cue.NOTHING_OWED, Cue.SETTLED, Cue.HANDED_OVER, Cue.CANNOT_FIND)
+    return bool(is_news or stated - {inquiry.amount for inquiry in candidates})

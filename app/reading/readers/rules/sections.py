@@ -27,7 +27,6 @@ class Section:
     passages: list[Passage] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     shared: list[Passage] = field(default_factory=list)  # With amounts, and perhaps about other accounts too.
-    echoed: list[Passage] = field(default_factory=list)  # Left out as the office's own letter.
 
 
 _Namer = Callable[[str], list[Section]]

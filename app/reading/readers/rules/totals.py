@@ -155,7 +155,7 @@ def _outranks_the_rest(total: Figure, standing: Sequence[Figure], figures: Seque
 
 
 def _fault(total: Figure, sightings: Sequence[Figure], figures: Sequence[Figure]) -> Doubt | None:
-    if total.value and all(sighting.negative for sighting in sightings):
+    if total.value and all(sighting.amount.negative for sighting in sightings):
         return Doubt.CREDIT_BALANCE
     afterwards = figures[max(map(figures.index, sightings)) + 1 :]
     if any(one.role is Role.RESULT and one.value > total.value for one in afterwards):

@@ -45,7 +45,7 @@ def _is_broken_down(figure: Figure, later: Sequence[Figure]) -> bool:
 def _may_close_a_table(figure: Figure, figures: Sequence[Figure]) -> bool:
     """A last row is the total whatever it is called, unless the letter goes on to name one."""
     is_open = figure.role in (*UNNAMED, Role.DEMAND, Role.BALANCE) or (
-        figure.role is Role.PAYMENT and not figure.negative
+        figure.role is Role.PAYMENT and not figure.amount.negative
     )
     return is_open and not any(later.role in DEBT for later in figures[figures.index(figure) + 1 :])
 
