@@ -1,11 +1,9 @@
 """The one question that the model is asked of an article. One call, so that the text is paid for once."""
 
-from typing import Any
-
 from app.articles.model import LEAST_QUESTIONS, MOST_QUESTIONS, Answered, Content, Digest
 from app.jobs.attempt import Attempt
 from app.llm.client import Llm
-from app.llm.model import Malformed, Question, TooLong
+from app.llm.model import Malformed, Question, TooLong, closed
 
 MOST_CHARACTERS = 40_000
 LEAST_CHARACTERS = 1000
@@ -18,17 +16,9 @@ ask and the article answers, each with an answer of one or two sentences. Each q
 Use the article's language and only its facts. Write plain text, with no markup or links."""
 
 
-def _closed(**properties: object) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
-
-
 _TEXT = {"type": "string"}
-_SCHEMA = _closed(summary=_TEXT, questions={"type": "array", "items": _closed(question=_TEXT, answer=_TEXT)})
+_PAIR = closed({"question": _TEXT, "answer": _TEXT})
+_SCHEMA = closed({"summary": _TEXT, "questions": {"type": "array", "items": _PAIR}})
 
 
 def room(llm: Llm, content: Content, too_long_at: int | None) -> int:
@@ -56,7 +46,7 @@ def digest(attempt: Attempt, llm: Llm, content: Content, characters: int) -> Dig
 
 def _question(content: Content, characters: int) -> Question:
     text = f"{content.title}\n\n{content.text[:characters]}"
-    return Question("article", _INSTRUCTIONS, text, _SCHEMA, max_output_tokens=2000)
+    return Question("article", _INSTRUCTIONS, text, _SCHEMA, max_output_tokens=2000, more_room=8000)
 
 
 def _tidy(text: str, most: int) -> str:

@@ -3,20 +3,27 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
 
 from app.db import storable
 from app.documents.quotes import Finder
 from app.documents.schemas import RecordSchema
 from app.documents.splitting import SMALLEST
 from app.documents.texts import Passage
-from app.documents.translation import closed
 from app.jobs.attempt import Attempt
 from app.jobs.errors import Permanent
+from app.jobs.tables import jobs
 from app.llm.client import Llm
-from app.llm.model import CutOff, Malformed, Question, Refused, TooLong
+from app.llm.gate import ANSWERED
+from app.llm.model import CutOff, Malformed, Question, Refused, TooLong, closed
+from app.llm.tables import llm_calls
 
 LARGEST_PART = 12_000  # In characters: about four pages.
 _LEAST_OUTPUT, _MOST_OUTPUT = 256, 6000
+_LEAST_SIZED_OUTPUT = 1000
+_TELLING_ANSWERS = 20
 _HEADING = "[The table's columns, from further up: {}]\n"
 QUOTE_NOT_FOUND = "its quote is not in the text"
 
@@ -39,10 +46,22 @@ class Fault(StrEnum):
 _FAULTS = {Refused: Fault.REFUSED, Malformed: Fault.MALFORMED, CutOff: Fault.CUT_OFF, TooLong: Fault.TOO_LONG}
 
 
+def longest_answer(connection: sa.Connection, document: UUID) -> int | None:
+    answered = sa.select(llm_calls.c.output_tokens).join(jobs, jobs.c.id == llm_calls.c.job_id)
+    # A server that reports no usage tells nothing.
+    answered = answered.where(
+        jobs.c.parent_id == document, llm_calls.c.outcome == ANSWERED, llm_calls.c.output_tokens > 0
+    )
+    return max(
+        connection.scalars(answered.order_by(llm_calls.c.id.desc()).limit(_TELLING_ANSWERS)), default=None
+    )
+
+
 @dataclass(frozen=True)
 class Asker:
     llm: Llm
     schema: RecordSchema
+    longest_answer: int | None = None  # In tokens, among the latest parts of the same document.
 
     def ask(
         self, attempt: Attempt, passage: Passage, *, is_last_try: bool
@@ -65,9 +84,16 @@ class Asker:
         text, heading = passage.text, passage.leaves[0].heading
         question = self.question(text, "" if heading in text else heading)
         if not is_last_try:
-            return question
+            return self._sized(question)
         room = min(4 * question.max_output_tokens, self.llm.largest_call // 2)
         return replace(question, max_output_tokens=max(room, question.max_output_tokens))
+
+    def _sized(self, question: Question) -> Question:
+        """OpenAI charges for the room that is reserved. If less proves too little, the part gets it all."""
+        if self.longest_answer is None:
+            return question
+        room = min(max(self.longest_answer * 3 // 2, _LEAST_SIZED_OUTPUT), question.max_output_tokens)
+        return replace(question, max_output_tokens=room, more_room=question.max_output_tokens)
 
     def part_size(self) -> int:
         """A quarter of the largest call, so that a reply never waits long behind one."""
@@ -85,7 +111,7 @@ class Asker:
         return size
 
     def cost(self, characters: int) -> int:
-        return self.llm.cost(self.question("words " * (characters // 6)))
+        return self.llm.cost(self._sized(self.question("words " * (characters // 6))))
 
     def _findings(self, passage: Passage, answer: dict[str, Any]) -> list[dict[str, Any]]:
         """Rows for `records`. Nothing is dropped: what fails a check says so in its `problems`."""

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from app.deliveries.outbox import Outbox
 from app.documents import records, schemas, splitting, summary, texts, unpacking
 from app.documents.accept import KIND, NO_PROVIDER
-from app.documents.asking import Asker, Fault
+from app.documents.asking import Asker, Fault, longest_answer
 from app.documents.plan import SIDE_BY_SIDE, Plan, is_always_split, is_started
 from app.documents.splitting import Span
 from app.documents.tables import parts
@@ -36,7 +36,8 @@ class DocumentHandler:
             raise Permanent(NO_PROVIDER)
         document = _document_of(attempt.job)
         with attempt.db.statements() as connection:
-            asker = Asker(self.llm, schemas.parse(summary.request(connection, document)["schema"]))
+            schema = schemas.parse(summary.request(connection, document)["schema"])
+            asker = Asker(self.llm, schema, longest_answer(connection, document))
         if document == attempt.job.id:
             self._prepare(attempt, asker)
             self._oversee(attempt)
@@ -114,13 +115,14 @@ class DocumentHandler:
             else:
                 records.save(tx, document, span, found)
                 plan.end(span, fault)
+            if not splits:
+                plan.expect(self._seconds(asker, span))
             if not plan.advance(ending=attempt.job.id, call_seconds=call_seconds):
                 family.wake(tx, document)
             attempt.finish()
 
     def _seconds(self, asker: Asker, span: Span) -> float:
-        tokens = asker.cost(span.stop - span.start)
-        return 60 * max(tokens / self.settings.llm_rate_limit_tpm, 1 / self.settings.llm_rate_limit_rpm)
+        return asker.llm.gate.budget.seconds_for(asker.cost(span.stop - span.start))
 
 
 def _document_of(job: Job) -> UUID:

@@ -52,6 +52,15 @@ class Plan:
             .values(state=state, fault=fault, ended_at=sa.func.now())
         )
 
+    def expect(self, seconds: float) -> None:
+        """Correct the forecast, once a part has turned out to need much less of the budget."""
+        too_high = (
+            parts.c.job_id == self.job_id,
+            parts.c.state == State.PLANNED,
+            parts.c.seconds > seconds * 1.25,
+        )
+        self.tx.execute(parts.update().where(*too_high).values(seconds=seconds))
+
     def reopen_unanswered(self, before: datetime) -> None:
         stale = parts.c.job_id == self.job_id, parts.c.state == State.UNANSWERED, parts.c.ended_at < before
         self.tx.execute(parts.update().where(*stale).values(state=State.PLANNED, fault=None, ended_at=None))

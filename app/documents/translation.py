@@ -14,6 +14,7 @@ from urllib.parse import unquote
 from jsonschema import Draft202012Validator
 
 from app.errors import BadInput
+from app.llm.model import closed
 
 Schema = dict[str, Any]
 
@@ -34,15 +35,6 @@ def _plain(value: Any) -> Any:
 class Shape(NamedTuple):
     asked: Schema
     restore: Callable[[Any], Any] = _plain
-
-
-def closed(properties: Schema) -> Schema:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
 
 
 def translate(schema: Schema) -> Shape:

@@ -17,6 +17,7 @@ from app.jobs import upkeep
 from app.jobs.errors import Hold, Wait
 from app.jobs.states import OPEN
 from app.jobs.tables import jobs, paused_kinds
+from app.llm.model import TooLong
 from app.llm.tables import llm_budgets, llm_line
 
 URGENT, BULK = 0, 1
@@ -45,6 +46,14 @@ class Budget:
     def largest_call(self) -> int:
         """Short of the whole, as our count of a text's tokens is a guess."""
         return min(int(self.tpm * 0.9), self.daily_tokens or self.tpm)
+
+    def check_size(self, tokens: int) -> None:
+        if tokens > self.largest_call:
+            raise TooLong("The text needs more tokens than LLM_RATE_LIMIT_TPM or LLM_DAILY_TOKENS allow.")
+
+    def seconds_for(self, tokens: int) -> float:
+        """How long a call of this size holds up the next."""
+        return max(self._time_for(tokens), self._gap).total_seconds()
 
     def take(self, tx: sa.Connection, job_id: UUID, tokens: int, rank: int) -> float | Wait:
         """Seconds to sleep before the call. Or else the job joins the line, and gets what it should raise."""

@@ -44,6 +44,7 @@ class ChatCompletions:
             completion = self._completions.create(
                 model=self.model,
                 max_completion_tokens=question.max_output_tokens,
+                store=False,
                 messages=[
                     {"role": "system", "content": question.instructions},
                     {"role": "user", "content": _content(question)},

@@ -3,7 +3,7 @@
 import base64
 
 import anthropic
-from anthropic.types import ImageBlockParam, Message, TextBlockParam
+from anthropic.types import ImageBlockParam, Message, OutputConfigParam, TextBlockParam
 
 from app.llm import provider
 from app.llm.model import CutOff, Malformed, Question, Refused, TooLong
@@ -28,6 +28,8 @@ class Claude:
         self._messages = self._client.messages  # loaded now, or the first call would miss its turn
         self.model = model or DEFAULT_MODEL
         self.host = self._client.base_url.host
+        # Thinking is on by default, and shares `max_tokens` with the answer.
+        self._effort: OutputConfigParam = {"effort": "low"}
 
     def estimate(self, question: Question) -> int:
         # Only the output that is produced counts, and most answers stay far below their cap.
@@ -46,19 +48,28 @@ class Claude:
             TextBlockParam(type="text", text=question.text),
         ]
         with provider.judging_errors(anthropic):
-            message = self._messages.create(
-                model=self.model,
-                max_tokens=question.max_output_tokens,
-                system=question.instructions,
-                messages=[{"role": "user", "content": content}],
-                output_config={"format": {"type": "json_schema", "schema": question.schema}},
-            )
+            try:
+                message = self._create(question, content)
+            except anthropic.BadRequestError as refusal:
+                if "effort" not in str(refusal.body):
+                    raise
+                self._effort = {}  # An older model, which does not think unless it is told to.
+                message = self._create(question, content)
         if not isinstance(message, Message) or not (message.usage and isinstance(message.content, list)):
             raise provider.not_an_answer()
         sent = message.usage.input_tokens + (message.usage.cache_creation_input_tokens or 0)
         fault = _FAULTS.get(message.stop_reason or "")
         text = "".join(block.text for block in message.content if block.type == "text")
         return Answer(text, Usage(sent, message.usage.output_tokens), fault() if fault else None)
+
+    def _create(self, question: Question, content: list[ImageBlockParam | TextBlockParam]) -> Message:
+        return self._messages.create(
+            model=self.model,
+            max_tokens=question.max_output_tokens,
+            system=question.instructions,
+            messages=[{"role": "user", "content": content}],
+            output_config={**self._effort, "format": {"type": "json_schema", "schema": question.schema}},
+        )
 
 
 def _image(jpeg: bytes) -> ImageBlockParam:

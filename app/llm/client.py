@@ -1,14 +1,14 @@
 """Ask the configured model a question. Importing this loads no SDK; `connect` loads the one that is set."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from app.jobs.attempt import Attempt
 from app.llm.budget import BULK, Budget
-from app.llm.gate import Call, Gate, OnHold
-from app.llm.model import Malformed, Question
-from app.llm.provider import Provider
+from app.llm.gate import Call, Gate, OnHold, was_cut_off
+from app.llm.model import CutOff, Malformed, Question
+from app.llm.provider import Answer, Provider
 from app.settings import BadSettings, Settings
 
 
@@ -26,6 +26,22 @@ class Llm:
 
     def ask(self, attempt: Attempt, question: Question, *, rank: int = BULK) -> dict[str, Any]:
         """The answer, valid by the question's schema. Let a `Wait` propagate: the job runs again in turn."""
+        roomier = self.with_more_room(question)
+        # The job may have had to wait for its turn since the cut-off.
+        if not (roomier and was_cut_off(attempt, question.purpose)):
+            try:
+                return self._ask(attempt, question, rank)
+            except CutOff:
+                if not roomier:
+                    raise
+        return self._ask(attempt, roomier, rank)
+
+    def with_more_room(self, question: Question) -> Question | None:
+        """As much of its `more_room` as one call may have."""
+        room = min(question.more_room, question.max_output_tokens + self.largest_call - self.cost(question))
+        return replace(question, max_output_tokens=room) if room > question.max_output_tokens else None
+
+    def _ask(self, attempt: Attempt, question: Question, rank: int) -> dict[str, Any]:
         provider = self.provider
         tokens, if_it_fails = provider.estimate(question), provider.charge(question, None)
         call = Call(
@@ -40,21 +56,21 @@ class Llm:
         with self.gate.passing(attempt, call, rank):
             answer = provider.send(question)
             call.usage, call.charged = answer.usage, provider.charge(question, answer.usage)
-            if answer.fault:
-                raise answer.fault
-            return _parsed(answer.text, question.schema)
+            return parsed(answer, question.schema)
 
 
-def _parsed(text: str, schema: dict[str, Any]) -> dict[str, Any]:
+def parsed(answer: Answer, schema: dict[str, Any]) -> dict[str, Any]:
     """A local server may not enforce the schema."""
     import jsonschema
 
+    if answer.fault:
+        raise answer.fault
     try:
-        answer: dict[str, Any] = json.loads(text)
-        jsonschema.Draft202012Validator(schema).validate(answer)
+        said: dict[str, Any] = json.loads(answer.text)
+        jsonschema.Draft202012Validator(schema).validate(said)
     except (ValueError, RecursionError, jsonschema.ValidationError):
         raise Malformed from None
-    return answer
+    return said
 
 
 def connect(settings: Settings, on_hold: OnHold) -> Llm | None:

@@ -13,8 +13,11 @@ DEFAULT_PAUSE_SECONDS = 10
 _NO_MONEY = re.compile(
     r"insufficient_quota|credit.balance|spend(ing)?.limit|usage.limit|billing_error|billing_hard_limit", re.I
 )
-_TOO_LONG = re.compile(
-    r"prompt is too long|context.(length|size|window|limit)|request.too.large|too many tokens", re.I
+_TOO_LONG = re.compile(r"prompt is too long|context.(length|size|window|limit)|request.too.large", re.I)
+# With a 429, these words are how some compatible providers ask for a pause.
+_TOO_MANY_TOKENS = re.compile(r"too many tokens", re.I)
+_SCHEMA_TOO_LARGE = re.compile(
+    r"grammar is too large|schema is too complex|grammar compilation timed out", re.I
 )
 
 
@@ -38,7 +41,13 @@ def judge(status: int, body: object, headers: Mapping[str, str]) -> SortroomErro
         return Blocked("The provider refuses the API key. Check it, and what it may use.")
     if status == 404:
         return Blocked("The provider does not know the model. Check LLM_MODEL and the base URL.")
-    if status == 413 or (status in (400, 429) and _TOO_LONG.search(said)):
+    if status == 400 and _SCHEMA_TOO_LARGE.search(said):
+        return Permanent(
+            "The schema is too large for the provider's grammar. "
+            "Give it fewer fields, above all fewer optional ones, and shorter lists of choices."
+        )
+    is_too_long = _TOO_LONG.search(said) or (status == 400 and _TOO_MANY_TOKENS.search(said))
+    if status == 413 or (status in (400, 429) and is_too_long):
         return TooLong("The text is too long for the model, or for the provider's limit a minute.")
     if status == 429:
         pause = retry_after.asked(headers)

@@ -13,10 +13,11 @@ from app.jobs.attempt import Attempt
 from app.jobs.errors import Hold, Wait
 from app.llm.budget import WAITING, Budget
 from app.llm.faults import Blocked, TooFast
-from app.llm.model import TooLong
+from app.llm.model import CutOff, TooLong
 from app.llm.provider import Usage
 from app.llm.tables import llm_calls
 
+ANSWERED = "answered"
 # Past this, refusals are no longer a matter of pace.
 _REFUSED_TOO_LONG = timedelta(hours=1)
 _ALWAYS_REFUSED = "The provider has refused every call for an hour. Lower LLM_RATE_LIMIT_RPM and _TPM."
@@ -48,8 +49,7 @@ class Gate:
     @contextmanager
     def passing(self, attempt: Attempt, call: Call, rank: int) -> Iterator[None]:
         """Enter when it is this job's turn, or raise `Wait`. A provider's refusal becomes a `Wait` too."""
-        if call.tokens > self.budget.largest_call:
-            raise TooLong("The text needs more tokens than LLM_RATE_LIMIT_TPM or LLM_DAILY_TOKENS allow.")
+        self.budget.check_size(call.tokens)
         call_id = self._enter(attempt, call, rank)
         try:
             yield
@@ -91,7 +91,7 @@ class Gate:
     ) -> Wait | None:
         """Not guarded by the lease: the tokens are spent, whoever owns the job now."""
         usage, wait = call.usage or Usage(), None
-        outcome = type(error).__name__ if error else "answered"
+        outcome = type(error).__name__ if error else ANSWERED
         with attempt.db.transaction() as tx:
             self.budget.correct(tx, taken=call.tokens, charged=call.charged, used=usage.total)
             tx.execute(
@@ -116,3 +116,11 @@ class Gate:
         if self.budget.hold(tx, cause, self.hold_seconds):
             self.on_hold(tx, cause)
         return Hold(cause, self.hold_seconds)
+
+
+def was_cut_off(attempt: Attempt, purpose: str) -> bool:
+    """Whether an answer to this job was, since the job was last queued."""
+    calls, job = llm_calls.c, attempt.job
+    own = calls.job_id == job.id, calls.purpose == purpose, calls.sent_at >= job.enqueued_at
+    with attempt.db.statements() as connection:
+        return bool(connection.scalar(sa.select(sa.exists().where(*own, calls.outcome == CutOff.__name__))))

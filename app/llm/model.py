@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import BaseModel
+
 from app.jobs.errors import Permanent
 
 
@@ -23,6 +25,31 @@ class Question:
 
     images: tuple[bytes, ...] = ()
     """JPEG."""
+
+    more_room: int = 0
+    """If set, an answer that was cut off is asked for once more, with this many output tokens."""
+
+
+def closed(properties: dict[str, Any]) -> dict[str, Any]:
+    """The schema of an object, as both providers want it."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+
+
+class Used(BaseModel):
+    """What one run of a command has cost."""
+
+    calls: int
+    input_tokens: int
+    output_tokens: int
+
+    def __str__(self) -> str:
+        tokens = f"{self.input_tokens:,} tokens in and {self.output_tokens:,} out"
+        return f"Calls to the model: {self.calls:,}, with {tokens}."
 
 
 class NoAnswer(Permanent):

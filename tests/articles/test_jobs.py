@@ -125,13 +125,15 @@ def test_another_embedding_model_embeds_again_and_asks_nothing(ask, publisher, m
 
 @pytest.mark.parametrize("provider", ["anthropic"])
 def test_a_useless_answer_gives_way_to_extraction_and_is_still_charged(office, ask, publisher, model):
-    model.script("refusal", "cut_off", "not_json")
     model.answer = lambda call: {"summary": "Bees.", "questions": []}
 
-    jobs = ask(*(publisher.serve(f"/{n}") for n in range(4)))
+    jobs = []
+    for number, outcomes in enumerate([["refusal"], ["cut_off", "cut_off"], ["not_json"], []]):
+        model.script(*outcomes)
+        jobs.append(ask(publisher.serve(f"/{number}")))
 
     assert {job["result"]["method"] for job in jobs} == {"extractive"}
-    assert len({job["result"]["notes"][0] for job in jobs}) == len(model.calls) == 4
+    assert len({job["result"]["notes"][0] for job in jobs}) == len(model.calls) - 1 == 4
     assert used(office)["tokens"] == sum(call.input_tokens + call.output_tokens for call in model.calls)
 
 

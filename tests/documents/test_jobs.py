@@ -1,5 +1,6 @@
 import re
 from datetime import UTC, datetime
+from statistics import median
 
 import pytest
 
@@ -156,3 +157,17 @@ def test_a_document_of_which_every_part_is_refused_fails(office, model):
     model.script("refusal")
 
     assert "no usable answer" in extract(office, text_book(1))["error"]
+
+
+def test_a_part_reserves_what_earlier_parts_used_and_gets_all_if_that_is_too_little(office, model):
+    def dense_at_the_end(call):
+        return {"records": read_entries(call)["records"] * (10 if "Entry 350:" in call.text else 1)}
+
+    model.answer = dense_at_the_end
+
+    job = extract(office, text_book(120))
+
+    room = [call.max_output_tokens for call in model.calls]
+    assert (room[0], median(room), job["result"]["gaps"]) == (6000, 1000, [])
+    cut_off = next(call for call in model.calls if call.outcome == "cut_off")
+    assert [call.max_output_tokens for call in model.calls if call.text == cut_off.text] == [1000, 6000]

@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy as sa
 
 from app.jobs.attempt import Attempt
-from app.jobs.errors import Hold, Transient, Wait
+from app.jobs.errors import Hold, Permanent, Transient, Wait
 from app.llm.client import connect
 from app.llm.model import CutOff, Malformed, Question, Refused, TooLong
 from app.llm.tables import llm_budgets
@@ -41,7 +41,7 @@ OWN = {
         Malformed: "schema_enforcement_failed",
     },
     "openai": {
-        Wait: "slow_down",
+        Wait: "slow_down throttled",
         Hold: "project_spend_limit usage_limit",
         TooLong: "over_budget",
         Refused: "content_filter",
@@ -102,6 +102,54 @@ def test_each_error_has_its_outcome_after_one_request(ask, provider, queue, sett
 
     assert outcomes == expected
     assert len(provider.calls) == len(expected)
+
+
+only_anthropic = pytest.mark.parametrize("provider", ["anthropic"], indirect=True)
+
+
+@pytest.mark.parametrize("provider", ["openai"], indirect=True)
+def test_openai_is_told_to_store_nothing(ask, provider):
+    ask()
+
+    assert provider.calls[0].body["store"] is False
+
+
+@only_anthropic
+def test_claude_is_told_to_think_little(ask, provider):
+    ask()
+
+    assert provider.calls[0].body["output_config"]["effort"] == "low"
+
+
+@only_anthropic
+def test_a_claude_that_knows_no_effort_is_asked_without_from_then_on(settings, provider):
+    llm = connect(settings.model_copy(update={"llm_model": "claude-haiku-4-5"}), on_hold=None)
+
+    for _ in range(2):
+        llm.provider.send(QUESTION)
+
+    assert [call.outcome for call in provider.calls] == ["invalid", "ok", "ok"]
+
+
+@only_anthropic
+def test_a_schema_that_is_too_large_is_named_as_the_cause(ask, provider):
+    provider.script("grammar_too_large")
+
+    with pytest.raises(Permanent, match="schema is too large") as raised:
+        ask()
+
+    assert "LLM_MODEL" not in str(raised.value)
+
+
+def test_a_cut_off_answer_is_asked_for_once_more_with_more_room(ask, provider):
+    provider.script("cut_off", "ok", "cut_off", "cut_off")
+    question = replace(QUESTION, more_room=400)
+
+    assert ask(question) == {"n": 0}
+    with pytest.raises(CutOff):
+        ask(question)
+
+    assert [call.max_output_tokens for call in provider.calls] == [100, 400, 100, 400]
 
 
 def test_one_429_pauses_everyone_for_its_retry_after(ask, provider):

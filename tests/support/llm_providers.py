@@ -42,6 +42,7 @@ class Anthropic:
             "too_long": self.error(400, "prompt is too long: 250000 tokens > 200000 maximum"),
             "body_too_large": self.error(413, "Request exceeds the maximum size.", "request_too_large"),
         }
+        self.errors["grammar_too_large"] = self.error(400, "The compiled grammar is too large.")
         # What Anthropic says to a call above a minute's budget is unconfirmed. This is the worst case.
         self.errors["over_budget"] = self.errors["rate_limit"]
         self.retry_after_on = {"rate_limit", "over_budget"}
@@ -68,6 +69,8 @@ class Anthropic:
             yield "This model does not support assistant message prefill"
         if "budget_tokens" in call.body.get("thinking", {}):
             yield "thinking.budget_tokens: not supported for this model"
+        if "effort" in call.body.get("output_config", {}) and call.body["model"] == "claude-haiku-4-5":
+            yield "This model does not support the effort parameter."
         if call.schema:
             yield from anthropic_faults(call.schema)
 
@@ -112,6 +115,7 @@ class OpenAI:
         self.errors = {
             "rate_limit": self.error(429, "Rate limit reached.", "tokens", "rate_limit_exceeded"),
             "slow_down": self.error(429, "Traffic rose too quickly.", "rate_limit_error", "slow_down"),
+            "throttled": self.error(429, "Too many tokens, please wait before trying again."),
             "overloaded": self.error(503, "The engine is overloaded.", "server_error"),
             "no_money": self.error(429, "You exceeded your current quota.", "insufficient_quota"),
             "low_credit": self.error(429, "No credit is left.", code="credit_balance_exhausted"),

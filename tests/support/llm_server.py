@@ -70,11 +70,11 @@ class LlmServer:
     `script` queues outcomes for the next calls, one each:
 
     | | both | Anthropic only | OpenAI only |
-    | too fast | rate_limit (with `retry_after` seconds) | | slow_down (with none) |
+    | too fast | rate_limit (with `retry_after` seconds) | | slow_down, throttled (with none) |
     | passing fault | request_timeout, conflict, server_error, overloaded, dropped | | |
     | no money | no_money, low_credit, spend_limit | payment_required | project_spend_limit, usage_limit |
     | bad key or model | bad_key, forbidden, bad_model | | |
-    | too long | too_long, over_budget | body_too_large | |
+    | too long | too_long, over_budget | body_too_large, grammar_too_large | |
     | stops short | refusal, cut_off | context_window, schema_enforcement_failed | content_filter |
     | nonsense | html_502, html_200, misfit, not_json | | |
     | answers | ok, hang (sets `hanging`, and answers after `release()`) | | |
