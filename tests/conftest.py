@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
@@ -13,6 +14,8 @@ from fastapi.testclient import TestClient
 from app.db import Database, migrate
 from app.local import programs, tesseract
 from app.local.postgres import Postgres
+from app.reading import reader
+from app.reading.doubts import Doubt
 from app.settings import Settings
 from tests.support.apps import an_app
 from tests.support.callback_server import CallbackServer
@@ -47,6 +50,22 @@ def _no_settings_from_the_developer():
 @pytest.fixture(scope="session", autouse=True)
 def _tesseract_on_demand():
     tesseract.fetch_on_demand()
+
+
+@pytest.fixture(autouse=True)
+def reader_faults(monkeypatch):
+    """A reader's exception becomes a review, which many a test would accept. So it fails the test, too."""
+    faults, give_up = [], reader.give_up
+
+    def noting(mail, doubt):
+        if doubt is Doubt.UNREADABLE:
+            faults.append(sys.exception())
+        return give_up(mail, doubt)
+
+    monkeypatch.setattr(reader, "give_up", noting)
+    yield faults
+    if faults:
+        raise faults[0]
 
 
 @pytest.fixture(scope="session")
@@ -140,6 +159,7 @@ def office(settings):
 def processes(settings, tmp_path):
     with Processes(settings, tmp_path, os.environ) as started:
         yield started
+    assert not started.events("a reader raised, so a person reads this reply")
 
 
 @pytest.fixture

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from app.settings import Settings
 
 Form = TypeVar("Form", bound="BaseModel")
+WithModel = Annotated[
+    bool,
+    typer.Option("--model", help="Send the mail to the configured provider, and read it as a worker would."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 German = Annotated[bool, typer.Option("--german", help="For a German Excel: semicolons and decimal commas.")]
 

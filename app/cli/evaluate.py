@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import lists
-from app.cli.common import AsJson, out, print_json, print_table
+from app.cli.common import AsJson, WithModel, out, print_json, print_table
 from app.errors import BadInput
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def evaluate(
     encoding: lists.Encoding = None,
     sheet: lists.Sheet = None,
     as_json: AsJson = False,
+    with_model: WithModel = False,
 ) -> None:
     """Score labelled mail. Exits 1 on a wrong booking, a lost reply or too small a share."""
     from app.cli import readers, scoring
@@ -51,8 +52,10 @@ def evaluate(
     if refused:
         raise BadInput("A score needs the whole inquiry list. Correct the refused rows.")
     labels = scoring.load_labels(folder / "labels.jsonl", {inquiry.id for inquiry in inquiries})
-    readings = readers.read_all([folder / label.file for label in labels], inquiries)
+    model = readers.configured_model() if with_model else None
+    readings = readers.read_all([folder / label.file for label in labels], inquiries, model)
     score = scoring.score(labels, readings, least)
+    score.model = model.meter.used if model else None
     (print_json if as_json else _show)(score)
     raise typer.Exit(1 if score.failures else 0)
 
@@ -75,6 +78,8 @@ def _show(score: "Score") -> None:
     out.print(f"\nBooked: {score.outcomes[Outcome.BOOKED]} of {score.bookable} bookable ({score.share:.1%}).")
     out.print(f"Kind right: {score.kinds_right} of {score.mails}.")
     out.print(f"Parts and IBANs of booked mail: {details}.")
+    if score.model:
+        out.print(f"{score.model} Mails for which it gave no answer: {score.unanswered}.")
     if score.failures:
         out.print(f"Failed: {'; '.join(score.failures)}.", style="bold red")
     else:

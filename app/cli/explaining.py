@@ -31,11 +31,13 @@ def explain(reading: Reading, inquiries: Mapping[str, Inquiry]) -> RenderableTyp
     colour = _COLOURS[reading.decision]
     title = Text.assemble((f" {reading.decision.upper()} ", f"bold reverse {colour}"), " ")
     grid = labelled()
+    second = reading.second_reading
     about = {
         "from": reading.sender,
         "subject": reading.subject[:200],
         "attached": ", ".join(attachment.name for attachment in reading.attachments),
         "kind": reading.kind.replace("_", " "),
+        "model": second and " ".join(filter(None, (f"{second.outcome}.", second.note))),
     }
     for label, value in about.items():
         if value:
@@ -45,6 +47,8 @@ def explain(reading: Reading, inquiries: Mapping[str, Inquiry]) -> RenderableTyp
     for claim in reading.claims:
         label = "inquiry" if reading.decision is Decision.BOOK else "proposal"
         grid.add_row(label, _inquiry(claim.inquiry_id, inquiries))
+        if reading.kind_of(claim) is not reading.kind:
+            grid.add_row("kind", line(reading.kind_of(claim).replace("_", " ")))
         for row in _claim(claim):
             grid.add_row(*row)
     for rank, candidate in enumerate(reading.candidates, 1):
@@ -64,7 +68,7 @@ def _inquiry(inquiry_id: str | None, inquiries: Mapping[str, Inquiry]) -> Text:
 def _claim(claim: Claim) -> Iterator[tuple[str, Text]]:
     """Each value, and under it the words that it was read from."""
     first_use: dict[str, str] = {}  # One sentence often bears out several fields, and is shown once.
-    for evidence in sorted(claim.evidence, key=lambda evidence: evidence.field not in _FIGURES):
+    for evidence in sorted(claim.evidence, key=lambda one: (one.field != "stop", one.field not in _FIGURES)):
         page = f", page {evidence.page}" if evidence.page else ""
         first_use.setdefault(f"“{evidence.quote}” ({evidence.source}{page})", evidence.field)
     quotes = defaultdict(list)
@@ -75,8 +79,8 @@ def _claim(claim: Claim) -> Iterator[tuple[str, Text]]:
             shown = f"{value:,.2f} {claim.currency or ''}" if field in _FIGURES else value
             yield field.replace("_", " "), line(shown, "bold" if field == "total" else "")
             yield from (("", quote) for quote in quotes.pop(field, ()))
-    for others in quotes.values():
-        yield from (("evidence", quote) for quote in others)
+    for field, others in quotes.items():
+        yield from (("look at" if field == "stop" else "evidence", quote) for quote in others)
 
 
 def summary(decisions: Counter[str]) -> Text:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli import lists
-from app.cli.common import AsJson, out, print_json
+from app.cli.common import AsJson, WithModel, err, out, print_json
 from app.errors import BadInput
 
 
@@ -24,6 +24,7 @@ def read(
     encoding: lists.Encoding = None,
     sheet: lists.Sheet = None,
     as_json: AsJson = False,
+    with_model: WithModel = False,
 ) -> None:
     """Read mails or letters, and print what would be booked and why."""
     from app.cli import explaining, readers
@@ -35,12 +36,15 @@ def read(
     known, refused = lists.load(inquiries, options) if inquiries else ([], [])
     by_id = {inquiry.id: inquiry for inquiry in known}
     decisions: Counter[str] = Counter()
-    for reading in readers.read_all(files, known):
+    model = readers.configured_model() if with_model else None
+    for reading in readers.read_all(files, known, model):
         decisions[reading.decision] += 1
         if as_json:
             print_json(reading)
         else:
             out.print(explaining.explain(reading, by_id), "", width=explaining.WIDTH)
+    if model:
+        (err if as_json else out).print(str(model.meter.used))
     if as_json:
         return
     out.print(explaining.summary(decisions))

@@ -7,17 +7,29 @@ either hang or fail all their work when a process dies.
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from app.cli.common import counting_bar, out
+from app.errors import BadInput
 from app.reading.doubts import Doubt
 from app.reading.model import Decision, Inquiry, Kind, Reading
 
+if TYPE_CHECKING:
+    from app.cli.with_model import Model
+
 _CLUTTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
 _DIED = "The process that read this file died. Try the file again by itself."
+
+
+def configured_model() -> "Model":
+    from app.cli.with_model import Model  # loads the settings and the worker's modules
+
+    return Model()
 
 
 def files_in(paths: Iterable[Path]) -> Iterator[Path]:
@@ -38,14 +50,16 @@ def files_in(paths: Iterable[Path]) -> Iterator[Path]:
             yield from files_in([entry])
 
 
-def read_all(files: Sequence[Path], inquiries: Sequence[Inquiry]) -> Iterator[Reading]:
+def read_all(
+    files: Sequence[Path], inquiries: Sequence[Inquiry], model: "Model | None" = None
+) -> Iterator[Reading]:
     """Shows a progress bar on standard error, if that is a terminal."""
     progress = counting_bar()
     task = progress.add_task("Reading", total=len(files))
     early: dict[int, Reading] = {}
     due = 0
     with progress:
-        for position, reading in _as_they_end(files, inquiries):
+        for position, reading in _as_they_end(files, partial(_Reader, inquiries, model)):
             early[position] = reading
             progress.advance(task)
             while due in early:
@@ -56,7 +70,7 @@ def read_all(files: Sequence[Path], inquiries: Sequence[Inquiry]) -> Iterator[Re
                 due += 1
 
 
-def _as_they_end(files: Sequence[Path], inquiries: Sequence[Inquiry]) -> Iterator[tuple[int, Reading]]:
+def _as_they_end(files: Sequence[Path], start: Callable[[], "_Reader"]) -> Iterator[tuple[int, Reading]]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     waiting = list(enumerate(files))[::-1]
     idle: list[_Reader] = []
@@ -64,7 +78,7 @@ def _as_they_end(files: Sequence[Path], inquiries: Sequence[Inquiry]) -> Iterato
     try:
         while waiting or busy:
             while waiting and len(busy) < cores:
-                reader, (position, path) = idle.pop() if idle else _Reader(inquiries), waiting.pop()
+                reader, (position, path) = idle.pop() if idle else start(), waiting.pop()
                 busy[reader.connection] = reader, position
                 with suppress(OSError):  # A death shows when the answer is fetched.
                     reader.connection.send(path)
@@ -76,6 +90,8 @@ def _as_they_end(files: Sequence[Path], inquiries: Sequence[Inquiry]) -> Iterato
                 except (EOFError, OSError):
                     reading = _unread(_DIED)
                     reader.end()
+                if isinstance(reading, str):
+                    raise BadInput(reading)
                 yield position, reading
     finally:
         for reader in (*idle, *(reader for reader, _ in busy.values())):
@@ -83,10 +99,10 @@ def _as_they_end(files: Sequence[Path], inquiries: Sequence[Inquiry]) -> Iterato
 
 
 class _Reader:
-    def __init__(self, inquiries: Sequence[Inquiry]) -> None:
+    def __init__(self, inquiries: Sequence[Inquiry], model: "Model | None") -> None:
         context = multiprocessing.get_context("spawn")  # The progress bar's thread rules out a fork.
         self.connection, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, inquiries), daemon=True)
+        self._process = context.Process(target=_serve, args=(theirs, inquiries, model), daemon=True)
         with theirs:
             self._process.start()
 
@@ -96,7 +112,8 @@ class _Reader:
         self._process.join()
 
 
-def _serve(connection: Connection, inquiries: Sequence[Inquiry]) -> None:
+def _serve(connection: Connection, inquiries: Sequence[Inquiry], model: "Model | None") -> None:
+    """Answers each path with its reading, or with why the model will read none."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends its readers.
 
     from app.formats import limits
@@ -108,15 +125,18 @@ def _serve(connection: Connection, inquiries: Sequence[Inquiry]) -> None:
     tesseract.fetch_on_demand()
     index = InquiryIndex(inquiries)
 
-    def read(path: Path) -> Reading:
+    def read(path: Path) -> Reading | str:
         try:
             if path.stat().st_size > limits.FILE_BYTES:
                 return _unread(f"The limit is {limits.FILE_BYTES // 2**20} MB.", Doubt.TOO_LARGE)
             with path.open("rb") as file:
-                mail = open_file(file.read(limits.FILE_BYTES + 1), path.name)
+                content = file.read(limits.FILE_BYTES + 1)
+            mail = open_file(content, path.name)
         except OSError as error:
             return _unread(f"The file cannot be opened: {error.strerror}.")
-        return reader.read(mail, index.candidates(mail))
+        candidates = index.candidates(mail)
+        first = reader.read(mail, candidates)
+        return model.read(mail, candidates, first, content) if model else first
 
     with suppress(EOFError, ConnectionError):
         while True:

@@ -11,10 +11,10 @@ from typing import Self
 from pydantic import BaseModel, ValidationError, model_validator
 
 from app.errors import BadInput, explain
-from app.reading.model import Claim, Decision, Kind, Reading
+from app.llm.model import Used
+from app.reading.model import SETTLEMENTS, Claim, Decision, Kind, Reading, SecondOutcome
 
 _DETAILS = ("principal", "interest", "costs", "iban")
-_SETTLEMENTS = (Kind.SETTLEMENT_ACCEPTED, Kind.SETTLEMENT_DECLINED)
 
 
 class Outcome(StrEnum):
@@ -35,11 +35,19 @@ class Answer(BaseModel):
     decision: Decision
     claims: list[Claim] = []
 
-    def entries(self) -> set[tuple[str | None, Decimal | None, str | None]]:
+    def entries(self) -> set[tuple[str | None, Kind | None, Decimal | None, str | None]]:
         """What the ledger would get. A settlement books no total, and nothing owed has no currency."""
-        if self.kind in _SETTLEMENTS:
-            return {(claim.inquiry_id, None, None) for claim in self.claims}
-        return {(one.inquiry_id, one.total, one.currency if one.total else None) for one in self.claims}
+        return {
+            (one.inquiry_id, kind, None, None)
+            if (kind := one.kind or self.kind) in SETTLEMENTS
+            else (one.inquiry_id, None, one.total, one.currency if one.total else None)
+            for one in self.claims
+        }
+
+    def books_as(self, other: "Answer") -> bool:
+        """Where the claims differ in kind, any of theirs may stand for the mail's."""
+        kinds = {self.kind, *(claim.kind for claim in self.claims)}
+        return other.kind in kinds and self.entries() == other.entries()
 
 
 class Label(Answer):
@@ -74,6 +82,8 @@ class Score(BaseModel):
     details: dict[str, int]
     misses: list[Miss]
     failures: list[str]
+    unanswered: int = 0  # The model was asked, and the mail was read without it.
+    model: Used | None = None
 
 
 def load_labels(path: Path, inquiry_ids: Collection[str]) -> list[Label]:
@@ -104,7 +114,7 @@ def load_labels(path: Path, inquiry_ids: Collection[str]) -> list[Label]:
 
 def judge(wanted: Answer, got: Answer) -> Outcome:
     match wanted.decision, got.decision:
-        case Decision.BOOK, Decision.BOOK if (wanted.kind, wanted.entries()) == (got.kind, got.entries()):
+        case Decision.BOOK, Decision.BOOK if wanted.books_as(got):
             return Outcome.BOOKED
         case _, Decision.BOOK:
             return Outcome.WRONG_BOOKING
@@ -132,12 +142,14 @@ def _details(wanted: Answer, got: Answer) -> Iterator[tuple[str, str]]:
 
 def score(labels: Sequence[Label], readings: Iterable[Reading], least: float) -> Score:
     outcomes, details = dict.fromkeys(Outcome, 0), {"right": 0, "wrong": 0, "missing": 0}
-    misses, kinds_right = [], 0
+    misses, kinds_right, unanswered = [], 0, 0
     for label, reading in zip(labels, readings, strict=True):
         got = Answer(kind=reading.kind, decision=reading.decision, claims=reading.claims)
         outcome = judge(label, got)
         outcomes[outcome] += 1
         kinds_right += label.kind is got.kind
+        if second := reading.second_reading:
+            unanswered += second.outcome is SecondOutcome.UNAVAILABLE
         checked = list(_details(label, got)) if outcome is Outcome.BOOKED else []
         for state, _ in checked:
             details[state] += 1
@@ -165,4 +177,5 @@ def score(labels: Sequence[Label], readings: Iterable[Reading], least: float) ->
         details=details,
         misses=misses,
         failures=[fault for fault, applies in faults.items() if applies],
+        unanswered=unanswered,
     )

@@ -75,8 +75,10 @@ def _records(tx: sa.Connection, ids: Sequence[str]) -> _Records:
     entries, every_task = bookings.history(tx, *ids), tasks.of(tx, ids)
     booked, reviewed = {entry.job_id for entry in entries} - {None}, {task.job_id for task in every_task}
     senders = tx.execute(sa.select(replies.c.job_id, replies.c.sender).where(replies.c.job_id.in_(booked)))
-    kind = sa.func.coalesce(reviews.c.resolution, reviews.c.reading)["kind"].astext
-    countering = reviews.c.job_id.in_(reviewed) & (kind == Kind.COUNTER_OFFER)
+    said, counter = sa.func.coalesce(reviews.c.resolution, reviews.c.reading), {"kind": Kind.COUNTER_OFFER}
+    countering = reviews.c.job_id.in_(reviewed) & (
+        said.contains(counter) | said.contains({"claims": [counter]})
+    )
     dates = tx.execute(sa.select(reviews.c.job_id, reviews.c.dated).where(countering))
     return _Records(
         entries,
@@ -164,7 +166,7 @@ def _answer(
     said += [
         _Said(counter_offers[one.job_id], one.opened_at, one.inquiry_id, Answer.COUNTERED)
         for one in tasks
-        if one.job_id in counter_offers
+        if one.job_id in counter_offers and one.kind is Kind.COUNTER_OFFER
     ]
     offered_on = max((one.sent_at for one in offers if one.sent_at), default=date.min)
     outdated = {one.id for one in offers if one.sent_at and one.sent_at < offered_on}

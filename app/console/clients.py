@@ -14,8 +14,8 @@ from app.clients import file, register, reminders
 from app.console.pages import render
 from app.deliveries.outbox import Outbox
 from app.ledger import tasks
-from app.ledger.bookings import BOOKABLE
 from app.privacy import erasure
+from app.reading.model import BOOKABLE
 from app.settings import LONGEST_DAYS
 
 router = APIRouter(prefix="/clients")

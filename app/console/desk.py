@@ -13,9 +13,8 @@ from app.console.pages import render
 from app.errors import NotFound
 from app.jobs import control
 from app.ledger import bookings, inquiries, learning, reviews, trial
-from app.ledger.bookings import BOOKABLE
 from app.ledger.reviews import ReviewStatus
-from app.reading.model import Claim, Evidence, Kind, Reading
+from app.reading.model import BOOKABLE, Claim, Evidence, Kind, Reading
 from app.replies import facsimile, stored
 from app.replies.accept import KIND
 
@@ -62,15 +61,17 @@ def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
         waiting = reviews.count(connection, "open")
     if review.resolution:
         return reply(request, ctx, review.job_id)
+    stops = [one for claim in review.reading.claims for one in claim.evidence if one.field == "stop"]
     return render(
         request,
         "desk.html",
+        stops=stops,
         review=review,
         waiting=waiting,
         claims=review.reading.claims or [Claim()],
         kinds=list(Kind),
         bookable=BOOKABLE,
-        **_beside_its_original(ctx, review.job_id, review.reading),
+        **_beside_its_original(ctx, review.job_id, review.reading, stops),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -11,10 +12,8 @@ from pydantic import BaseModel
 from app.db import storable
 from app.errors import NotFound
 from app.ledger.tables import bookings
-from app.reading.model import Claim, Evidence, Kind, Money
+from app.reading.model import SETTLEMENTS, Claim, Evidence, Kind, Money
 
-BOOKABLE = (Kind.CLAIM_STATEMENT, Kind.NO_CLAIM, Kind.SETTLEMENT_ACCEPTED, Kind.SETTLEMENT_DECLINED)
-SETTLEMENTS = (Kind.SETTLEMENT_ACCEPTED, Kind.SETTLEMENT_DECLINED)
 UNDONE, DECISION_UNDONE = "undone by hand", "decision undone"  # the `why` of a reversal
 
 _later = bookings.alias("later")
@@ -181,6 +180,11 @@ def known_iban(tx: sa.Connection, inquiry_id: str) -> str | None:
     return iban
 
 
+def gist(kind: Kind | None, total: Decimal | None) -> Kind | Decimal | None:
+    """What an entry comes down to. A balance of nought and "nothing owed" are the same."""
+    return kind if kind in SETTLEMENTS else total
+
+
 def is_booked_from_twin(tx: sa.Connection, origin: Origin, kind: Kind, claim: Claim) -> bool:
     """Whether this very statement came before, in a copy of the mail that a gateway had re-encoded."""
     if not origin.message_id:
@@ -190,9 +194,8 @@ def is_booked_from_twin(tx: sa.Connection, origin: Origin, kind: Kind, claim: Cl
         "message_id": storable(origin.message_id),
         "job_id": origin.job_id,
     }
-    statement = (kind, None if kind in SETTLEMENTS else claim.total)
     return any(
-        (twin.kind, twin.total) == statement
+        gist(twin.kind, twin.total) == gist(kind, claim.total)
         and twin.as_of == _as_of(claim, replace(origin, received_at=twin.received_at), by=None)
         for twin in tx.execute(_OF_A_TWIN, same_mail)
     )

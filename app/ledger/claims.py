@@ -10,9 +10,9 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from app.api.paging import MAX_PAGE_SIZE, Page, walk
 from app.db import Database
-from app.ledger.bookings import LATEST_FIRST, SETTLEMENTS, STANDS
+from app.ledger.bookings import LATEST_FIRST, STANDS
 from app.ledger.tables import bookings, inquiries
-from app.reading.model import Kind, Money
+from app.reading.model import SETTLEMENTS, Kind, Money
 from app.spreadsheets import Format, Language
 
 

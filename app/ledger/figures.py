@@ -4,8 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 from app.errors import BadInput
-from app.ledger.bookings import SETTLEMENTS
-from app.reading.model import Claim, Inquiry, Kind
+from app.reading.model import SETTLEMENTS, Claim, Inquiry, Kind
 from app.reading.text.currencies import is_currency
 
 _EARLIEST, _FURTHEST_AHEAD = date(1980, 1, 1), timedelta(days=92)

@@ -8,9 +8,9 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app.ledger import amendments, bookings, inquiries, reviews, trial
-from app.ledger.bookings import SETTLEMENTS, Booking, Origin
+from app.ledger.bookings import Booking, Origin
 from app.reading.doubts import Doubt, doubted
-from app.reading.model import Decision, Inquiry, Reading, SecondOutcome
+from app.reading.model import Decision, Inquiry, ReadBy, Reading
 
 _SETTLED = {"decision": Decision.BOOK, "reasons": [], "doubts": []}
 
@@ -39,8 +39,7 @@ def post(tx: sa.Connection, origin: Origin, reading: Reading, *, on_trial: bool 
         reading = doubted(reading, Doubt.READ_DIFFERENTLY)
 
     was_disputed = review is not None and Doubt.MODEL_DISAGREES.code in review.reading.doubts
-    is_agreed = reading.second_reading is not None and reading.second_reading.outcome is SecondOutcome.AGREED
-    if was_disputed and reading.decision is Decision.BOOK and not is_agreed:
+    if was_disputed and reading.decision is not Decision.REVIEW and reading.read_by is not ReadBy.MODEL:
         reading = doubted(reading, Doubt.MODEL_DISAGREES)
 
     if on_trial and not earlier:
@@ -68,16 +67,16 @@ def post(tx: sa.Connection, origin: Origin, reading: Reading, *, on_trial: bool 
 
     if review:
         reviews.withdraw(tx, review.id)
+    wanted = [(one, reading.kind_of(claims[one.id]), claims[one.id]) for one in locked.values()]
     booked = [
-        (inquiry, bookings.add(tx, origin, reading.kind, claims[inquiry.id]))
-        for inquiry in locked.values()
-        if not bookings.is_booked_from_twin(tx, origin, reading.kind, claims[inquiry.id])
+        (inquiry, bookings.add(tx, origin, kind, claim))
+        for inquiry, kind, claim in wanted
+        if not bookings.is_booked_from_twin(tx, origin, kind, claim)
     ]
     return Posted(origin, reading, booked)
 
 
 def _books_the_same(reading: Reading, earlier: list[Booking]) -> bool:
-    has_total = reading.kind not in SETTLEMENTS
-    now = {(claim.inquiry_id, reading.kind, claim.total if has_total else None) for claim in reading.claims}
-    before = {(entry.inquiry_id, entry.kind, entry.total) for entry in earlier}
+    now = {(one.inquiry_id, bookings.gist(reading.kind_of(one), one.total)) for one in reading.claims}
+    before = {(one.inquiry_id, bookings.gist(one.kind, one.total)) for one in earlier}
     return reading.decision is Decision.BOOK and now == before

@@ -10,15 +10,14 @@ from pydantic import BaseModel, Field
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
 from app.ledger import announcing, bookings, inquiries, learning, rematching, reviews, trial
-from app.ledger.bookings import BOOKABLE
 from app.ledger.figures import completed
 from app.ledger.reviews import Review
 from app.reading.doubts import Doubt, about_whom
-from app.reading.model import Claim, Decision, Inquiry, Kind
+from app.reading.model import BOOKABLE, Claim, Decision, Inquiry, Kind, Reading
 
 
 class Resolution(BaseModel):
-    """`kind` and `claims` default to the proposal's."""
+    """`kind` and `claims` default to the proposal's, and a claim's `kind` to the mail's."""
 
     decision: Literal["book", "ignore"]
     kind: Kind | None = None
@@ -29,28 +28,30 @@ class Resolution(BaseModel):
 def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Resolution, by: str) -> Review:
     review, origin = reviews.open_one(tx, review_id)
     decision, kind = Decision(resolution.decision), resolution.kind or review.reading.kind
-    proposed = review.reading.claims if resolution.claims is None else resolution.claims
+    proposed = _with_kinds(resolution, review.reading)
     # A reply that was booked and then read differently: the decision takes the place of those entries.
     booked_on = {entry.inquiry_id for entry in bookings.for_job(tx, origin.job_id)}
     known = inquiries.lock(tx, {*booked_on, *(claim.inquiry_id or "" for claim in proposed)})
     earlier = {entry.inquiry_id: entry.id for entry in bookings.standing(bookings.for_job(tx, origin.job_id))}
-    claims = _checked(kind, proposed, known) if decision is Decision.BOOK else []
+    claims = _checked(proposed, known) if decision is Decision.BOOK else []
 
     add = partial(bookings.add, tx, origin, by=by, why=resolution.why or "decided in review")
-    entries = [add(kind, claim, replaces=earlier.pop(str(claim.inquiry_id), None)) for claim in claims]
+    entries = [add(claim.kind, claim, replaces=earlier.pop(str(claim.inquiry_id), None)) for claim in claims]
     entries += [add(None, Claim(inquiry_id=left), replaces=entry_id) for left, entry_id in earlier.items()]
     announcing.mirror(tx, outbox, entries)
 
     # A question or a bounce books nothing, but it still matters whom it is about.
-    about = [Claim(inquiry_id=claim.inquiry_id) for claim in proposed if claim.inquiry_id in known]
+    unbooked = [one for one in proposed if one.inquiry_id in known and not (claims and one.kind in BOOKABLE)]
+    about = [*claims, *(Claim(inquiry_id=one.inquiry_id, kind=one.kind) for one in unbooked)]
     # To close a mail without naming an inquiry confirms no guess, which would put it in that client's file.
     doubts = [] if claims or resolution.claims else about_whom(review.reading)
-    decided = {"decision": decision, "kind": kind, "claims": claims or about, "reasons": [], "doubts": doubts}
+    kind = kind if not proposed or kind in {one.kind for one in proposed} else proposed[0].kind or kind
+    decided = {"decision": decision, "kind": kind, "claims": about, "reasons": [], "doubts": doubts}
     reading = review.reading.model_copy(update=decided)
     was_on_trial = review.reading.doubts == [Doubt.TRIAL.code]
     passed_trial = trial.is_unchanged(review.reading, reading) if was_on_trial else None
     closed = reviews.close(tx, review_id, reading, by, passed_trial)
-    if len(claims) == 1:
+    if len(claims) == len(about) == 1:
         learning.learn(tx, review_id, review.reading, known[str(claims[0].inquiry_id)], by)
         rematching.queue_alike(tx, review.reading)
     return closed
@@ -74,14 +75,25 @@ def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str) -> Review:
     return reviews.reopen(tx, review_id)
 
 
-def _checked(kind: Kind, claims: list[Claim], known: dict[str, Inquiry]) -> list[Claim]:
-    if kind not in BOOKABLE:
-        raise BadInput(f"kind: a {kind} books nothing. Choose one of {', '.join(BOOKABLE)}, or ignore it.")
-    ids = {claim.inquiry_id or "" for claim in claims}
-    if not claims:
+def _with_kinds(resolution: Resolution, proposal: Reading) -> list[Claim]:
+    """A new kind for the mail also holds for claims that only repeat the proposal's."""
+    claims = proposal.claims if resolution.claims is None else resolution.claims
+    kind, own = resolution.kind or proposal.kind, {claim.kind for claim in claims}
+    is_overruled = kind not in {*own, proposal.kind} and own <= {claim.kind for claim in proposal.claims}
+    return [one.model_copy(update={"kind": kind if is_overruled else one.kind or kind}) for one in claims]
+
+
+def _checked(proposed: list[Claim], known: dict[str, Inquiry]) -> list[Claim]:
+    """Those that are booked. Beside them, a mail may ask or counter for another inquiry."""
+    if not proposed:
         raise BadInput("claims: give one claim for each inquiry that the mail answers.")
+    claims = [(claim.kind, claim) for claim in proposed if claim.kind and claim.kind in BOOKABLE]
+    if not claims:
+        kind = proposed[0].kind
+        raise BadInput(f"kind: a {kind} books nothing. Choose one of {', '.join(BOOKABLE)}, or ignore it.")
+    ids = {claim.inquiry_id or "" for _, claim in claims}
     if len(ids) < len(claims):
         raise BadInput("claims: an inquiry is chosen twice. Choose another, or remove that account.")
     if ids - known.keys():
         raise BadInput("claims.inquiry_id: there is no such inquiry. Import it first, or choose another.")
-    return [completed(kind, claim, known[str(claim.inquiry_id)], at="claims.") for claim in claims]
+    return [completed(kind, claim, known[str(claim.inquiry_id)], at="claims.") for kind, claim in claims]

@@ -83,8 +83,16 @@ def _change(tx: sa.Connection, review_id: UUID, **values: object) -> Review:
     review = Review(**tx.execute(update).mappings().one())
     said = review.resolution or review.reading
     # To book the balance that a notice of sale gives is not yet to have named the buyer.
-    if review.reading.kind is Kind.HANDED_OVER and said.kind is Kind.CLAIM_STATEMENT:
-        said = said.model_copy(update={"kind": Kind.HANDED_OVER})
+    proposal = review.reading
+    sold = {one.inquiry_id for one in proposal.claims if proposal.kind_of(one) is Kind.HANDED_OVER}
+    is_all_sold = proposal.kind is Kind.HANDED_OVER and len(sold) >= len(proposal.claims)
+    claims = [
+        one.model_copy(update={"kind": Kind.HANDED_OVER})
+        if said.kind_of(one) is Kind.CLAIM_STATEMENT and (is_all_sold or one.inquiry_id in sold)
+        else one
+        for one in said.claims
+    ]
+    said = said.model_copy(update={"claims": claims})
     tasks.follow(tx, review.job_id, said)
     return review
 

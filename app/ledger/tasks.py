@@ -38,15 +38,16 @@ class Task(BaseModel):
 
 def follow(tx: sa.Connection, job_id: UUID, reading: Reading | None) -> None:
     """Bring a reply's open tasks in step with what it is now taken to say."""
-    kind = reading.kind if reading and reading.kind in KINDS and not is_only_a_guess(reading) else None
-    about = [claim.inquiry_id for claim in reading.claims if claim.inquiry_id] if reading and kind else []
-    is_wanted = tasks.c.inquiry_id.in_(about) & (tasks.c.kind == kind)
+    claims = reading.claims if reading and not is_only_a_guess(reading) else []
+    said = {(one.inquiry_id, str(reading.kind_of(one))) for one in claims if reading and one.inquiry_id}
+    wanted = sorted(one for one in said if one[1] in KINDS)
+    is_wanted = sa.tuple_(tasks.c.inquiry_id, tasks.c.kind).in_(wanted)
     tx.execute(tasks.delete().where(tasks.c.job_id == job_id, _IS_OPEN, ~is_wanted))
-    if about:
-        wanted = sa.select(jobs.c.id, inquiries.c.id, sa.literal(str(kind)), jobs.c.created_at)
-        wanted = wanted.join_from(jobs, inquiries, inquiries.c.id.in_(about)).where(jobs.c.id == job_id)
+    for inquiry_id, kind in wanted:
+        task = sa.select(jobs.c.id, inquiries.c.id, sa.literal(kind), jobs.c.created_at)
+        task = task.join_from(jobs, inquiries, inquiries.c.id == inquiry_id).where(jobs.c.id == job_id)
         columns = ["job_id", "inquiry_id", "kind", "opened_at"]
-        tx.execute(insert(tasks).from_select(columns, wanted).on_conflict_do_nothing())
+        tx.execute(insert(tasks).from_select(columns, task).on_conflict_do_nothing())
 
 
 def _fetch(tx: sa.Connection, *conditions: sa.ColumnElement[bool], limit: int | None = None) -> list[Task]:

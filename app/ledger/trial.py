@@ -21,7 +21,10 @@ def is_unchanged(proposal: Reading, resolution: Reading) -> bool:
     if resolution.decision is Decision.IGNORE:
         return proposal.kind in NOISE
     before, after = (
-        (one.kind, {(claim.inquiry_id, claim.total, claim.total and claim.currency) for claim in one.claims})
+        {
+            (claim.inquiry_id, one.kind_of(claim), claim.total, claim.total and claim.currency)
+            for claim in one.claims
+        }
         for one in (proposal, resolution)
     )
     return before == after

@@ -15,7 +15,7 @@ from app.reading.model import Reading
 from app.replies.accept import KIND
 from app.replies.tables import removed_mail, replies
 
-_NOT_FROM_THE_MAIL = {"sender", "kind", "decision", "reasons", "doubts", "claims"}
+_NOT_FROM_THE_MAIL = {"sender", "kind", "decision", "reasons", "doubts", "claims", "read_by"}
 
 
 def among(column: sa.ColumnElement[UUID], job_ids: Collection[UUID]) -> sa.ColumnElement[bool]:

@@ -11,7 +11,7 @@ from app.reading.text.letter import Letter, Sentence
 
 def written_out(proposed: ProposedClaim, letter: Letter, sent: date | None) -> Claim:
     """A detail that does not hold up is left out, and does not stop the booking."""
-    claim = Claim(inquiry_id=proposed.inquiry.id if proposed.inquiry else None)
+    claim = Claim(inquiry_id=proposed.inquiry.id if proposed.inquiry else None, kind=proposed.kind)
 
     def give(name: str, value: object, *sentences: Sentence) -> None:
         setattr(claim, name, value)

@@ -25,6 +25,9 @@ class Doubt(Enum):
     COUNTER_OFFER = "The creditor proposes other terms."
     UNCLEAR_ANSWER = "The answer to the offer is not a plain yes or no."
     NO_OFFER_MADE = "The mail answers an offer, but the inquiry made none."
+    CONDITIONAL = "What the mail says hangs on a condition."
+    LEGAL_STEP = "A legal step has been taken or fixed. Look for a deadline."
+    NEEDS_A_LOOK = "Something in this mail needs a person's look."
     UNCLEAR_KIND = "It is not clear what the mail says."
     OWED_AND_NOT = "The mail says both that something is owed and that nothing is."
 
@@ -40,6 +43,11 @@ class Doubt(Enum):
     SEVERAL_TOTALS = "The mail gives different totals."
     PARTS_DO_NOT_ADD_UP = "The stated parts do not add up to the total."
     TOTAL_INCOMPLETE = "More may be owed than the amount that looks like the total."
+    ESTIMATE = "The figure is an estimate, or provisional."
+    FAR_FROM_KNOWN = (
+        "The total is far from the last known amount, and neither parts nor a second mention bear it out."
+    )
+    NOT_IN_THE_MAIL = "The model gave a figure that does not stand in the sender's words."
     CREDIT_BALANCE = "The balance may be in the client's favour."
     UNCLEAR_CURRENCY = "The currency is missing, or is not that of the inquiry."
     UNSURE_SCAN = "The total comes from a scan that is hard to read, and nothing else bears it out."
@@ -47,6 +55,7 @@ class Doubt(Enum):
 
     TRIAL = "Trial mode is on. Sortroom would have done this by itself."
     MODEL_DISAGREES = "The model reads this mail differently from the rules."
+    MODEL_SAW_A_PART = "The mail is too long for the model to see all of it."
     CHANGED_IBAN = "The IBAN is not the one that this creditor gave before. Confirm it by another route."
     FORMER_HOLDER = "The sender has handed this claim over, so the figure may not be what is owed."
     ORIGINAL_REMOVED = "The mail also concerned a client who was erased. Decide by the quotes, or ask again."

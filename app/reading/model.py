@@ -26,12 +26,20 @@ class Kind(StrEnum):
 
 
 NOISE = (Kind.AUTO_REPLY, Kind.UNRELATED)
+SETTLEMENTS = (Kind.SETTLEMENT_ACCEPTED, Kind.SETTLEMENT_DECLINED)
+ANSWERS_TO_AN_OFFER = (*SETTLEMENTS, Kind.COUNTER_OFFER)
+BOOKABLE = (Kind.CLAIM_STATEMENT, Kind.NO_CLAIM, *SETTLEMENTS)
 
 
 class Decision(StrEnum):
     BOOK = "book"
     REVIEW = "review"
     IGNORE = "ignore"
+
+
+class ReadBy(StrEnum):
+    RULES = "rules"
+    MODEL = "model"
 
 
 class Inquiry(BaseModel, frozen=True):
@@ -59,16 +67,21 @@ class Taught(Inquiry, frozen=True):
 
 
 class Evidence(BaseModel):
-    """The words that a field was read from. `source` is "body", "subject" or an attachment's name."""
+    """The words that a field was read from. `source` is "body", "subject" or an attachment's name.
+
+    The field "stop" is the sentence because of which a person must look.
+    """
 
     field: str
     source: str
+    attachment: int | None = None  # Its position in the mail, from 0, as two may have one name.
     page: int | None = None
     quote: str
 
 
 class Claim(BaseModel):
     inquiry_id: str | None = None
+    kind: Kind | None = None  # By default the mail's.
     total: Money | None = None
     currency: str | None = None
     principal: Money | None = None
@@ -90,6 +103,14 @@ class Candidate(BaseModel):
 
 class Attachment(BaseModel):
     name: str
+
+
+class OtherProposal(BaseModel):
+    """What another reader would have booked."""
+
+    read_by: ReadBy
+    kind: Kind
+    totals: list[Money] = []
 
 
 class SecondOutcome(StrEnum):
@@ -125,4 +146,9 @@ class Reading(BaseModel):
     claims: list[Claim] = []
     candidates: list[Candidate] = []
     references: list[str] = []  # The sender's own, as written.
+    read_by: ReadBy = ReadBy.RULES
+    other_proposals: list[OtherProposal] = []
     second_reading: SecondReading | None = None
+
+    def kind_of(self, claim: Claim) -> Kind:
+        return claim.kind or self.kind

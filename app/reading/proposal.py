@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from app.reading.doubts import Doubt
 from app.reading.matching.match import Match
-from app.reading.model import Inquiry, Kind
+from app.reading.model import Inquiry, Kind, ReadBy
 from app.reading.text.letter import Account, Amount, Sentence
 
 PartName = Literal["principal", "interest", "costs", "payments"]
@@ -49,7 +49,11 @@ class ProposedClaim:
 
 @dataclass(frozen=True)
 class Proposal:
+    read_by: ReadBy
     kind: Kind
     match: Match  # What the matcher says of a mail of this kind.
     claims: tuple[ProposedClaim, ...] = ()
     doubts: tuple[Doubt, ...] = ()  # The reader's own reasons why a person must look.
+    stopped_at: Sentence | None = None  # The words that show them.
+    saw_all: bool = True
+    demands: frozenset[Amount] = frozenset()  # What it took for instalments or offers, and so for no part.

@@ -45,8 +45,15 @@ class Sheet(BaseModel):
 
 class Part(BaseModel):
     name: str
+    attachment: int | None = None  # Its position in the mail.
     unread: str | None = None
     sheets: list[Sheet] = []
+
+    def is_source_of(self, evidence: Evidence) -> bool:
+        """Only by name where one of them was stored without a position."""
+        if None in (self.attachment, evidence.attachment):
+            return self.name == evidence.source
+        return self.attachment == evidence.attachment
 
 
 class Facsimile(BaseModel):
@@ -58,7 +65,7 @@ class Facsimile(BaseModel):
     def point_at(self, evidence: Sequence[Evidence]) -> Piece | None:
         """Mark the total's words, which a person may have chosen since, and give the first that shows."""
         for one in sorted(evidence, key=lambda one: one.field != "total")[:1]:
-            sheets = (sheet for part in self.parts if part.name == one.source for sheet in part.sheets)
+            sheets = (sheet for part in self.parts if part.is_source_of(one) for sheet in part.sheets)
             for sheet in (sheet for sheet in sheets if sheet.number == one.page):
                 pieces = [piece for piece in sheet.quoting(one.quote) if piece.box or not sheet.image]
                 for piece in pieces:

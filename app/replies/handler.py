@@ -21,6 +21,7 @@ from app.reading.model import Decision, Inquiry, Reading
 from app.reading.reader import read
 from app.replies import from_zendesk, marking, originals, search
 from app.replies.accept import KIND, Source
+from app.replies.model_reading import ModelReader
 from app.replies.second_reader import SecondReader
 from app.settings import Settings
 from app.zendesk.messages import Flaw
@@ -56,13 +57,14 @@ class ReplyHandler:
         with attempt.db.statements() as connection:
             filed = inquiries.filed_under(connection, keys)
             candidates = learning.recall(connection, mail.sender, keys, filed)
+        tripped = partial(_log_fault, job.id)
         with room_to_read(mail):
-            reading = read(mail, candidates, attempt.passed, tripped=partial(_log_fault, job.id))
+            reading = read(mail, candidates, attempt.passed, tripped=tripped)
         if collected and collected.flaws:
             reading = _flawed(reading, collected.flaws)
-        elif self.second_reader and self.second_reader.wants(reading):
+        elif self.second_reader and self.second_reader.model.wants(reading):
             try:
-                reading = self.second_reader.read(attempt, mail, candidates, reading)
+                reading = self.second_reader.read(attempt, mail, candidates, reading, tripped)
             except Wait:
                 if mail.attachments and not kept:
                     originals.keep(attempt, mail)
@@ -113,9 +115,11 @@ def _flawed(reading: Reading, flaws: list[Flaw]) -> Reading:
 
 
 def job_kind(settings: Settings, outbox: Outbox, llm: Llm | None) -> JobKind:
-    second_reader = SecondReader(llm, settings) if llm and settings.llm_reads != "none" else None
+    second_reader = None
+    if llm and settings.llm_reads != "none":
+        second_reader = SecondReader(ModelReader(llm, settings.llm_reads), settings)
     return JobKind(KIND, ReplyHandler(settings, outbox, second_reader), rank=0, on_failed=outbox.alert)
 
 
 def _log_fault(job_id: UUID, error: Exception) -> None:
-    log.error("a rule raised, so a person reads this reply", job_id=str(job_id), exc_info=error)
+    log.error("a reader raised, so a person reads this reply", job_id=str(job_id), exc_info=error)

@@ -13,6 +13,8 @@ from app.formats.spool import Content
 from app.jobs import files
 from app.jobs.tables import job_files
 from app.reading.model import Evidence, Reading
+from app.reading.text.letter import BODY
+from app.reading.text.numbering import documents
 from app.reading.text.tokens import Quantity, amounts_in
 from app.replies.facsimile import FILE, Facsimile, Part, Piece, Sheet
 
@@ -26,9 +28,8 @@ _QUOTED_CHARACTERS = 20_000
 def files_for(mail: Mail, reading: Reading, original: Callable[[], Content] | None) -> dict[str, bytes]:
     """By name. Page images are made only given the `original`, as they are large and few are looked at."""
     evidence = [one for claim in reading.claims for one in claim.evidence]
-    documents = dict(enumerate((mail.body, *mail.attachments), -1))
     room = repeat(None, MOST_AMOUNTS)
-    parts = {at: _part(one, evidence, room) for at, one in documents.items() if not one.decorative}
+    parts = {at: _part(at, one, evidence, room) for at, one in documents(mail) if not one.decorative}
     made = dict(_images(parts, original)) if original else {}
     quoted = mail.quoted[:_QUOTED_CHARACTERS]
     facsimile = Facsimile(
@@ -56,19 +57,22 @@ def _images(parts: dict[int, Part], original: Callable[[], Content]) -> Iterator
             yield sheet.image, jpeg
 
 
-def _part(document: Document, evidence: Sequence[Evidence], room: Iterator[None]) -> Part:
-    own = [one for one in evidence if one.source == document.name]
+def _part(position: int, document: Document, evidence: Sequence[Evidence], room: Iterator[None]) -> Part:
+    attachment = None if position == BODY else position
+    own = [one for one in evidence if (one.attachment, one.source) == (attachment, document.name)]
     # A person may make out what OCR could not.
     pages = document.pages or ((Page((), number=1),) if document.unread is Unread.ILLEGIBLE else ())
     sheets = [_sheet(page, [one for one in own if one.page == page.number], room) for page in pages]
-    return Part(name=document.name, unread=document.unread, sheets=sheets)
+    return Part(name=document.name, attachment=attachment, unread=document.unread, sheets=sheets)
 
 
 def _sheet(page: Page, evidence: Sequence[Evidence], room: Iterator[None]) -> Sheet:
     # Quotes were rejoined from lines and cells, so they are looked for with all white space left out.
     letters = "".join("".join(cell.text.split()) for line in page.lines for cell in line.cells)
     fields: list[str | None] = [None] * len(letters)
-    for one in sorted(evidence, key=lambda one: (one.field == "total", one.field != "kind")):
+    for one in sorted(
+        evidence, key=lambda one: (one.field == "stop", one.field == "total", one.field != "kind")
+    ):
         quote = "".join(one.quote.split())
         if (start := letters.rfind(quote)) >= 0:
             fields[start : start + len(quote)] = [one.field] * len(quote)

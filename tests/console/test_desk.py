@@ -41,7 +41,7 @@ def open_the_oldest(page):
 
 
 def test_a_review_is_resolved_by_keyboard_the_next_reply_books_itself_and_undo_forgets(page, office, receive):
-    assert receive(from_the_agency("410.00"))["decision"] == "review"
+    assert receive(from_the_agency("410.00"))["doubts"] == ["no_inquiry"]
     open_the_oldest(page)
     expect(page.locator(".evidence.total").first).to_contain_text("total balance")
 
@@ -61,7 +61,7 @@ def test_a_review_is_resolved_by_keyboard_the_next_reply_books_itself_and_undo_f
     page.wait_for_selector("#proposal[data-ready]")
     assert [entry["kind"] for entry in office.get("/claims/Q-1/bookings")].count(None) == 1
     assert office.every("/learned") == []
-    assert receive(from_the_agency("370.00"))["decision"] == "review"
+    assert receive(from_the_agency("370.00"))["doubts"] == ["no_inquiry"]
 
 
 def test_an_amount_is_clicked_in_the_original_or_typed_in_either_form(page, office, receive):
@@ -167,3 +167,17 @@ def test_an_attachment_is_a_page_image_with_the_evidence_where_it_stands(page, o
     assert (mark["y"] + mark["height"] / 2 - sheet["y"]) / sheet["height"] == pytest.approx(
         920 / 1754, abs=0.02
     )
+
+
+def test_each_account_gets_its_own_kind_and_the_deciding_sentence_is_marked(page, office, receive):
+    office.ask(*(an_inquiry(number, letter="settlement_offer") for number in (1, 2)))
+    receive(a_mail("HE-730001: We accept your offer.\n\nHE-730002: We can accept 60% of the balance."))
+    open_the_oldest(page)
+    expect(page.locator(".evidence.stop")).to_contain_text("60% of the balance")
+
+    page.get_by_label("The mail says").nth(1).select_option("settlement_declined")
+    page.get_by_role("button", name="Book").click()
+
+    expect(page.get_by_text("Nothing waits")).to_be_visible()
+    kinds = [office.get(f"/claims/Q-{number}/bookings")[0]["kind"] for number in (1, 2)]
+    assert kinds == ["settlement_accepted", "settlement_declined"]

@@ -59,3 +59,64 @@ def test_a_decision_that_cannot_be_booked_leaves_the_review_open(office, review,
 
     assert (answer.status_code, named in answer.json()["detail"]) == (422, True)
     assert office.every("/reviews") == [review]
+
+
+ANSWERS = "HE-730001: We accept your offer.\n\nHE-730002: We decline your offer."
+
+
+@pytest.fixture
+def two_offers(office):
+    office.ask(*(an_inquiry(number, letter="settlement_offer") for number in (1, 2)))
+    return lambda: [[one["kind"] for one in office.get(f"/claims/Q-{n}/bookings")] for n in (1, 2)]
+
+
+def decide(office, text, **resolution):
+    office.read(a_mail(text))
+    [review] = office.every("/reviews")
+    return office.post(f"/reviews/{review['id']}/resolve", {"decision": "book", **resolution})["resolution"]
+
+
+def test_each_claim_is_booked_with_its_own_kind_and_only_once(office, two_offers):
+    job = office.read(a_mail(ANSWERS))
+    office.post(f"/jobs/{job['id']}/retry")
+    office.work()
+
+    assert two_offers() == [["settlement_accepted"], ["settlement_declined"]]
+    assert office.every("/reviews") == []
+
+
+def test_a_resolution_gives_a_claim_its_own_kind_or_else_the_mails(office, two_offers):
+    claims = [{"inquiry_id": "Q-1"}, {"inquiry_id": "Q-2", "kind": "settlement_declined"}]
+
+    decide(office, "HE-730001, HE-730002: ja, nej.", kind="settlement_accepted", claims=claims)
+
+    assert two_offers() == [["settlement_accepted"], ["settlement_declined"]]
+
+
+def test_a_counter_offer_beside_an_acceptance_books_nothing_and_opens_a_task(office, two_offers):
+    claims = [{"inquiry_id": "Q-1"}, {"inquiry_id": "Q-2", "kind": "counter_offer"}]
+
+    decide(office, "HE-730001, HE-730002: ja, kanske.", kind="settlement_accepted", claims=claims)
+
+    assert two_offers() == [["settlement_accepted"], []]
+    assert [(task["inquiry_id"], task["kind"]) for task in office.every("/tasks")] == [
+        ("Q-2", "counter_offer")
+    ]
+
+
+@pytest.mark.parametrize("repeats_claims", [True, False])
+def test_a_new_kind_for_the_mail_holds_for_the_claims_as_proposed(office, two_offers, repeats_claims):
+    proposed = office.read(a_mail("HE-730001: We can accept 60% of the balance."))["result"]
+    [review] = office.every("/reviews")
+    resolution = {
+        "decision": "book",
+        "kind": "settlement_declined",
+        "claims": (repeats_claims and proposed["claims"]) or None,
+    }
+
+    office.post(f"/reviews/{review['id']}/resolve", resolution)
+
+    assert (proposed["claims"][0]["kind"], two_offers()) == (
+        "settlement_accepted",
+        [["settlement_declined"], []],
+    )

@@ -23,19 +23,19 @@ INQUIRY = Inquiry(
 OFFER = INQUIRY.model_copy(update={"letter": "settlement_offer"})
 
 
-def fail(error):
-    raise error
-
-
-def reply(body, inquiries=(INQUIRY,), subject="Re: Vollmer, 5501773492", attach=None, **headers):
+def mail_of(body, subject="Re: Vollmer, 5501773492", attach=None, **headers):
     message = EmailMessage()
     headers = {"From": "desk@quellbank.example", "Date": "Tue, 10 Mar 2026 09:00 +0100"} | headers
     for name, value in (headers | {"Subject": subject}).items():
         message[name.replace("_", "-")] = value
     message.set_content(body)
-    if attach:
-        message.add_attachment(attach, "application", "octet-stream", filename="letter")
-    mail = open_file(message.as_bytes())
+    for content in [attach] if isinstance(attach, bytes) else attach or []:
+        message.add_attachment(content, "application", "octet-stream", filename="letter")
+    return open_file(message.as_bytes())
+
+
+def reply(body, inquiries=(INQUIRY,), *more, **headers):
+    mail = mail_of(body, *more, **headers)
     return read(mail, InquiryIndex(inquiries).candidates(mail))
 
 

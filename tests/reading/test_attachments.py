@@ -37,4 +37,4 @@ def test_the_example_in_a_leaflet_is_nobodys_debt():
     leaflet = "How to read your statement\n\nExample: Kim's total balance is £400.00.".encode()
 
     assert booked(reply(TOTAL, attach=leaflet)) == {"A": "750.00"}
-    assert reply("Please see the attached.", attach=leaflet).decision == "review"
+    assert reply("Please see the attached.", attach=leaflet).doubts == ["no_total"]

@@ -40,7 +40,7 @@ def test_two_accounts_of_one_client_need_more_than_the_name():
 
 
 def test_thread_and_reference_must_agree():
-    assert reply(BALANCE, [INQUIRY, SECOND], In_Reply_To=SECOND.message_id).decision == "review"
+    assert reply(BALANCE, [INQUIRY, SECOND], In_Reply_To=SECOND.message_id).doubts == ["several_inquiries"]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_each_account_gets_its_own_total_and_not_the_sum(body):
     ],
 )
 def test_a_sum_over_accounts_that_we_do_not_know_is_not_ours(body):
-    assert reply(body).decision == "review"
+    assert "other_account" in reply(body).doubts
 
 
 def test_a_common_surname_at_a_big_creditor_fetches_few_inquiries():

@@ -87,6 +87,9 @@ class Processes:
         until(answers)
         return process, Office(client, self.settings)
 
+    def events(self, name):
+        return [event for process in self._started for event in process.events(name)]
+
     def __enter__(self):
         return self
 

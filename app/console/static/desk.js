@@ -5,30 +5,32 @@ import { isPlainKey, isTyping } from "./keys.js";
 
 const SYMBOLS = { "€": "EUR", "£": "GBP", $: "USD" };
 const form = document.getElementById("proposal");
-const kind = form.elements.kind;
 const amounts = [...document.querySelectorAll("[data-amount]")];
 const claims = () => [...form.querySelectorAll(".claim")];
 const money = new Intl.NumberFormat(document.documentElement.lang, { minimumFractionDigits: 2 });
-const books = () => "books" in kind.selectedOptions[0].dataset;
+const kind = (claim) => claim.querySelector("[name=kind]");
+const isBooked = (claim) => "books" in kind(claim).selectedOptions[0].dataset;
+const statesBalance = (claim) => kind(claim).value === "claim_statement";
+const books = () => claims().some(isBooked);
 let activeField = form.querySelector("[name=total]");
 let activeClaim = claims()[0];
 let picked = -1;
 
 function refresh() {
   form.classList.toggle("books", books());
-  form.classList.toggle("states-balance", kind.value === "claim_statement");
   for (const claim of claims()) {
+    claim.classList.toggle("states-balance", statesBalance(claim));
     claim.querySelectorAll(".choice kbd").forEach((key, index) => (key.textContent = index < 9 ? index + 1 : ""));
   }
   for (const field of form.querySelectorAll("[data-money]")) field.classList.toggle("active", field === activeField);
 }
 
 function pick(amount) {
-  if (kind.value !== "claim_statement") kind.value = "claim_statement";
-  const { source, page } = amount.closest(".sheet").dataset;
+  kind(activeClaim).value = "claim_statement";
+  const { source, attachment, page } = amount.closest(".sheet").dataset;
   activeField.value = money.format(amount.dataset.amount);
   const evidence = { field: activeField.name, source, page: Number(page) || null, quote: amount.dataset.quote.trim() };
-  activeField.dataset.evidence = JSON.stringify(evidence);
+  activeField.dataset.evidence = JSON.stringify([{ ...evidence, attachment: attachment ? Number(attachment) : null }]);
   if (amount.dataset.currency.length === 3) activeClaim.querySelector("[name=currency]").value = amount.dataset.currency;
   amounts.forEach((other) => other.classList.toggle("picked", other === amount));
   picked = amounts.indexOf(amount);
@@ -43,15 +45,15 @@ function refuse(field, message) {
 /** The claim as the API takes it, or undefined once the person has been told what is missing. */
 function collect(claim) {
   const inquiry = claim.querySelector(":checked");
-  if (!books()) return { inquiry_id: inquiry?.value };
+  if (!isBooked(claim)) return { inquiry_id: inquiry?.value, kind: kind(claim).value };
   if (!inquiry) return refuse(claim.querySelector("[type=search]"), form.dataset.choose);
-  const result = { inquiry_id: inquiry.value, evidence: [] };
-  for (const field of kind.value === "claim_statement" ? claim.querySelectorAll(".figures input") : []) {
+  const result = { inquiry_id: inquiry.value, kind: kind(claim).value, evidence: [] };
+  for (const field of statesBalance(claim) ? claim.querySelectorAll(".figures input") : []) {
     const typed = field.value.trim();
     if (!typed && field.name !== "total") continue;
     result[field.name] = "money" in field.dataset ? parseAmount(typed) : typed;
     if (!result[field.name]) return refuse(field, NOT_AN_AMOUNT);
-    if (field.dataset.evidence) result.evidence.push(JSON.parse(field.dataset.evidence));
+    if (field.dataset.evidence) result.evidence.push(...JSON.parse(field.dataset.evidence));
   }
   return result;
 }
@@ -95,6 +97,7 @@ function addClaim() {
     else if (input.name !== "currency") input.value = "";
     delete input.dataset.evidence;
   }
+  kind(claim).value = kind(claims().at(-1)).value;
   claims().at(-1).after(claim);
   claim.querySelector("[type=search]").focus();
 }
@@ -111,7 +114,8 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   const collected = claims().map(collect);
   if (collected.includes(undefined)) return;
-  const resolution = { decision: books() ? "book" : "ignore", kind: kind.value, claims: collected };
+  const leading = claims().find(statesBalance) ?? claims().find(isBooked) ?? claims()[0];
+  const resolution = { decision: books() ? "book" : "ignore", kind: kind(leading).value, claims: collected };
   const totals = collected.filter(({ total }) => total).map(({ total, currency = "" }) => `${money.format(total)} ${currency} · `);
   decide("resolve", resolution, books() ? totals.join("") + form.dataset.booked : form.dataset.closed);
 });
@@ -119,6 +123,7 @@ form.addEventListener("submit", (event) => {
 form.addEventListener("click", ({ target }) => {
   if (!target.matches(".remove")) return;
   target.closest(".claim").remove();
+  refresh();
   claims()[0].querySelector("input").focus();
 });
 
@@ -144,7 +149,7 @@ form.addEventListener("change", ({ target }) => {
 
 const shortcuts = {
   t: () => activeClaim.querySelector("[name=total]").select(),
-  k: () => kind.focus(),
+  k: () => kind(activeClaim).focus(),
   "/": () => activeClaim.querySelector("[type=search]").select(),
   a: ({ shiftKey }) => {
     const next = amounts.at((Math.max(picked, shiftKey ? 0 : -1) + (shiftKey ? -1 : 1)) % amounts.length);
@@ -179,4 +184,5 @@ document.addEventListener("keydown", async (event) => {
 
 refresh();
 document.getElementById("original").focus({ preventScroll: true });
+document.getElementById("evidence")?.scrollIntoView({ block: "nearest" });
 form.dataset.ready = "";

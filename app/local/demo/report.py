@@ -26,17 +26,20 @@ def report(readings: Sequence[Reading], creditors: Mapping[str, str]) -> Rendera
     ignored = _table("Set aside", "dim", From=36, Why=41)
 
     for reading in readings:
-        says = _SAYS.get(reading.kind, reading.kind.replace("_", " "))
         if reading.decision is Decision.IGNORE:
-            _add(ignored, reading.sender, says)
+            _add(ignored, reading.sender, _says(reading.kind))
             continue
         for claim in reading.claims or [Claim()]:
             who = claim.inquiry_id or "?", creditors.get(claim.inquiry_id or "", reading.sender)
             if reading.decision is Decision.BOOK:
-                _add(booked, *who, says, _source(claim), _total(claim))
+                _add(booked, *who, _says(reading.kind_of(claim)), _source(claim), _total(claim))
             else:
                 _add(waiting, *who, " ".join(reading.reasons))
     return Group(*(part for table in (booked, waiting, ignored) if table.rows for part in (table, "")))
+
+
+def _says(kind: Kind) -> str:
+    return _SAYS.get(kind, kind.replace("_", " "))
 
 
 def _table(title: str, colour: str, **widths: int) -> Table:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from app.formats.model import Mail
-from app.reading.checks import figures
+from app.reading.checks import figures, grounds, inquiries
 from app.reading.doubts import Doubt
 from app.reading.model import NOISE, Kind
 from app.reading.proposal import Proposal
@@ -11,12 +11,13 @@ from app.reading.text.letter import Letter
 
 
 def failed(proposal: Proposal, letter: Letter) -> Iterator[Doubt]:
-    if proposal.kind in (*NOISE, Kind.BOUNCE):
+    if proposal.kind in NOISE:
         return
     for claim in proposal.claims:
+        yield from grounds.doubts(claim, is_explained=bool(proposal.doubts))
         yield from figures.doubts(claim, letter)
-    if proposal.match.doubt:
-        yield proposal.match.doubt
+    if proposal.kind is not Kind.BOUNCE:
+        yield from inquiries.doubts(proposal)
 
 
 def unread(mail: Mail) -> Iterator[Doubt]:

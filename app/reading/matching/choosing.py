@@ -1,7 +1,9 @@
 """Weigh what ties a mail to each candidate, and choose only with enough evidence and a clear margin."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from app.formats.model import Mail
 from app.reading.doubts import Doubt
@@ -11,6 +13,7 @@ from app.reading.matching.match import Match
 from app.reading.matching.signals import Fit, Signal
 from app.reading.model import Inquiry
 from app.reading.text.passages import Passage
+from app.reading.text.words import WORD, fold
 
 _MARGIN = 2
 
@@ -41,7 +44,7 @@ def _choose(clues: Clues, fits: list[Fit]) -> Match:
     if len(level) > 1 and _are_different_clients(level, clues):
         return Match(fits, [fit.inquiry for fit in level])
     if len(level) > 1:
-        return Match(fits, [], Doubt.SEVERAL_INQUIRIES)
+        return Match(fits, [], Doubt.SEVERAL_INQUIRIES, told_apart=_told_apart(level, clues))
     if any(_contradicts(other, best, clues) for other in fits if other is not best):
         return Match(fits, [best.inquiry], Doubt.EVIDENCE_DISAGREES)
     if clues.name_other_person(best):
@@ -54,6 +57,16 @@ def _choose(clues: Clues, fits: list[Fit]) -> Match:
         has_others,
         any(_is_sibling(fit, best) for fit in enough),
     )
+
+
+def _told_apart(fits: Sequence[Fit], clues: Clues) -> list[Inquiry]:
+    """A reference may be a description, such as "car loan", or be given only in part."""
+    words = {fit.inquiry: set(WORD.findall(fold(fit.inquiry.creditor_reference))) for fit in fits}
+    telling = {
+        word for word, count in Counter(chain(*words.values())).items() if count == 1 and len(word) > 2
+    }
+    in_the_mail = telling.intersection(WORD.findall(clues.own.folded))
+    return [inquiry for inquiry, own in words.items() if own & in_the_mail]
 
 
 def _is_sibling(other: Fit, best: Fit) -> bool:

@@ -15,4 +15,7 @@ class Match:
     doubt: Doubt | None = None
     lists_other_accounts: bool = False  # Numbers like the inquiry's stand beside it.
     has_sibling: bool = False  # The client has another debt with this creditor.
+    told_apart: Sequence[
+        Inquiry
+    ] = ()  # Of those that fit equally, each that has words of its own in the mail.
     references: Sequence[str] = ()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from app.reading.matching import keys
+from app.reading.text.letter import SUBJECT
 from app.reading.text.passages import Passage
 from app.reading.text.tokens import AMOUNT, DATE, tokenise
 from app.reading.vocabulary.phrases import find
@@ -24,7 +25,7 @@ def find_in(passages: Sequence[Passage]) -> list[str]:
         for number in _numbers(passage.text)
         if _is_labelled(passage.text[: number.start()])
     ]
-    found = labelled or [number[0] for one in own if one.source == "subject" for number in _numbers(one.text)]
+    found = labelled or [number[0] for one in own if one.document == SUBJECT for number in _numbers(one.text)]
     return list({keys.compact(written): written for written in found}.values())[:MOST]
 
 

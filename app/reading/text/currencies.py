@@ -6,21 +6,29 @@ from functools import cache
 from app.reading.text.words import fold
 
 DOLLAR = "$"  # Of whichever country: the inquiry tells.
-_SHARED_SIGNS = {DOLLAR: ("USD", "CAD", "AUD", "NZD")}
+_CROWN = "kr"
+_SHARED_SIGNS = {DOLLAR: ("USD", "CAD", "AUD", "NZD"), _CROWN: ("SEK", "NOK", "DKK")}
 _CURRENCIES = {
     "EUR": ("€", "eur", "euro", "euros"),
     "GBP": ("£", "gbp", "pounds"),
     "CHF": ("chf", "sfr.", "sfr", "fr.", "franken"),
     "USD": ("us$", "usd"),
+    "PLN": ("pln", "zl", "zł"),
+    "CZK": ("czk", "kc", "kč"),
     DOLLAR: ("$", "dollars"),
-} | {code: (code.lower(),) for code in ("CAD", "AUD", "NZD", "PLN", "CZK", "SEK", "NOK", "DKK", "HUF", "JPY")}
+    _CROWN: ("kr", "kronor", "kroner"),
+} | {code: (code.lower(),) for code in ("CAD", "AUD", "NZD", "SEK", "NOK", "DKK", "HUF", "JPY")}
 CODES = {spelling: code for code, spellings in _CURRENCIES.items() for spelling in spellings}
-CURRENCY = "(?:{})".format(
-    "|".join(
-        rf"(?<![a-z]){re.escape(one)}(?![a-z])" if one[0].isalpha() else re.escape(one)
-        for one in sorted(CODES, key=len, reverse=True)
-    )
-)
+_ONLY_AFTER = ("kr", "kc", "kč", "zl", "zł")  # Anywhere else, these are part of a reference or a postcode.
+
+
+def _pattern(spelling: str) -> str:
+    if spelling in _ONLY_AFTER:
+        return rf"(?<=[\d-]\s){spelling}(?![a-z]|[-\s/]?\d)"
+    return rf"(?<![a-z]){re.escape(spelling)}(?![a-z])" if spelling[0].isalpha() else re.escape(spelling)
+
+
+CURRENCY = f"(?:{'|'.join(map(_pattern, sorted(CODES, key=len, reverse=True)))})"
 _ANY_CURRENCY = re.compile(CURRENCY)
 
 

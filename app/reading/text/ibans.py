@@ -7,7 +7,7 @@ from contextlib import suppress
 from schwifty import IBAN
 from schwifty.exceptions import InvalidChecksumDigits, SchwiftyException
 
-from app.reading.text.letter import Account
+from app.reading.text.letter import BODY, Account
 from app.reading.text.passages import Passage
 from app.reading.vocabulary.senses import Grammar
 
@@ -18,7 +18,7 @@ _SHORTEST = 15
 def find(passages: Sequence[Passage]) -> list[Account]:
     """The distinct accounts offered for payment. Those in the body outrank a letterhead's."""
     offered = [one for p in passages if Grammar.STALE_ACCOUNT not in p.senses for one in _in_passage(p)]
-    in_body = [one for one in offered if one.sentence.source == "body"]
+    in_body = [one for one in offered if one.sentence.document == BODY]
     return list({one.iban: one for one in in_body or offered}.values())
 
 

@@ -24,7 +24,9 @@ class Sentence:
     is_ours: bool = False  # Part of the office's own letter, repeated without a mark of quotation.
 
     def evidence(self, name: str) -> Evidence:
-        return Evidence(field=name, source=self.source, page=self.page, quote=self.text[:_LONGEST_QUOTE])
+        attachment = self.document if self.document > BODY else None
+        quote = self.text[:_LONGEST_QUOTE]
+        return Evidence(field=name, source=self.source, attachment=attachment, page=self.page, quote=quote)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -11,6 +11,7 @@ from app.reading.vocabulary.phrases import counts
 from app.reading.vocabulary.senses import Grammar, Role
 
 ITEMS = (*PARTS, *UNNAMED, Role.ITEM, Role.PAYMENT, Role.ARREARS)
+DEMANDS = (Role.INSTALMENT, Role.OFFER)
 _COUNT_REACH = 6  # In words.
 _MOST_OPTIONAL = 8  # With more to choose from, some choice would add up by chance.
 
@@ -29,7 +30,9 @@ def breakdown(total: Figure, figures: Sequence[Figure]) -> _Terms:
     tabled = [figure for figure in others if figure.table is not None]
     earlier = [figure for figure in others if figures.index(figure) < figures.index(total)]
     groups = (above, rows, tabled, others, _distinct(others), earlier)
-    return next(filter(None, (_terms(total, items) for group in groups for items in _readings(group))), ())
+    return next(
+        filter(None, (_terms(total, items, above) for group in groups for items in _readings(group))), ()
+    )
 
 
 def has_breakdown(total: Figure, figures: Sequence[Figure]) -> bool:
@@ -85,7 +88,9 @@ def follows_from(result: Figure, needed: Sequence[Figure], figures: Sequence[Fig
     """Whether the `needed` figures, with any of the others that the letter names, come to the result."""
     usable = (*ITEMS, *DEBT, Role.PAST, Role.QUOTED, Role.ASIDE, Role.INSTALMENT)
     own = [
-        one for one in figures if one.passage.source == result.passage.source and one.value != result.value
+        one
+        for one in figures
+        if one.passage.document == result.passage.document and one.value != result.value
     ]
     taken = {figure.value for figure in needed}
     others = [one for one in _distinct(own) if one.role in usable and one.value not in taken]
@@ -151,18 +156,27 @@ def _sums_neighbours(figures: Sequence[Figure], index: int) -> bool:
     return any(len(run) > 1 and _sum(run) == figures[index].signed for run in runs)
 
 
-def _terms(total: Figure, figures: Sequence[Figure]) -> _Terms:
+def _terms(total: Figure, figures: Sequence[Figure], above: Sequence[Figure]) -> _Terms:
     required = [figure for figure in figures if _must_count(figure, total)]
-    usable = (*ITEMS, *DEBT, Role.PAST, Role.SUBTOTAL, Role.OFFER, Role.INSTALMENT)
-    optional = [f for f in figures if f not in required and f.value != total.value]
-    optional = [f for f in optional if f.role in usable or (f.table is not None and f.table == total.table)]
+    usable = (*ITEMS, *DEBT, Role.PAST, Role.SUBTOTAL)
+    others = [f for f in figures if f not in required and f.value != total.value]
+    rows = [f for f in others if f.table is not None and (f.table == total.table or f.amount.negative)]
+    # An instalment or an offer fills no gap. But where no principal is named, unpaid instalments may be it.
+    has_principal = any(figure.role is Role.PRINCIPAL for figure in figures)
+    rents = [] if has_principal else [f for f in others if f.role is Role.INSTALMENT]
+    rows = [f for f in rows if f.role not in DEMANDS or f.amount.negative or (f in rents and f in above)]
+    optional = [f for f in others if f.role in usable or f in rows]
     if (items := [figure for figure in figures if figure.role in ITEMS]) and _sum(items) == total.value:
         return tuple(map(_term, items))
     if len(optional) > _MOST_OPTIONAL or not total.value:
         return ()
     sums = {_sum(required): tuple(map(_term, required))}
     further = [[step._replace(times=step.times - one.sign) for step in _multiples(one)] for one in required]
-    for steps in (*further[:_MOST_OPTIONAL], *map(_steps, optional)):
+    for steps in (
+        *further[:_MOST_OPTIONAL],
+        *map(_multiples, rents[:_MOST_OPTIONAL]),
+        *map(_steps, optional),
+    ):
         sums = {
             so_far + step.value: (*terms, step) for so_far, terms in sums.items() for step in steps
         } | sums

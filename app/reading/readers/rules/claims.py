@@ -51,12 +51,12 @@ def build(
 
 def _parts(total: Figure, figures: Sequence[Figure]) -> Iterator[tuple[PartName, Figure]]:
     """A part is given only where the letter states it as one value, in a document that has this total."""
-    outdated = {one.passage.source for one in figures if one.role is Role.TOTAL}
-    outdated -= {one.passage.source for one in figures if one.value == total.value}
+    outdated = {one.passage.document for one in figures if one.role is Role.TOTAL}
+    outdated -= {one.passage.document for one in figures if one.value == total.value}
     for name, role in _ROLES.items():
-        stated = [one for one in figures if one.role is role and one.passage.source not in outdated]
+        stated = [one for one in figures if one.role is role and one.passage.document not in outdated]
         stated = [one for one in stated if one.is_sum] or stated
-        rows = [one.passage.source for one in stated if one.table is not None]
+        rows = [one.passage.document for one in stated if one.table is not None]
         is_possible = role not in (Role.INTEREST, Role.COSTS) or all(
             one.value <= total.value for one in stated
         )
@@ -79,6 +79,6 @@ def _date(total: Figure, passages: Sequence[Passage]) -> Dated | None:
     """The total's own date, or else the only one that its document gives for a balance."""
     if total.as_of:
         return Dated(total.as_of, total.passage)
-    headings = (one for one in passages if one.source == total.passage.source and AMOUNT not in one.words)
+    headings = (one for one in passages if one.document == total.passage.document and AMOUNT not in one.words)
     dated = {day: passage for passage in headings if (day := stated_date(passage))}
     return Dated(*dated.popitem()) if len(dated) == 1 else None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from app.reading.readers.rules.labels import DEBT
+from app.reading.text.letter import SUBJECT
 from app.reading.text.passages import Passage
 from app.reading.vocabulary.phrases import Hit
 from app.reading.vocabulary.senses import Cue, Grammar, Role
@@ -55,7 +56,7 @@ class Cues:
 
     def in_letter(self, *cues: Cue) -> list[Passage]:
         """Without the subject, which is mostly our own, sent back."""
-        return [passage for passage in self.all(*cues) if passage.source != "subject"]
+        return [passage for passage in self.all(*cues) if passage.document != SUBJECT]
 
     def first(self, *cues: Cue) -> Passage | None:
         return next(iter(self.all(*cues)), None)

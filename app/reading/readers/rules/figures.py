@@ -11,7 +11,7 @@ from decimal import Decimal
 from app.formats.model import Cell
 from app.reading.readers.rules import labels
 from app.reading.readers.rules.labels import DEBT, PARTS, UNNAMED, Label
-from app.reading.text.letter import Amount
+from app.reading.text.letter import BODY, Amount
 from app.reading.text.passages import Passage, of_text
 from app.reading.text.tokens import AMOUNT, tokenise
 from app.reading.vocabulary.senses import Grammar, Role
@@ -73,7 +73,7 @@ def find(passages: Sequence[Passage]) -> list[Figure]:
             is_bare_answer = passage.words == [AMOUNT] and not columns
             if above and (passage.says(Grammar.PRONOUN, 0, 1) or (is_bare_answer and "?" in above.words)):
                 found[0].role = _topic(above) or found[0].role
-            elif is_bare_answer and passage.source == "body":
+            elif is_bare_answer and passage.document == BODY:
                 found[0].role = Role.RESULT
         figures += found
     return figures

@@ -107,6 +107,9 @@ def _label(place: _Place, previous: Label | None) -> tuple[Label, int]:
     caveat = caveats.of_amount(
         passage, start if passage.is_row else place.clause_start, position, place.stop, limit
     )
+    follows_an_amount = passage.words[max(position - 2, 0)] == AMOUNT
+    if previous and follows_an_amount and passage.says(Grammar.CONJUNCTION, position - 1, position):
+        caveat = caveat or previous.caveat  # In "about 500 or 520", the second is no surer than the first.
     if noun is Role.ASIDE or (caveat is Role.PAST and noun in (*PARTS, Role.PAYMENT)):
         caveat = None
     is_sum, is_vague = any(hit.sense is Role.SUM for hit in before), noun is Role.OPEN

@@ -12,6 +12,7 @@ from app.reading.readers.rules.cues import Cues
 from app.reading.readers.rules.labels import DEBT, PARTS
 from app.reading.readers.rules.sections import Section
 from app.reading.readers.rules.verdict import Verdict
+from app.reading.text.letter import BODY, SUBJECT
 from app.reading.text.passages import Passage
 from app.reading.vocabulary.senses import Cue, Grammar, Role
 
@@ -29,7 +30,7 @@ def bounce(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
     is_from_system = bool(_MAIL_SYSTEM.search(f"{mail.sender} {mail.sender_name}"))
     is_repeated = len(said) > 1 and not whole.figures
     is_said = bool(said) and (
-        said[0].source == "subject" or mail.headers.get("return-path") == "<>" or is_repeated
+        said[0].document == SUBJECT or mail.headers.get("return-path") == "<>" or is_repeated
     )
     return (
         Verdict(Kind.BOUNCE, cues.first(Cue.BOUNCE), Doubt.BOUNCE)
@@ -69,9 +70,9 @@ def auto_reply(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
         return Verdict(Kind.AUTO_REPLY, next(iter(said), None))
     is_automatic = is_from_a_machine(mail)
     # People also write "we have your letter" before they answer it, so one sign is not enough.
-    signs = len(said) + is_automatic + any(passage.source == "subject" for passage in said)
+    signs = len(said) + is_automatic + any(passage.document == SUBJECT for passage in said)
     is_brief = (
-        sum(len(one.words) for one in whole.passages if one.source == "body" and one not in said) < _SIGNATURE
+        sum(len(one.words) for one in whole.passages if one.document == BODY and one not in said) < _SIGNATURE
     )
     signs += is_brief and (Cue.AWAY in cues or (not whole.figures and _is_a_signature(whole, said)))
     if not said or signs < 2 or _says_more(mail, whole, cues, is_automatic):
@@ -81,7 +82,7 @@ def auto_reply(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
 
 def _is_a_signature(whole: Section, said: Sequence[Passage]) -> bool:
     """Whether nothing but a greeting and a name stand beside the acknowledgement, which is itself short."""
-    body = [passage for passage in whole.passages if passage.source == "body"]
+    body = [passage for passage in whole.passages if passage.document == BODY]
     return all(len(passage.words) <= (10 if passage in said else 3) for passage in body)
 
 
@@ -94,7 +95,7 @@ def is_from_a_machine(mail: Mail) -> bool:
 
 
 def _says_more(mail: Mail, whole: Section, cues: Cues, is_automatic: bool) -> bool:
-    body = [passage for passage in whole.passages if passage.source == "body"]
+    body = [passage for passage in whole.passages if passage.document == BODY]
     refusals = [passage for passage in cues.all(Cue.DECLINED) if Cue.OUR_OFFER in passage.senses]
     harmless = (Role.ASIDE, Role.FUTURE, *((Role.ITEM, Role.INSTALMENT) if is_automatic else ()))
     return (

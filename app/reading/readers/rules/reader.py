@@ -9,10 +9,11 @@ from app.reading.case import Case
 from app.reading.doubts import Doubt
 from app.reading.matching.match import Match
 from app.reading.matching.signals import Signal
-from app.reading.model import Kind
+from app.reading.model import SETTLEMENTS, Kind, ReadBy
 from app.reading.opinion import Opinion
 from app.reading.proposal import Proposal, ProposedClaim
 from app.reading.readers.rules import (
+    arithmetic,
     claims,
     figures,
     hints,
@@ -55,7 +56,7 @@ def propose(case: Case, opinion: Opinion | None = None) -> Proposal:
     match = case.matcher.choose(answers_offer=bool(cues.all(Cue.ACCEPTED, Cue.DECLINED, Cue.COUNTER)))
     if noise.bounce(mail, whole, cues):
         about = tuple(ProposedClaim(Kind.BOUNCE, inquiry) for inquiry in match.chosen)
-        return Proposal(Kind.BOUNCE, match, about, (Doubt.BOUNCE,))
+        return Proposal(ReadBy.RULES, Kind.BOUNCE, match, about, (Doubt.BOUNCE,))
     doubts = [Doubt.INSTRUCTION] if Cue.INSTRUCTION in cues else []
     names_a_case = any(fit.is_enough or fit.signals - _COULD_BE_ANYONE for fit in match.fits)
     verdict = noise.auto_reply(mail, whole, cues) or (
@@ -64,7 +65,7 @@ def propose(case: Case, opinion: Opinion | None = None) -> Proposal:
     if verdict:
         if noise.may_be_an_answer(case.echoed, case.candidates):
             doubts.append(Doubt.UNCLEAR_KIND)
-        return Proposal(verdict.kind, match, doubts=tuple(doubts))
+        return Proposal(ReadBy.RULES, verdict.kind, match, doubts=tuple(doubts))
     if not (opinion or _is_in_a_known_language(whole)):
         doubts.append(Doubt.UNKNOWN_LANGUAGE)
     return _answer(case, whole, match, opinion, doubts)
@@ -87,7 +88,7 @@ def _answer(
         parts = [Section(next(iter(match.chosen), None), whole.passages, whole.figures)]
     is_from_creditor = bool(match.fits) and Signal.SENDER in match.fits[0].signals
     seen = opinion.totals if opinion and opinion.saw_the_page else ()
-    proposed = []
+    proposed, stopped_at = [], None
     for section in parts:
         hint = section.inquiry.amount if section.inquiry else None
         total = totals.choose(section.figures, section.passages, case.sent, hint)
@@ -95,17 +96,22 @@ def _answer(
             total = totals.Total(None, Doubt.NO_TOTAL)
         verdict = _verdict(case.mail, section, total, is_from_creditor)
         proposed.append(claims.build(section, verdict, total.figure, case.letter, seen))
-        doubts += [verdict.doubt] if verdict.doubt else []
+        if verdict.doubt:
+            doubts.append(verdict.doubt)
+            stopped_at = stopped_at or verdict.passage
         if Cues(section.shared).all(*_MORE_THAN_A_BALANCE):
             doubts.append(Doubt.UNCLEAR_KIND)
     if _may_cover_other_accounts(whole, parts, match):
         doubts.append(Doubt.OTHER_ACCOUNT)
-    # One account paid and another open is still a statement. Any other mixture has no one kind.
+    # One account may be paid and another open, or one offer taken and another not. Any other mixture is odd.
     kinds = [claim.kind for claim in proposed]
-    if len(set(kinds)) > 1 and set(kinds) != {Kind.CLAIM_STATEMENT, Kind.NO_CLAIM}:
+    if len(set(kinds)) > 1 and set(kinds) not in ({Kind.CLAIM_STATEMENT, Kind.NO_CLAIM}, set(SETTLEMENTS)):
         doubts.append(Doubt.UNCLEAR_KIND)
     kind = Kind.CLAIM_STATEMENT if Kind.CLAIM_STATEMENT in kinds else kinds[0]
-    return Proposal(kind, match, tuple(proposed), tuple(doubts))
+    demands = frozenset(
+        one.amount for one in whole.figures if one.role in arithmetic.DEMANDS and one.table is None
+    )
+    return Proposal(ReadBy.RULES, kind, match, tuple(proposed), tuple(doubts), stopped_at, demands=demands)
 
 
 def _may_cover_other_accounts(whole: Section, parts: Sequence[Section], match: Match) -> bool:
@@ -148,7 +154,7 @@ def _quoted_amounts(mail: Mail) -> set[Decimal]:
 
 
 def _is_in_a_known_language(whole: Section) -> bool:
-    letter = [passage for passage in whole.passages if passage.source != "subject"]
+    letter = [passage for passage in whole.passages if passage.document != SUBJECT]
     words = sum(word.isalpha() for passage in letter for word in passage.words)
     common = {
         one.words[hit.start]

@@ -9,6 +9,7 @@ from app.reading.matching import keys
 from app.reading.model import Inquiry
 from app.reading.readers.rules.figures import Figure
 from app.reading.readers.rules.labels import DEBT, UNNAMED
+from app.reading.text.letter import SUBJECT
 from app.reading.text.passages import Passage
 from app.reading.text.tokens import AMOUNT, tokenise
 from app.reading.text.words import fold
@@ -41,11 +42,11 @@ def split(
     """
     sections = [Section(inquiry) for inquiry in inquiries]
     named_in = _namer(sections, inquiries)
-    current, source = None, ""
+    current, document = None, SUBJECT
     for passage in passages:
         named, own = named_in(passage.text), [figure for figure in figures if figure.passage is passage]
-        if named or passage.source != source:
-            current, source = named[0] if len(named) == 1 else None, passage.source
+        if named or passage.document != document:
+            current, document = named[0] if len(named) == 1 else None, passage.document
         if current:
             current.passages.append(passage)
             current.figures += own

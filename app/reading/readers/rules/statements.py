@@ -52,7 +52,7 @@ def _alarm(cues: Cues, figures: Sequence[Figure], owed: Figure) -> Doubt | None:
     for passage in cues.all(Cue.GIVEN_UP):
         is_later = (
             last.passage in cues.passages[: cues.passages.index(passage)]
-            and passage.source == last.passage.source
+            and passage.document == last.passage.document
         )
         is_about_else = AMOUNT in passage.words or passage.senses & {
             *PARTS,

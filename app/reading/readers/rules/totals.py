@@ -9,6 +9,7 @@ from app.reading.doubts import Doubt
 from app.reading.readers.rules import arithmetic, unnamed
 from app.reading.readers.rules.figures import Figure
 from app.reading.readers.rules.labels import DEBT, PARTS, UNNAMED
+from app.reading.text.letter import BODY
 from app.reading.text.passages import Passage
 from app.reading.text.tokens import AMOUNT
 from app.reading.vocabulary.senses import Cue, Grammar, Role
@@ -31,11 +32,12 @@ def choose(
     `hint` is the office's last known amount.
     """
     unnamed.name_results(figures, passages)
-    sources = dict.fromkeys(figure.passage.source for figure in figures)
-    by_source = {
-        source: [figure for figure in figures if figure.passage.source == source] for source in sources
+    documents = dict.fromkeys(figure.passage.document for figure in figures)
+    by_document = {
+        document: [figure for figure in figures if figure.passage.document == document]
+        for document in documents
     }
-    named = [total for own in by_source.values() if (total := _named_total(own, sent)).figure]
+    named = [total for own in by_document.values() if (total := _named_total(own, sent)).figure]
     is_withheld = any(Cue.WITHHELD in passage.senses for passage in passages)
     if not named:
         return Total(None, Doubt.NO_TOTAL) if is_withheld else _implied_total(figures, passages, hint)
@@ -48,8 +50,8 @@ def choose(
     best = max(standing, key=lambda figure: (figure.role is Role.TOTAL, figure.table is not None))
     if len({figure.value for figure in standing}) > 1:
         return Total(best, Doubt.SEVERAL_TOTALS)
-    without_total = set(sources) - {total.figure.passage.source for total in named if total.figure}
-    loose = [figure for figure in figures if figure.passage.source in without_total]
+    without_total = set(documents) - {total.figure.passage.document for total in named if total.figure}
+    loose = [figure for figure in figures if figure.passage.document in without_total]
     if arithmetic.has_breakdown(best, [*loose, best]) and not arithmetic.adds_up(best, [*loose, best]):
         return Total(best, Doubt.PARTS_DO_NOT_ADD_UP)
     return Total(best)
@@ -62,7 +64,7 @@ def _is_item_elsewhere(figure: Figure | None, named: Sequence[Total], figures: S
         figure is not None
         and figure.is_vague
         and any(
-            item.value == figure.value < whole.value and item.passage.source == whole.passage.source
+            item.value == figure.value < whole.value and item.passage.document == whole.passage.document
             for whole in wholes
             for item in figures
             if item.role in arithmetic.ITEMS
@@ -119,7 +121,7 @@ def _replaces(new: Figure, old: Figure, figures: Sequence[Figure], sent: date | 
         later = max(new.as_of, old.as_of)
         is_forecast = sent is not None and later > sent + _AHEAD
         return (new.as_of == later) != is_forecast
-    is_current = new.passage.source == "body" and new.follows(Grammar.NOW) and not new.as_of
+    is_current = new.passage.document == BODY and new.follows(Grammar.NOW) and not new.as_of
     if is_current and sent and old.as_of and old.as_of < sent - _STALE:
         return True
     return arithmetic.leads_to(old, new, figures)

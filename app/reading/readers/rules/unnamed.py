@@ -23,7 +23,7 @@ def name_results(figures: Sequence[Figure], passages: Sequence[Passage]) -> None
             result.role = Role.BALANCE
         if not _may_be_a_result(result, figures[:index]) or result.follows(Grammar.INCLUDED):
             continue
-        before = [one for one in figures[:index] if one.passage.source == result.passage.source]
+        before = [one for one in figures[:index] if one.passage.document == result.passage.document]
         debts = [one for one in before if one.role in DEBT and one.value != result.value]
         if arithmetic.follows_from(result, debts, before):
             sums_arrears = Role.ARREARS in result.passage.senses and _is_loan(passages)
