@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -34,14 +35,24 @@ class Sample:
     parts: list[Part]
     inquiries: list[Inquiry]
     label: Label
+    lines: dict[str, set[Decimal]]  # The amounts that make up each part.
     stop: str  # Words of the sentence that makes the mail need a person.
+    because: str  # What that sentence shows.
 
 
 def of_writer(writer: str) -> list[Sample]:
-    return [_sample(block) for block in _MAIL.split((CORPUS / f"{writer}.txt").read_text("utf-8"))[1:]]
+    return [parse(block) for block in _MAIL.split((CORPUS / f"{writer}.txt").read_text("utf-8"))[1:]]
 
 
-def _sample(block: str) -> Sample:
+def sentences() -> Iterator[tuple[str, str]]:
+    """Those that were written singly, each after its sort."""
+    for file in sorted((CORPUS / "sentences").glob("*.txt")):
+        for block in file.read_text("utf-8").split("== ")[1:]:
+            sort, *lines = filter(None, map(str.strip, block.splitlines()))
+            yield from ((sort, line) for line in lines)
+
+
+def parse(block: str) -> Sample:
     head, *parts = _PART.split(block)
     name, *lines = map(str.strip, head.strip().splitlines())
     fields: defaultdict[str, list[str]] = defaultdict(list)
@@ -57,7 +68,9 @@ def _sample(block: str) -> Sample:
         parts=[_part(part) for part in parts],
         inquiries=list(inquiries.values()),
         label=_label(name, fields["label"][0], fields["parts"], inquiries),
+        lines=_lines(fields["parts"]),
         stop="".join(fields["stop"][:1]),
+        because="".join(fields["because"][:1]),
     )
 
 
@@ -102,3 +115,10 @@ def _breakdown(terms: list[str]) -> dict[str, Decimal]:
     for part, _, lines in (term.partition("=") for term in terms):
         parts[part] += sum(map(Decimal, lines.split("+")))
     return parts
+
+
+def _lines(parts: list[str]) -> dict[str, set[Decimal]]:
+    lines: defaultdict[str, set[Decimal]] = defaultdict(set)
+    for part, _, amounts in (term.partition("=") for line in parts for term in line.split()[1:]):
+        lines[part].update(map(Decimal, amounts.split("+")))
+    return dict(lines)
