@@ -13,6 +13,7 @@ from app.errors import SortroomError, Unavailable
 
 MEGABYTE = 1024 * 1024
 LONGEST_DAYS = 36_500
+BOOKING_CONFIDENCE = 0.94
 NO_DATABASE = "DATABASE_URL is not set. Point it at PostgreSQL, or run `sortroom up`, which brings its own."
 
 
@@ -33,6 +34,8 @@ class Settings(BaseSettings):
     session_max_hours: float = Field(12, gt=0, le=8760)
     zendesk_signature_max_age_seconds: float = Field(86_400, gt=0)
     trial_mode: bool = False
+    booking_confidence: float = Field(BOOKING_CONFIDENCE, ge=0, le=1)
+    spot_check_share: float = Field(0.02, ge=0, le=1)
     max_upload_mb: int = Field(50, gt=0)
 
     reminder_after_days: int = Field(21, ge=0, le=LONGEST_DAYS)

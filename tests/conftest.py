@@ -144,7 +144,12 @@ def more_settings():
 @pytest.fixture
 def settings(database_url, more_settings):
     quick = {"min_backoff_seconds": 0.01, "max_backoff_seconds": 0.05}
-    given = {"database_url": database_url, "webhook_secret": SECRET, "api_token": TOKEN}
+    given = {
+        "database_url": database_url,
+        "webhook_secret": SECRET,
+        "api_token": TOKEN,
+        "spot_check_share": 0,
+    }
     return Settings(**given | quick | more_settings)
 
 

@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
@@ -46,3 +47,37 @@ def test_mail_from_before_the_daily_counts_is_counted(new_database):
 
         counts = connection.execute("SELECT day::text, what, count FROM daily_counts").fetchall()
     assert counts == [("2026-03-02", "booked", 1)]
+
+
+def test_facts_from_before_the_forms_are_reviewed(new_database):
+    url = new_database("template1")
+    command.upgrade(alembic_config(url), "0014")
+    lines = ["Our ref: HR-55120", "", "Uferbank, BLZ 10020030", "Konto 4711081500"]
+    shown = {"parts": [{"name": "body", "sheets": [{"lines": [[[{"text": line}]] for line in lines]}]}]}
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("""
+            INSERT INTO inquiries VALUES ('Q', 'Imke', '', '', '', '', NULL, '', 'claim_request', NULL, '');
+            INSERT INTO jobs (id, kind, status, payload) VALUES (gen_random_uuid(), 'reply', 'queued', '{}');
+            SET session_replication_role = replica;
+            UPDATE jobs SET status = 'completed', finished_at = now(),
+                result = '{"candidates": [{"signals": ["learned_reference"]}]}';
+            RESET session_replication_role;
+            INSERT INTO bookings (inquiry_id, job_id, kind, as_of, evidence, message_id, received_at)
+                SELECT 'Q', id, 'settlement_accepted', now(), '[]', '', now() FROM jobs;
+            INSERT INTO reviews (id, job_id, reading, message_id, dated, received_at)
+                SELECT id, id, '{"claims": []}', '', now(), now() FROM jobs;
+            INSERT INTO learned_facts (review_id, inquiry_id, sender, reference, written, taught_by)
+                SELECT id, 'Q', 'harrow.example', lower(replace(written, '-', '')), written, ''
+                FROM reviews, unnest(
+                    ARRAY['HR-55120', 'HR-55120', '4711081500', 'DE42298985430263810433', NULL, NULL]
+                ) AS written
+        """)
+        connection.execute(
+            "INSERT INTO job_files SELECT id, 'facsimile', 0, %s FROM jobs", [json.dumps(shown).encode()]
+        )
+
+        migrate(url)
+
+        facts = connection.execute("SELECT written FROM learned_facts ORDER BY id").fetchall()
+        assert facts == [("HR-55120",), (None,)]
+        assert connection.execute("SELECT status FROM jobs").fetchall() == [("queued",)]

@@ -74,8 +74,11 @@ def _show(score: "Score") -> None:
         _show_miss(miss)
     rows = [(name.replace("_", " "), f"{count:5}", _MEANINGS[name]) for name, count in score.outcomes.items()]
     print_table(["Outcome", "Mails", "Meaning"], rows)
+    out.print()
+    print_curve(score)
     details = ", ".join(f"{count} {state}" for state, count in score.details.items())
     out.print(f"\nBooked: {score.outcomes[Outcome.BOOKED]} of {score.bookable} bookable ({score.share:.1%}).")
+    out.print(f"Best proposal right: {score.proposals_right} of {score.bookable} bookable.")
     out.print(f"Kind right: {score.kinds_right} of {score.mails}.")
     out.print(f"Parts and IBANs of booked mail: {details}.")
     if score.model:
@@ -84,6 +87,18 @@ def _show(score: "Score") -> None:
         out.print(f"Failed: {'; '.join(score.failures)}.", style="bold red")
     else:
         out.print("Passed.", style="bold green")
+
+
+def print_curve(score: "Score") -> None:
+    rows = [
+        (
+            f"{point.threshold:.2f}",
+            f"{point.booked:5} {point.booked / max(score.bookable, 1):6.1%}",
+            f"{point.wrong:5} {point.wrong / max(point.booked + point.wrong, 1):6.1%}",
+        )
+        for point in score.curve
+    ]
+    print_table(["BOOKING_CONFIDENCE", "Booked, of bookable", "Wrong, of bookings"], rows)
 
 
 def _show_miss(miss: "Miss") -> None:

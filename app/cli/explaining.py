@@ -37,6 +37,7 @@ def explain(reading: Reading, inquiries: Mapping[str, Inquiry]) -> RenderableTyp
         "subject": reading.subject[:200],
         "attached": ", ".join(attachment.name for attachment in reading.attachments),
         "kind": reading.kind.replace("_", " "),
+        "read by": reading.confidence and f"{reading.read_by}, {reading.confidence:.0%} sure",
         "model": second and " ".join(filter(None, (f"{second.outcome}.", second.note))),
     }
     for label, value in about.items():

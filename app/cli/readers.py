@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from app.cli.common import counting_bar, out
+from app.cli.common import counting_bar, load_settings, out
 from app.errors import BadInput
 from app.reading.doubts import Doubt
 from app.reading.model import Decision, Inquiry, Kind, Reading
@@ -54,12 +54,12 @@ def read_all(
     files: Sequence[Path], inquiries: Sequence[Inquiry], model: "Model | None" = None
 ) -> Iterator[Reading]:
     """Shows a progress bar on standard error, if that is a terminal."""
-    progress = counting_bar()
+    threshold, progress = load_settings().booking_confidence, counting_bar()
     task = progress.add_task("Reading", total=len(files))
     early: dict[int, Reading] = {}
     due = 0
     with progress:
-        for position, reading in _as_they_end(files, partial(_Reader, inquiries, model)):
+        for position, reading in _as_they_end(files, partial(_Reader, inquiries, model, threshold)):
             early[position] = reading
             progress.advance(task)
             while due in early:
@@ -99,10 +99,12 @@ def _as_they_end(files: Sequence[Path], start: Callable[[], "_Reader"]) -> Itera
 
 
 class _Reader:
-    def __init__(self, inquiries: Sequence[Inquiry], model: "Model | None") -> None:
+    def __init__(self, inquiries: Sequence[Inquiry], model: "Model | None", threshold: float) -> None:
         context = multiprocessing.get_context("spawn")  # The progress bar's thread rules out a fork.
         self.connection, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, inquiries, model), daemon=True)
+        self._process = context.Process(
+            target=_serve, args=(theirs, inquiries, model, threshold), daemon=True
+        )
         with theirs:
             self._process.start()
 
@@ -112,7 +114,9 @@ class _Reader:
         self._process.join()
 
 
-def _serve(connection: Connection, inquiries: Sequence[Inquiry], model: "Model | None") -> None:
+def _serve(
+    connection: Connection, inquiries: Sequence[Inquiry], model: "Model | None", threshold: float
+) -> None:
     """Answers each path with its reading, or with why the model will read none."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends its readers.
 
@@ -135,7 +139,7 @@ def _serve(connection: Connection, inquiries: Sequence[Inquiry], model: "Model |
         except OSError as error:
             return _unread(f"The file cannot be opened: {error.strerror}.")
         candidates = index.candidates(mail)
-        first = reader.read(mail, candidates)
+        first = reader.read(mail, candidates, threshold=threshold)
         return model.read(mail, candidates, first, content) if model else first
 
     with suppress(EOFError, ConnectionError):

@@ -15,6 +15,7 @@ from app.llm.model import Used
 from app.reading.model import SETTLEMENTS, Claim, Decision, Kind, Reading, SecondOutcome
 
 _DETAILS = ("principal", "interest", "costs", "iban")
+_THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.92, 0.94, 0.96, 0.98, 0.99)
 
 
 class Outcome(StrEnum):
@@ -71,6 +72,14 @@ class Miss(BaseModel):
     why: str
 
 
+class Point(BaseModel):
+    """What one value of `BOOKING_CONFIDENCE` would give."""
+
+    threshold: float
+    booked: int
+    wrong: int
+
+
 class Score(BaseModel):
     """`details` are the parts and IBANs of booked mail. The set passes if `failures` is empty."""
 
@@ -82,6 +91,8 @@ class Score(BaseModel):
     details: dict[str, int]
     misses: list[Miss]
     failures: list[str]
+    proposals_right: int = 0  # Of the bookable mail, whether booked or not.
+    curve: list[Point] = []
     unanswered: int = 0  # The model was asked, and the mail was read without it.
     model: Used | None = None
 
@@ -142,12 +153,16 @@ def _details(wanted: Answer, got: Answer) -> Iterator[tuple[str, str]]:
 
 def score(labels: Sequence[Label], readings: Iterable[Reading], least: float) -> Score:
     outcomes, details = dict.fromkeys(Outcome, 0), {"right": 0, "wrong": 0, "missing": 0}
-    misses, kinds_right, unanswered = [], 0, 0
+    misses, kinds_right, unanswered, proposals_right = [], 0, 0, 0
+    bookable: list[tuple[float, bool]] = []
     for label, reading in zip(labels, readings, strict=True):
         got = Answer(kind=reading.kind, decision=reading.decision, claims=reading.claims)
         outcome = judge(label, got)
         outcomes[outcome] += 1
         kinds_right += label.kind is got.kind
+        is_right = label.decision is Decision.BOOK and label.books_as(got)
+        proposals_right += is_right
+        bookable += [(reading.confidence, is_right)] if reading.passes_checks else []
         if second := reading.second_reading:
             unanswered += second.outcome is SecondOutcome.UNAVAILABLE
         checked = list(_details(label, got)) if outcome is Outcome.BOOKED else []
@@ -177,5 +192,12 @@ def score(labels: Sequence[Label], readings: Iterable[Reading], least: float) ->
         details=details,
         misses=misses,
         failures=[fault for fault, applies in faults.items() if applies],
+        proposals_right=proposals_right,
+        curve=[_point(threshold, bookable) for threshold in _THRESHOLDS],
         unanswered=unanswered,
     )
+
+
+def _point(threshold: float, bookable: Sequence[tuple[float, bool]]) -> Point:
+    booked = Counter(is_right for confidence, is_right in bookable if confidence >= threshold)
+    return Point(threshold=threshold, booked=booked[True], wrong=booked[False])

@@ -38,7 +38,7 @@ class Model:
         self, mail: Mail, candidates: Sequence[Inquiry], first: Reading, content: bytes
     ) -> Reading | str:
         """The reading, or why no call can succeed."""
-        reader = ModelReader(self._direct.llm, self._settings.llm_reads)
+        reader = ModelReader(self._direct.llm, self._settings.llm_reads, self._settings.booking_confidence)
         if not reader.wants(first):
             return first
         try:

@@ -46,7 +46,7 @@ _TASK = """
 # With DISTINCT the planner expects few, and so looks them up by hash.
 _WAITS_FOR_A_PERSON = """
     SELECT DISTINCT claim ->> 'inquiry_id' FROM reviews, jsonb_array_elements(reading -> 'claims') AS claim
-    WHERE resolved_at IS NULL AND claim ->> 'inquiry_id' IS NOT NULL
+    WHERE resolved_at IS NULL AND NOT is_spot_check AND claim ->> 'inquiry_id' IS NOT NULL
 """
 _ALIKE = f"SELECT FROM inquiries AS alike WHERE alike.client = asked.client AND ({_SAME_DEBT})"
 # Under CASE the cheaper test comes first, and one inquiry at a time, so that a full page ends the search.

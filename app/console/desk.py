@@ -1,7 +1,7 @@
 """The review queue, the screen on which one reply is decided, and what the decisions have taught."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Request
@@ -12,7 +12,7 @@ from app.api.paging import PAGE_SIZE
 from app.console.pages import render
 from app.errors import NotFound
 from app.jobs import control
-from app.ledger import bookings, inquiries, learning, reviews, trial
+from app.ledger import bookings, inquiries, layouts, learning, reviews, trial
 from app.ledger.reviews import ReviewStatus
 from app.reading.model import BOOKABLE, Claim, Evidence, Kind, Reading
 from app.replies import facsimile, stored
@@ -36,6 +36,7 @@ def queue(
             counts={
                 "open": reviews.count(connection, "open"),
                 "postponed": reviews.count(connection, "postponed"),
+                "spot_check": reviews.count(connection, "spot_check"),
             },
             inquiries=inquiries.by_id(
                 connection, {claim.inquiry_id or "" for one in shown for claim in one.claims}
@@ -45,11 +46,13 @@ def queue(
 
 
 @router.get("/reviews/next")
-def next_review(ctx: Ctx, after: UUID | None = None) -> RedirectResponse:
+def next_review(
+    ctx: Ctx, after: UUID | None = None, status: Literal["open", "spot_check"] = "open"
+) -> RedirectResponse:
     """The oldest after this one, or else the oldest of all."""
     with ctx.db.statements() as connection:
         waiting = (
-            reviews.page(connection, "open", 1, after).items or reviews.page(connection, "open", 1).items
+            reviews.page(connection, status, 1, after).items or reviews.page(connection, status, 1).items
         )
     return RedirectResponse(f"/reviews/{waiting[0].id}" if waiting else "/reviews", 303)
 
@@ -58,7 +61,9 @@ def next_review(ctx: Ctx, after: UUID | None = None) -> RedirectResponse:
 def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
     with ctx.db.statements() as connection:
         review, _ = reviews.get(connection, review_id)
-        waiting = reviews.count(connection, "open")
+        status: ReviewStatus = "spot_check" if review.is_spot_check else "open"
+        waiting = reviews.count(connection, status)
+        is_booked = bool(bookings.standing(bookings.for_job(connection, review.job_id)))
     if review.resolution:
         return reply(request, ctx, review.job_id)
     stops = [one for claim in review.reading.claims for one in claim.evidence if one.field == "stop"]
@@ -68,6 +73,8 @@ def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
         stops=stops,
         review=review,
         waiting=waiting,
+        next_url=f"/reviews/next?after={review.id}&status={status}",
+        is_booked=is_booked,
         claims=review.reading.claims or [Claim()],
         kinds=list(Kind),
         bookable=BOOKABLE,
@@ -94,6 +101,14 @@ def learned(
 ) -> HTMLResponse:
     with ctx.db.statements() as connection:
         return render(request, "learned.html", page=learning.newest(connection, PAGE_SIZE, cursor))
+
+
+@router.get("/learned/forms")
+def learned_forms(
+    request: Request, ctx: Ctx, cursor: Annotated[int | None, Query(ge=0, lt=2**63)] = None
+) -> HTMLResponse:
+    with ctx.db.statements() as connection:
+        return render(request, "forms.html", page=layouts.newest(connection, PAGE_SIZE, cursor))
 
 
 def _beside_its_original(

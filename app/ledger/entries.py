@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 from app.db import storable
 from app.deliveries.outbox import Outbox
 from app.errors import Conflict
-from app.ledger import announcing, bookings, inquiries
+from app.ledger import announcing, bookings, inquiries, teaching
 from app.ledger.bookings import DECISION_UNDONE, UNDONE, Booking, Origin
 from app.ledger.figures import completed
 from app.reading.model import Claim, Inquiry, Kind, Money
@@ -53,6 +53,7 @@ def correct(tx: sa.Connection, outbox: Outbox, booking_id: int, entry: Entry, by
     corrected = bookings.add(
         tx, origin, kind, claim, by=by, why=entry.why, replaces=wrong.id, said_at=wrong.received_at
     )
+    teaching.corrected(tx, wrong, corrected, by)
     return _mirrored(tx, outbox, corrected)
 
 
@@ -60,7 +61,9 @@ def undo(tx: sa.Connection, outbox: Outbox, booking_id: int, by: str) -> Booking
     """A correction gives way to what it replaced. Any other entry is withdrawn."""
     entry, _, inquiry = _standing(tx, booking_id)
     history = {one.id: one for one in bookings.history(tx, inquiry.id)}
-    return _mirrored(tx, outbox, bookings.reverse(tx, entry, by, UNDONE, back_to=_before(entry, history)))
+    reversal = bookings.reverse(tx, entry, by, UNDONE, back_to=_before(entry, history))
+    teaching.corrected(tx, entry, reversal, by)
+    return _mirrored(tx, outbox, reversal)
 
 
 def _before(entry: Booking, history: dict[int, Booking]) -> int | None:

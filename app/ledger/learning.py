@@ -13,6 +13,7 @@ from app.ledger import inquiries, rematching
 from app.ledger.tables import inquiries as inquiries_table
 from app.ledger.tables import learned_facts as facts
 from app.reading.matching import keys
+from app.reading.matching.signals import Signal
 from app.reading.model import Inquiry, Reading, Taught
 
 _other = facts.alias("other")
@@ -41,21 +42,27 @@ class Fact(BaseModel):
 
 def learn(tx: sa.Connection, review_id: UUID, reading: Reading, inquiry: Inquiry, by: str) -> None:
     """From a reply that a person has booked on this one inquiry."""
-    if not (sender := keys.organisation(reading.sender)):
-        return
-    taught: list[dict[str, str | None]] = [
-        {"reference": keys.compact(written), "written": written}
+    sender = keys.organisation(reading.sender)
+    taught: dict[str | None, str | None] = {
+        keys.compact(written): written
         for written in reading.references
         if _is_new_and_its_own(tx, written, inquiry)
-    ]
+    }
     if sender != keys.organisation(inquiry.creditor_email) and inquiry.creditor_name:
-        taught.append({"reference": None, "written": None})
-    for fact in taught:
-        tx.execute(
-            facts.insert().values(
-                review_id=review_id, sender=sender, inquiry_id=inquiry.id, taught_by=by, **fact
+        taught[None] = None
+    own = facts.c.sender == sender
+    for reference, written in taught.items():
+        alike = sa.select(facts.c.inquiry_id).where(own, facts.c.reference == reference)
+        if reference is None:
+            alike = alike.join(inquiries_table).where(
+                inquiries_table.c.creditor_name == inquiry.creditor_name
             )
-        )
+        owners = set(tx.scalars(alike))
+        if inquiry.id in owners or (owners and reference is None):
+            continue
+        fact = {"sender": sender, "reference": reference, "written": written, "inquiry_id": inquiry.id}
+        tx.execute(facts.insert().values(review_id=review_id, taught_by=by, **fact))
+        rematching.queue_taught(tx, owners)  # The pair now stands for two inquiries, and so was no proof.
 
 
 def _is_new_and_its_own(tx: sa.Connection, written: str, inquiry: Inquiry) -> bool:
@@ -112,7 +119,19 @@ def forget(tx: sa.Connection, review_id: UUID) -> None:
     _delete(tx, facts.c.review_id == review_id)
 
 
+def refute(tx: sa.Connection, reading: Reading, inquiry_id: str) -> None:
+    """A person has taken this reply off the inquiry. What tied it there was wrong."""
+    signals = {signal for one in reading.candidates if one.inquiry_id == inquiry_id for signal in one.signals}
+    if Signal.LEARNED_REFERENCE.value in signals:
+        own = (facts.c.sender == keys.organisation(reading.sender)) & (facts.c.inquiry_id == inquiry_id)
+        _delete(tx, own & facts.c.reference.is_not(None))
+
+
 def _delete(tx: sa.Connection, which: sa.ColumnElement[bool]) -> bool:
-    inquiry_ids = tx.scalars(facts.delete().where(which).returning(facts.c.inquiry_id)).all()
-    rematching.queue_taught(tx, inquiry_ids)
-    return bool(inquiry_ids)
+    gone = tx.execute(facts.delete().where(which).returning(*facts.c["inquiry_id", "reference"])).all()
+    rematching.queue_taught(tx, [fact.inquiry_id for fact in gone if fact.reference])
+    if agents := [fact.inquiry_id for fact in gone if not fact.reference]:
+        creditors = sa.select(inquiries_table.c.creditor_name).where(inquiries_table.c.id.in_(agents))
+        theirs = sa.select(inquiries_table.c.id).where(inquiries_table.c.creditor_name.in_(creditors))
+        rematching.queue_taught(tx, tx.scalars(theirs).all(), Signal.AGENT)
+    return bool(gone)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app.ledger import amendments, bookings, inquiries, reviews, trial
+from app.ledger import amendments, bookings, inquiries, layouts, reviews, trial
 from app.ledger.bookings import Booking, Origin
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, ReadBy, Reading
@@ -25,10 +25,14 @@ class Posted:
     review_id: UUID | None = None
 
 
-def post(tx: sa.Connection, origin: Origin, reading: Reading, *, on_trial: bool = False) -> Posted:
+def post(
+    tx: sa.Connection, origin: Origin, reading: Reading, *, on_trial: bool = False, is_drawn: bool = False
+) -> Posted:
+    """With `is_drawn`, a new booking gets a spot check."""
     review = reviews.for_job(tx, origin.job_id, lock=True)
     if review and review.resolution:
         return Posted(origin, review.resolution)
+    spot_check, review = (review, None) if review and review.is_spot_check else (None, review)
 
     entries = bookings.for_job(tx, origin.job_id)
     earlier = bookings.standing(entries)
@@ -59,7 +63,12 @@ def post(tx: sa.Connection, origin: Origin, reading: Reading, *, on_trial: bool 
     ):
         reading = doubted(reading, Doubt.CHANGED_IBAN)
 
+    if is_new and reading.layout_id and not layouts.hold(tx, reading.layout_id):  # removed meanwhile
+        reading = doubted(reading, Doubt.LOW_CONFIDENCE)
+
     if reading.decision is Decision.REVIEW:
+        if spot_check:
+            reviews.withdraw(tx, spot_check.id)
         if review is None:
             return Posted(origin, reading, review_id=reviews.add(tx, origin, reading))
         reviews.revise(tx, review.id, reading)
@@ -73,6 +82,10 @@ def post(tx: sa.Connection, origin: Origin, reading: Reading, *, on_trial: bool 
         for inquiry, kind, claim in wanted
         if not bookings.is_booked_from_twin(tx, origin, kind, claim)
     ]
+    if booked and reading.layout_id:
+        layouts.note_use(tx, reading.layout_id, origin.job_id)
+    if booked and is_drawn:
+        reviews.add(tx, origin, reading, is_spot_check=True)
     return Posted(origin, reading, booked)
 
 

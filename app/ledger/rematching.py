@@ -65,11 +65,23 @@ def queue_alike(tx: sa.Connection, decided: Reading) -> None:
     tx.execute(control.afresh("read again after a decision").where(_UNMATCHED, jobs.c.id.in_(alike)))
 
 
-def queue_taught(tx: sa.Connection, inquiry_ids: Collection[str]) -> None:
-    """The replies that a learned reference booked on these inquiries. If it is gone, a person sees them."""
-    entries = tables.bookings.c
-    booked = sa.select(entries.job_id).where(entries.inquiry_id.in_(inquiry_ids), entries.booked_by.is_(None))
-    by_learning = jobs.c.result.contains({"candidates": [{"signals": [Signal.LEARNED_REFERENCE.value]}]})
+def queue_unsure(tx: sa.Connection, sender: str) -> None:
+    """This sender's replies that wait for want of confidence alone. A form that was just learned may fit."""
+    review = tables.reviews.c
+    unsure = review.reading.contains({"sender": sender, "passes_checks": True, "decision": "review"})
+    waiting = sa.select(review.job_id).where(review.resolved_at.is_(None), unsure)
+    tx.execute(control.afresh("read again after a decision").where(jobs.c.id.in_(waiting)))
+
+
+def queue_taught(
+    tx: sa.Connection, inquiry_ids: Collection[str], signal: Signal = Signal.LEARNED_REFERENCE
+) -> None:
+    """The replies that a fact helped to book on these inquiries. Those that needed it go to a person."""
+    if not inquiry_ids:
+        return
+    entries, these = tables.bookings.c, sa.any_(sa.literal(list(inquiry_ids), sa.ARRAY(sa.Text)))
+    booked = sa.select(entries.job_id).where(entries.inquiry_id == these, entries.booked_by.is_(None))
+    by_learning = jobs.c.result.contains({"candidates": [{"signals": [signal.value]}]})
     tx.execute(control.afresh("read again without a learned fact").where(jobs.c.id.in_(booked), by_learning))
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
-from app.ledger import announcing, bookings, inquiries, learning, rematching, reviews, trial
+from app.ledger import announcing, bookings, inquiries, reviews, teaching, trial
 from app.ledger.figures import completed
 from app.ledger.reviews import Review
 from app.reading.doubts import Doubt, about_whom
@@ -23,21 +23,31 @@ class Resolution(BaseModel):
     kind: Kind | None = None
     claims: list[Claim] | None = Field(None, max_length=100)
     why: str | None = Field(None, max_length=1000)
+    withdraw: bool = Field(
+        False, description="To ignore a spot check leaves its booking, unless this is set."
+    )
 
 
 def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Resolution, by: str) -> Review:
     review, origin = reviews.open_one(tx, review_id)
+    if review.is_spot_check and resolution.decision == "ignore" and not resolution.withdraw:
+        reviews.withdraw(tx, review_id)
+        return review
     decision, kind = Decision(resolution.decision), resolution.kind or review.reading.kind
     proposed = _with_kinds(resolution, review.reading)
     # A reply that was booked and then read differently: the decision takes the place of those entries.
     booked_on = {entry.inquiry_id for entry in bookings.for_job(tx, origin.job_id)}
     known = inquiries.lock(tx, {*booked_on, *(claim.inquiry_id or "" for claim in proposed)})
-    earlier = {entry.inquiry_id: entry.id for entry in bookings.standing(bookings.for_job(tx, origin.job_id))}
+    earlier = {entry.inquiry_id: entry for entry in bookings.standing(bookings.for_job(tx, origin.job_id))}
     claims = _checked(proposed, known) if decision is Decision.BOOK else []
 
     add = partial(bookings.add, tx, origin, by=by, why=resolution.why or "decided in review")
-    entries = [add(claim.kind, claim, replaces=earlier.pop(str(claim.inquiry_id), None)) for claim in claims]
-    entries += [add(None, Claim(inquiry_id=left), replaces=entry_id) for left, entry_id in earlier.items()]
+    confirmed = list(map(_figures, _checked(review.reading.claims, known))) if review.is_spot_check else []
+    changed = [claim for claim in claims if _figures(claim) not in confirmed]
+    withdrawn = sorted(earlier.keys() - {claim.inquiry_id for claim in claims})
+    replaced = {inquiry_id: entry.id for inquiry_id, entry in earlier.items()}
+    entries = [add(claim.kind, claim, replaces=replaced.get(str(claim.inquiry_id))) for claim in changed]
+    entries += [add(None, Claim(inquiry_id=left), replaces=replaced[left]) for left in withdrawn]
     announcing.mirror(tx, outbox, entries)
 
     # A question or a bounce books nothing, but it still matters whom it is about.
@@ -48,12 +58,14 @@ def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Reso
     kind = kind if not proposed or kind in {one.kind for one in proposed} else proposed[0].kind or kind
     decided = {"decision": decision, "kind": kind, "claims": about, "reasons": [], "doubts": doubts}
     reading = review.reading.model_copy(update=decided)
-    was_on_trial = review.reading.doubts == [Doubt.TRIAL.code]
-    passed_trial = trial.is_unchanged(review.reading, reading) if was_on_trial else None
-    closed = reviews.close(tx, review_id, reading, by, passed_trial)
+    is_unchanged = trial.is_unchanged(review.reading, reading)
+    passed_trial = is_unchanged if review.reading.doubts == [Doubt.TRIAL.code] else None
+    was_right = is_unchanged if review.is_spot_check else None
+    closed = reviews.close(tx, review_id, reading, by, passed_trial=passed_trial, was_right=was_right)
+    teaching.decided(tx, review, claims, withdrawn)
     if len(claims) == len(about) == 1:
-        learning.learn(tx, review_id, review.reading, known[str(claims[0].inquiry_id)], by)
-        rematching.queue_alike(tx, review.reading)
+        inquiry = known[str(claims[0].inquiry_id)]
+        teaching.booked_on_one(tx, review, claims[0], inquiry, by, earlier.get(inquiry.id))
     return closed
 
 
@@ -69,10 +81,14 @@ def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str) -> Review:
             bookings.reverse(tx, one, by, bookings.DECISION_UNDONE, back_to=one.replaces) for one in entries
         ]
         announcing.mirror(tx, outbox, undone)
-        learning.forget(tx, review_id)
+        teaching.undone(tx, review_id)
     elif not review.postponed_until:
         raise Conflict("This review is open, so there is nothing to undo.")
     return reviews.reopen(tx, review_id)
+
+
+def _figures(claim: Claim) -> dict[str, object]:
+    return claim.model_dump(exclude={"evidence"}, exclude_none=True)
 
 
 def _with_kinds(resolution: Resolution, proposal: Reading) -> list[Claim]:

@@ -9,7 +9,8 @@ from app.api.auth import Caller
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.deliveries.outbox import Outbox
-from app.ledger import learning, resolving, reviews, trial
+from app.ledger import layouts, learning, resolving, reviews, trial
+from app.ledger.layouts import LearnedLayout
 from app.ledger.learning import Fact
 from app.ledger.resolving import Resolution
 from app.ledger.reviews import Review, ReviewStatus
@@ -69,6 +70,22 @@ def remove_fact(ctx: Ctx, fact_id: Annotated[int, Path(ge=0, lt=2**63)]) -> None
     """The replies that it booked are read again, and go to a person."""
     with ctx.queueing() as tx:
         learning.remove(tx, fact_id)
+
+
+@router.get("/layouts")
+def list_layouts(
+    ctx: Ctx, limit: Limit = PAGE_SIZE, cursor: Annotated[int | None, Query(ge=0, lt=2**63)] = None
+) -> Page[LearnedLayout]:
+    """The form letters that have been learned, newest first."""
+    with ctx.db.statements() as connection:
+        return layouts.newest(connection, limit, cursor)
+
+
+@router.delete("/layouts/{layout_id}", status_code=204)
+def remove_layout(ctx: Ctx, layout_id: Annotated[int, Path(ge=0, lt=2**63)]) -> None:
+    """The replies that it booked go to a person. Their bookings stand until then."""
+    with ctx.db.transaction() as tx:
+        layouts.remove(tx, layout_id)
 
 
 @router.get("/trial")

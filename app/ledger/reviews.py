@@ -5,7 +5,7 @@ from typing import Literal
 from uuid import UUID
 
 import sqlalchemy as sa
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from uuid_utils.compat import uuid7
 
 from app.api.paging import Page
@@ -16,7 +16,7 @@ from app.ledger.bookings import Origin
 from app.ledger.tables import reviews
 from app.reading.model import Kind, Reading
 
-ReviewStatus = Literal["open", "postponed", "resolved"]
+ReviewStatus = Literal["open", "postponed", "resolved", "spot_check"]
 
 _OF_A_JOB = reviews.select().where(reviews.c.job_id == sa.bindparam("job_id"))
 _OF_A_JOB_LOCKED = _OF_A_JOB.with_for_update()
@@ -31,18 +31,20 @@ class Review(BaseModel):
     resolved_by: str | None
     resolved_at: datetime | None
     postponed_until: datetime | None
+    is_spot_check: bool = Field(False, description="The reply is booked, and was drawn to be checked.")
 
 
-def add(tx: sa.Connection, origin: Origin, reading: Reading) -> UUID:
+def add(tx: sa.Connection, origin: Origin, reading: Reading, *, is_spot_check: bool = False) -> UUID:
     review_id = uuid7()
-    mail = {
+    about = {
         "message_id": storable(origin.message_id),
         "dated": origin.dated,
         "received_at": origin.received_at,
+        "is_spot_check": is_spot_check,
     }
     tx.execute(
         reviews.insert(),
-        {"id": review_id, "job_id": origin.job_id, "reading": reading.model_dump(mode="json"), **mail},
+        {"id": review_id, "job_id": origin.job_id, "reading": reading.model_dump(mode="json"), **about},
     )
     tasks.follow(tx, origin.job_id, reading)
     return review_id
@@ -58,18 +60,24 @@ def withdraw(tx: sa.Connection, review_id: UUID) -> None:
 
 
 def close(
-    tx: sa.Connection, review_id: UUID, resolution: Reading, by: str, passed_trial: bool | None
+    tx: sa.Connection,
+    review_id: UUID,
+    resolution: Reading,
+    by: str,
+    *,
+    passed_trial: bool | None = None,
+    was_right: bool | None = None,
 ) -> Review:
     decided = {
         "resolution": resolution.model_dump(mode="json"),
         "resolved_by": by,
         "resolved_at": sa.func.now(),
     }
-    return _change(tx, review_id, **decided, passed_trial=passed_trial)
+    return _change(tx, review_id, **decided, passed_trial=passed_trial, was_right=was_right)
 
 
 def reopen(tx: sa.Connection, review_id: UUID) -> Review:
-    undecided = ("resolution", "resolved_by", "resolved_at", "passed_trial", "postponed_until")
+    undecided = ("resolution", "resolved_by", "resolved_at", "passed_trial", "was_right", "postponed_until")
     return _change(tx, review_id, **dict.fromkeys(undecided))
 
 
@@ -122,7 +130,10 @@ def _with(status: ReviewStatus) -> sa.ColumnElement[bool]:
     if status == "resolved":
         return reviews.c.resolved_at.is_not(None)
     is_postponed = sa.func.coalesce(reviews.c.postponed_until > sa.func.now(), False)
-    return reviews.c.resolved_at.is_(None) & (is_postponed if status == "postponed" else ~is_postponed)
+    if status == "postponed":
+        return reviews.c.resolved_at.is_(None) & is_postponed
+    is_of_the_sort = reviews.c.is_spot_check if status == "spot_check" else ~reviews.c.is_spot_check
+    return reviews.c.resolved_at.is_(None) & ~is_postponed & is_of_the_sort
 
 
 def count(tx: sa.Connection, status: ReviewStatus) -> int:

@@ -116,7 +116,10 @@ reviews = sa.Table(
     sa.Column("resolved_at", Timestamp),
     sa.Column("postponed_until", Timestamp),
     sa.Column("passed_trial", sa.Boolean),  # set once a review that only trial mode caused is resolved
+    sa.Column("is_spot_check", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("was_right", sa.Boolean),  # set once a spot check is resolved
     sa.UniqueConstraint("job_id"),
+    sa.Index("reviews_spot_checks", "was_right", "id", postgresql_where=sa.text("is_spot_check")),
     sa.Index("reviews_of_the_trial", "passed_trial", postgresql_where=sa.text("passed_trial IS NOT NULL")),
     sa.Index("reviews_open", "id", postgresql_where=sa.text("resolved_at IS NULL")),
     sa.Index(
@@ -138,6 +141,36 @@ learned_facts = sa.Table(
     sa.Column("taught_by", sa.Text, nullable=False),
     sa.Column("taught_at", Timestamp, nullable=False, server_default=sa.func.now()),
     sa.Index("learned_facts_sender_idx", "sender", "reference"),
+)
+
+# It names no client, and outlives the erasure of those whose letters taught it.
+layouts = sa.Table(
+    "layouts",
+    metadata,
+    sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),
+    sa.Column("sender", sa.Text, nullable=False, index=True),
+    sa.Column("form", JSONB, nullable=False),  # an `app.reading.layouts.layout.Layout`
+    sa.Column("taught_by", sa.Text, nullable=False),
+    sa.Column("taught_at", Timestamp, nullable=False, server_default=sa.func.now()),
+)
+
+layout_examples = sa.Table(
+    "layout_examples",
+    metadata,
+    sa.Column("review_id", sa.ForeignKey(reviews.c.id, ondelete="CASCADE"), primary_key=True),
+    _inquiry_id_column(),
+    sa.Column("layout_id", sa.ForeignKey(layouts.c.id, ondelete="SET NULL"), index=True),  # none: no like yet
+    sa.Column("sender", sa.Text, nullable=False, index=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("total", Amount),
+    sa.Column("is_a_correction", sa.Boolean, nullable=False),  # of what Sortroom had booked by itself
+)
+
+layout_uses = sa.Table(
+    "layout_uses",
+    metadata,
+    job_id_column(primary_key=True),
+    sa.Column("layout_id", sa.ForeignKey(layouts.c.id, ondelete="CASCADE"), nullable=False, index=True),
 )
 
 tasks = sa.Table(

@@ -15,7 +15,17 @@ from app.reading.model import Reading
 from app.replies.accept import KIND
 from app.replies.tables import removed_mail, replies
 
-_NOT_FROM_THE_MAIL = {"sender", "kind", "decision", "reasons", "doubts", "claims", "read_by"}
+_NOT_FROM_THE_MAIL = {
+    "sender",
+    "kind",
+    "decision",
+    "reasons",
+    "doubts",
+    "claims",
+    "read_by",
+    "confidence",
+    "layout_id",
+}
 
 
 def among(column: sa.ColumnElement[UUID], job_ids: Collection[UUID]) -> sa.ColumnElement[bool]:
@@ -36,6 +46,8 @@ def empty(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
     tx.execute(these.where(jobs.c.status.in_(OPEN)).values(stopped))
     source = sa.func.jsonb_build_object("source", jobs.c.payload["source"])
     tx.execute(these.values(key=None, payload=source, emptied_at=sa.func.now()))
+    unchecked = reviews.c.is_spot_check & reviews.c.resolved_at.is_(None)
+    tx.execute(reviews.delete().where(among(reviews.c.job_id, job_ids), unchecked))
     tx.execute(job_files.delete().where(among(job_files.c.job_id, job_ids)))
     tx.execute(
         replies.update().where(among(replies.c.job_id, job_ids)).values(subject="", excerpt="", words="")

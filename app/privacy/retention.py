@@ -69,9 +69,11 @@ def expire(
 def _is_older(days: int) -> sa.ColumnElement[bool]:
     """The time counts from the last thing that a worker or a person did with it."""
     cutoff = sa.func.now() - timedelta(days=days)
+    drawn_at = sa.case((reviews.c.is_spot_check, reviews.c.created_at))  # Nobody has to make a spot check.
+    decided_at = sa.func.coalesce(reviews.c.resolved_at, drawn_at)
     in_use = (
         sa.exists().where(row.c.job_id == jobs.c.id, done.is_(None) | (done >= cutoff))
-        for row, done in ((reviews, reviews.c.resolved_at), (tasks, tasks.c.closed_at))
+        for row, done in ((reviews, decided_at), (tasks, tasks.c.closed_at))
     )
     return sa.and_(_ENDED_WELL, jobs.c.emptied_at.is_(None), jobs.c.finished_at < cutoff, ~sa.or_(*in_use))
 

@@ -1,4 +1,4 @@
-"""Book, review or ignore: the one place that decides, from the proposals and the checks."""
+"""Book, review or ignore: the one place that decides, from the proposals, the checks and one threshold."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,10 +8,12 @@ from app.reading import checks, claims
 from app.reading.case import Case
 from app.reading.checks import figures
 from app.reading.doubts import Doubt
-from app.reading.model import NOISE, Attachment, Decision, Kind, OtherProposal, Reading
+from app.reading.model import BOOKABLE, NOISE, Attachment, Decision, Kind, OtherProposal, ReadBy, Reading
 from app.reading.proposal import Proposal
 
 _SHOWN_CANDIDATES = 5
+_IGNORING = 0.85  # A reply that is ignored is lost, so no setting lowers this.
+_RIVAL = 0.9  # From this confidence on, another reader's proposal is an objection.
 
 
 class _Checked(NamedTuple):
@@ -19,56 +21,62 @@ class _Checked(NamedTuple):
     doubts: list[Doubt]
 
     @property
-    def books(self) -> bool:
+    def is_bookable(self) -> bool:
         return not self.doubts and self.proposal.kind not in NOISE
 
+    def agrees_with(self, other: "_Checked") -> bool:
+        return self.is_bookable and other.is_bookable and self.proposal.entries == other.proposal.entries
 
-def decide(case: Case, proposals: Sequence[Proposal]) -> Reading:
+
+def decide(case: Case, proposals: Sequence[Proposal], threshold: float) -> Reading:
     """The best reader's proposal comes first. Another's confusion is no objection, but its booking is."""
     best, *others = (_Checked(one, [*one.doubts, *checks.failed(one, case.letter)]) for one in proposals)
-    rivals = [one for one in others if one.books and not (best.books and _entries(one) == _entries(best))]
+    sure = (one for one in others if one.is_bookable and one.proposal.confidence >= _RIVAL)
+    rivals = [one for one in sure if not one.agrees_with(best)]
     doubts = [
         *(() if best.proposal.kind is Kind.BOUNCE else checks.unread(case.mail)),
         *best.doubts,
         *(doubt for other in others for doubt in _vetoes(case, best, other)),
+        *(() if any(one.agrees_with(best) for one in others) else _unconfirmed(case, best.proposal)),
         *([Doubt.MODEL_DISAGREES] if rivals else []),
     ]
     if rivals and Doubt.NOT_IN_THE_MAIL in best.doubts:
         best, rivals = rivals[0], []
-    reading = _reading(case.mail, best.proposal.kind, doubts)
-    return _filled_in(reading, case, best.proposal, [one.proposal for one in rivals])
+    proposal = best.proposal
+    reading = _reading(case.mail, proposal.kind, [*doubts, *_unsure(proposal, threshold, doubts)])
+    reading.passes_checks = not doubts and proposal.kind in BOOKABLE
+    return _filled_in(reading, case, proposal, [one.proposal for one in rivals])
 
 
-def _entries(checked: _Checked) -> set[tuple[object, ...]]:
-    """What the ledger would get."""
-    return {
-        (
-            claim.inquiry and claim.inquiry.id,
-            claim.kind,
-            claim.total.value if claim.total and claim.total.value else None,
-        )
-        for claim in checked.proposal.claims
-    }
+def _unsure(proposal: Proposal, threshold: float, doubts: Sequence[Doubt]) -> Sequence[Doubt]:
+    if proposal.confidence >= (_IGNORING if proposal.kind in NOISE else threshold):
+        return ()
+    return proposal.suspicions or (() if doubts else [Doubt.LOW_CONFIDENCE])
 
 
 def _vetoes(case: Case, best: _Checked, other: _Checked) -> Iterator[Doubt]:
-    """What the best reader cannot just pass over, or cannot settle alone."""
+    """What the best reader cannot just pass over."""
     proposal = best.proposal
     if Doubt.INSTRUCTION in other.doubts:
         yield Doubt.INSTRUCTION
     if (
         Doubt.PARTS_DO_NOT_ADD_UP in other.doubts
-        and best.books
+        and best.is_bookable
         and not _shows_the_sum(proposal, other.proposal)
     ):
         yield Doubt.PARTS_DO_NOT_ADD_UP
-    if not other.books:  # These need a second reader's word.
-        if not proposal.saw_all:
-            yield Doubt.MODEL_SAW_A_PART
-        if any(figures.is_far_below(claim, case.letter) for claim in proposal.claims):
-            yield Doubt.FAR_FROM_KNOWN
-    if proposal.kind in NOISE and other.doubts and _may_be_a_reply(case, proposal):
+    if proposal.kind in NOISE and other.is_bookable and other.proposal.confidence < _RIVAL:
+        yield Doubt.UNCLEAR_KIND
+    elif proposal.kind in NOISE and other.doubts and _may_be_a_reply(case, proposal):
         yield from other.doubts
+
+
+def _unconfirmed(case: Case, proposal: Proposal) -> Iterator[Doubt]:
+    """What one reader cannot settle alone."""
+    if not proposal.saw_all:
+        yield Doubt.MODEL_SAW_A_PART
+    if any(figures.is_far_below(claim, case.letter) for claim in proposal.claims):
+        yield Doubt.FAR_FROM_KNOWN
 
 
 def _shows_the_sum(proposal: Proposal, other: Proposal) -> bool:
@@ -83,16 +91,17 @@ def _may_be_a_reply(case: Case, noise: Proposal) -> bool:
     """Ignoring loses a reply for good, so one reader's word does only for a stranger or a bare note."""
     if not any(fit.is_enough for fit in noise.match.fits):
         return False
-    has_more = any(one.currency for one in case.letter.amounts) or any(
-        not one.decorative for one in case.mail.attachments
-    )
-    return has_more or noise.kind is Kind.UNRELATED
+    # The trained reader has weighed the amounts, and has been measured on mail that only looks like noise.
+    has_amounts = noise.read_by is not ReadBy.TRAINED and any(one.currency for one in case.letter.amounts)
+    has_attachments = any(not one.decorative for one in case.mail.attachments)
+    return has_amounts or has_attachments or noise.kind is Kind.UNRELATED
 
 
 def _filled_in(reading: Reading, case: Case, proposal: Proposal, rivals: Sequence[Proposal]) -> Reading:
-    reading.read_by = proposal.read_by
+    reading.read_by, reading.confidence = proposal.read_by, round(proposal.confidence, 3)
+    reading.layout_id = proposal.layout_id
     reading.claims = [claims.written_out(one, case.letter, case.sent) for one in proposal.claims]
-    if proposal.stopped_at and reading.claims:
+    if proposal.stopped_at and reading.claims and reading.doubts:
         reading.claims[0].evidence.append(proposal.stopped_at.evidence("stop"))
     reading.candidates = [fit.as_candidate() for fit in proposal.match.fits[:_SHOWN_CANDIDATES]]
     reading.references = list(proposal.match.references)

@@ -28,6 +28,9 @@ class Doubt(Enum):
     CONDITIONAL = "What the mail says hangs on a condition."
     LEGAL_STEP = "A legal step has been taken or fixed. Look for a deadline."
     NEEDS_A_LOOK = "Something in this mail needs a person's look."
+    LOW_CONFIDENCE = "Sortroom is not sure enough of this reading to act on it alone."
+    FORM_CHANGED = "This letter is like a form that was learned, but it says something new."
+    FORM_CORRECTED = "A person had to correct what was booked from a letter like this one."
     UNCLEAR_KIND = "It is not clear what the mail says."
     OWED_AND_NOT = "The mail says both that something is owed and that nothing is."
 
@@ -60,6 +63,7 @@ class Doubt(Enum):
     FORMER_HOLDER = "The sender has handed this claim over, so the figure may not be what is owed."
     ORIGINAL_REMOVED = "The mail also concerned a client who was erased. Decide by the quotes, or ask again."
     REOPENED = "Someone asked for this mail to be checked. What was booked stands until a person decides."
+    UNLEARNED = "It was read by a form that has been withdrawn. Its booking stands until a person decides."
     READ_DIFFERENTLY = "Read again, the mail gives another result. Its booking stands until a person decides."
 
     @property
@@ -70,7 +74,7 @@ class Doubt(Enum):
 def doubted(reading: Reading, doubt: Doubt) -> Reading:
     """The same proposal, for a person to decide."""
     more = {"reasons": [*reading.reasons, doubt.value], "doubts": [*reading.doubts, doubt.code]}
-    return reading.model_copy(update={"decision": Decision.REVIEW, **more})
+    return reading.model_copy(update={"decision": Decision.REVIEW, "passes_checks": False, **more})
 
 
 def is_only_a_guess(reading: Reading) -> bool:

@@ -39,6 +39,8 @@ class Decision(StrEnum):
 
 class ReadBy(StrEnum):
     RULES = "rules"
+    TRAINED = "trained"
+    LAYOUT = "layout"
     MODEL = "model"
 
 
@@ -147,6 +149,9 @@ class Reading(BaseModel):
     candidates: list[Candidate] = []
     references: list[str] = []  # The sender's own, as written.
     read_by: ReadBy = ReadBy.RULES
+    confidence: float = Field(0, ge=0, le=1, description="The chance that the proposal is right.")
+    layout_id: int | None = Field(None, description="The learned form that it was read by.")
+    passes_checks: bool = Field(False, description="Only too low a confidence can keep it from being booked.")
     other_proposals: list[OtherProposal] = []
     second_reading: SecondReading | None = None
 

@@ -12,6 +12,9 @@ from app.reading.text.letter import Account, Amount, Sentence
 
 PartName = Literal["principal", "interest", "costs", "payments"]
 
+# The confidence of a reader that has no measure of its own, and has been right hundreds of times in a row.
+SURE = 0.99
+
 
 class Term(NamedTuple):
     """One line of a sum."""
@@ -55,5 +58,20 @@ class Proposal:
     claims: tuple[ProposedClaim, ...] = ()
     doubts: tuple[Doubt, ...] = ()  # The reader's own reasons why a person must look.
     stopped_at: Sentence | None = None  # The words that show them.
+    confidence: float = 0  # The chance that it is right to book it, or to ignore it.
+    suspicions: tuple[Doubt, ...] = ()  # What to tell a person if that chance is too low.
+    layout_id: int | None = None
     saw_all: bool = True
     demands: frozenset[Amount] = frozenset()  # What it took for instalments or offers, and so for no part.
+
+    @property
+    def entries(self) -> set[tuple[str | None, Kind, Decimal | None]]:
+        """What the ledger would get."""
+        return {
+            (
+                one.inquiry.id if one.inquiry else None,
+                one.kind,
+                one.total.value if one.total and one.total.value else None,
+            )
+            for one in self.claims
+        }

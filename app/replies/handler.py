@@ -13,7 +13,7 @@ from app.formats.bounds import room_to_read
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Wait
 from app.jobs.states import Status
-from app.ledger import announcing, inquiries, learning, posting, rematching
+from app.ledger import announcing, inquiries, layouts, learning, posting, rematching, spot_checks
 from app.ledger.bookings import Booking, Origin
 from app.llm.client import Llm
 from app.reading.matching.keys import mail_keys
@@ -57,21 +57,32 @@ class ReplyHandler:
         with attempt.db.statements() as connection:
             filed = inquiries.filed_under(connection, keys)
             candidates = learning.recall(connection, mail.sender, keys, filed)
+            forms = layouts.recall(connection, mail.sender)
         tripped = partial(_log_fault, job.id)
         with room_to_read(mail):
-            reading = read(mail, candidates, attempt.passed, tripped=tripped)
+            reading = read(
+                mail,
+                candidates,
+                attempt.passed,
+                tripped=tripped,
+                layouts=forms,
+                threshold=self.settings.booking_confidence,
+            )
         if collected and collected.flaws:
             reading = _flawed(reading, collected.flaws)
         elif self.second_reader and self.second_reader.model.wants(reading):
             try:
-                reading = self.second_reader.read(attempt, mail, candidates, reading, tripped)
+                reading = self.second_reader.read(attempt, mail, candidates, forms, reading, tripped)
             except Wait:
                 if mail.attachments and not kept:
                     originals.keep(attempt, mail)
                 raise
             attempt.passed("second_reading")
 
-        is_for_a_person = reading.decision is Decision.REVIEW or self.settings.trial_mode
+        is_drawn = reading.decision is Decision.BOOK and spot_checks.is_drawn(
+            job.id, self.settings.spot_check_share
+        )
+        is_for_a_person = reading.decision is Decision.REVIEW or self.settings.trial_mode or is_drawn
         original = partial(originals.raw, attempt.db, job.id) if is_for_a_person else None
         facsimile = marking.files_for(mail, reading, original)
 
@@ -79,7 +90,7 @@ class ReplyHandler:
         with attempt.transaction() as tx:
             if rematching.is_overtaken(tx, reading, keys, filed):
                 raise Wait("its inquiries have changed, so it waits", 0)
-            posted = posting.post(tx, origin, reading, on_trial=self.settings.trial_mode)
+            posted = posting.post(tx, origin, reading, on_trial=self.settings.trial_mode, is_drawn=is_drawn)
             marking.store(tx, job.id, facsimile)
             search.record(tx, job, mail, posted.reading)
             attempt.passed("booked")
@@ -117,7 +128,9 @@ def _flawed(reading: Reading, flaws: list[Flaw]) -> Reading:
 def job_kind(settings: Settings, outbox: Outbox, llm: Llm | None) -> JobKind:
     second_reader = None
     if llm and settings.llm_reads != "none":
-        second_reader = SecondReader(ModelReader(llm, settings.llm_reads), settings)
+        second_reader = SecondReader(
+            ModelReader(llm, settings.llm_reads, settings.booking_confidence), settings
+        )
     return JobKind(KIND, ReplyHandler(settings, outbox, second_reader), rank=0, on_failed=outbox.alert)
 
 

@@ -1,6 +1,7 @@
-"""Make a reply's facsimile."""
+"""Make a reply's facsimile, and the outline from which its form may be learned."""
 
 import io
+import json
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, repeat
 from uuid import UUID
@@ -12,7 +13,9 @@ from app.formats.page_images import page_image
 from app.formats.spool import Content
 from app.jobs import files
 from app.jobs.tables import job_files
+from app.ledger.layouts import OUTLINE
 from app.reading.model import Evidence, Reading
+from app.reading.text import outline
 from app.reading.text.letter import BODY
 from app.reading.text.numbering import documents
 from app.reading.text.tokens import Quantity, amounts_in
@@ -35,11 +38,13 @@ def files_for(mail: Mail, reading: Reading, original: Callable[[], Content] | No
     facsimile = Facsimile(
         sender_name=mail.sender_name, date=mail.date, quoted=quoted, parts=list(parts.values())
     )
+    if mail.sender and (words := outline.of(mail)):
+        made[OUTLINE] = json.dumps(words).encode()
     return made | {FILE: facsimile.model_dump_json(exclude_defaults=True).encode()}
 
 
 def store(tx: sa.Connection, job_id: UUID, made: dict[str, bytes]) -> None:
-    earlier = (job_files.c.name == FILE) | job_files.c.name.startswith(_IMAGE)
+    earlier = job_files.c.name.in_((FILE, OUTLINE)) | job_files.c.name.startswith(_IMAGE)
     tx.execute(job_files.delete().where(job_files.c.job_id == job_id, earlier))
     for name, content in made.items():
         files.write(tx, job_id, name, io.BytesIO(content))

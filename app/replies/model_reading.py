@@ -12,6 +12,7 @@ from app.llm.client import Llm
 from app.llm.model import Question
 from app.reading import case
 from app.reading.doubts import Doubt
+from app.reading.layouts.layout import Layout
 from app.reading.model import Decision, Inquiry, Kind, Reading, SecondOutcome, SecondReading
 from app.reading.reader import read
 from app.reading.readers.model import Answer, question
@@ -27,6 +28,7 @@ _BEYOND_READING = {Doubt.UNREADABLE.code, Doubt.TOO_LARGE.code}
 class ModelReader:
     llm: Llm
     reads: str  # As `LLM_READS`.
+    threshold: float
 
     def wants(self, first: Reading) -> bool:
         """Not a bounce, nor noise that names no client: there is nothing in either to book."""
@@ -42,6 +44,7 @@ class ModelReader:
         candidates: Sequence[Inquiry],
         first: Reading,
         *,
+        layouts: Sequence[Layout] = (),
         original: Callable[[], Content],
         ask: Callable[[Question], dict[str, Any]],
         tripped: Callable[[Exception], None] = lambda error: None,
@@ -54,7 +57,9 @@ class ModelReader:
             asked, is_whole = self._question(case.prepare(mail, candidates), images)
         answer = Answer(ask(asked), is_whole, frozenset(list(images)[: len(asked.images)]))
         with room_to_read(mail):
-            reading = read(mail, candidates, tripped=tripped, answer=answer)
+            reading = read(
+                mail, candidates, tripped=tripped, answer=answer, layouts=layouts, threshold=self.threshold
+            )
         mark = SecondReading(outcome=_outcome(first, reading), kind=answer.said["kind"], totals=answer.totals)
         return self._marked(reading, mark)
 

@@ -12,7 +12,8 @@ from app.jobs import control
 from app.jobs.control import Pause
 from app.jobs.states import OPEN, Status
 from app.jobs.tables import jobs
-from app.ledger import trial
+from app.ledger import spot_checks, trial
+from app.ledger.spot_checks import SpotCheckReport
 from app.ledger.tables import bookings, inquiries, reviews
 from app.ledger.trial import TrialReport
 from app.llm import quota
@@ -50,6 +51,7 @@ class Overview(BaseModel):
     quota: Quota | None
     trial_mode: bool
     trial: TrialReport
+    spot_checks: SpotCheckReport
 
 
 def overview(connection: sa.Connection, settings: Settings) -> Overview:
@@ -59,7 +61,9 @@ def overview(connection: sa.Connection, settings: Settings) -> Overview:
     days = [Day(day=day, replies={outcome: counts[day, outcome] for outcome in Outcome}) for day in dates]
     totals = sum((Counter(day.replies) for day in days), Counter[Outcome]())
     waiting = sa.select(sa.func.count(), sa.func.min(reviews.c.created_at))
-    open_reviews, oldest = connection.execute(waiting.where(reviews.c.resolved_at.is_(None))).one()
+    open_reviews, oldest = connection.execute(
+        waiting.where(reviews.c.resolved_at.is_(None), ~reviews.c.is_spot_check)
+    ).one()
     last_mail = sa.select(jobs.c.created_at).where(jobs.c.kind == KIND, jobs.c.parent_id.is_(None))
     return Overview(
         days=days,
@@ -77,6 +81,7 @@ def overview(connection: sa.Connection, settings: Settings) -> Overview:
         quota=quota.in_use(connection, settings),
         trial_mode=settings.trial_mode,
         trial=trial.report(connection),
+        spot_checks=spot_checks.report(connection),
     )
 
 

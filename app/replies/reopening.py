@@ -20,9 +20,12 @@ def reopen(tx: sa.Connection, job_id: UUID, shown: Facsimile | None) -> Review:
     job = tx.execute(jobs.select().where(jobs.c.id == job_id, jobs.c.kind == KIND).with_for_update()).first()
     if not job or not (shown or job.emptied_at) or "decision" not in (job.result or {}):
         raise NotFound(f"Job {job_id} is not a reply that has been read.")
-    if review := reviews.for_job(tx, job_id):
+    review = reviews.for_job(tx, job_id, lock=True)
+    if review and (review.resolved_at or not review.is_spot_check):
         return review
     if not job.finished_at:
         raise Conflict("This reply is being read again. Ask once that has ended.")
+    if review:
+        reviews.withdraw(tx, review.id)
     origin = Origin(job_id, "", ((shown and shown.date) or job.created_at).date(), job.created_at)
     return reviews.get(tx, reviews.add(tx, origin, doubted(Reading(**job.result), Doubt.REOPENED)))[0]

@@ -9,6 +9,7 @@ from app.formats.model import Mail
 from app.jobs.attempt import Attempt
 from app.jobs.errors import JobError, LeaseLost, Transient, Wait
 from app.llm.budget import URGENT
+from app.reading.layouts.layout import Layout
 from app.reading.model import Inquiry, Reading
 from app.replies import originals
 from app.replies.model_reading import ModelReader
@@ -25,6 +26,7 @@ class SecondReader:
         attempt: Attempt,
         mail: Mail,
         candidates: Sequence[Inquiry],
+        layouts: Sequence[Layout],
         first: Reading,
         tripped: Callable[[Exception], None],
     ) -> Reading:
@@ -32,7 +34,9 @@ class SecondReader:
         original = partial(originals.raw, attempt.db, attempt.job.id)
         ask = partial(self.model.llm.ask, attempt, rank=URGENT)
         try:
-            return self.model.read(mail, candidates, first, original=original, ask=ask, tripped=tripped)
+            return self.model.read(
+                mail, candidates, first, layouts=layouts, original=original, ask=ask, tripped=tripped
+            )
         except LeaseLost:
             raise
         except JobError as error:

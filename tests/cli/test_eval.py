@@ -66,3 +66,13 @@ def test_too_small_a_share_fails_and_each_miss_says_why(sortroom, folder):
     assert (failed.returncode, passed.returncode, json.loads(passed.stdout)["share"]) == (1, 0, 0.5)
     for part in ("mail/b.eml: held back", "A renumbered account.", "another account", "less than 90%"):
         assert part in failed.stdout
+
+
+def test_the_threshold_is_the_one_that_is_set_and_the_curve_shows_the_others(sortroom, folder):
+    (folder / "labels.jsonl").write_text(json.dumps(BOOK))
+    (folder / ".env").write_text("BOOKING_CONFIDENCE=1")
+
+    score = json.loads(sortroom("eval", ".", "--json").stdout)
+
+    assert (score["outcomes"]["held_back"], score["proposals_right"]) == (1, 1)
+    assert score["curve"][0] == {"threshold": 0.5, "booked": 1, "wrong": 0}

@@ -181,3 +181,29 @@ def test_each_account_gets_its_own_kind_and_the_deciding_sentence_is_marked(page
     expect(page.get_by_text("Nothing waits")).to_be_visible()
     kinds = [office.get(f"/claims/Q-{number}/bookings")[0]["kind"] for number in (1, 2)]
     assert kinds == ["settlement_accepted", "settlement_declined"]
+
+
+@pytest.mark.parametrize("more_settings", [{"poll_interval_seconds": 0.1, "spot_check_share": 1}])
+def test_spot_checks_are_confirmed_or_left_by_a_key_and_withdrawn_only_after_a_question(
+    page, office, receive
+):
+    for total in ("100.00", "200.00", "300.00"):
+        receive(a_statement(total))
+    page.goto("/reviews?status=spot_check")
+    page.get_by_role("link", name="Start with the oldest").click()
+
+    for key, left in (("Enter", 2), ("i", 1)):
+        page.wait_for_selector("#proposal[data-ready]")
+        page.keyboard.press(key)
+        expect(page.get_by_text(f"{left} open")).to_be_visible()
+    assert office.balances() == {"Q-1": ("300.00", 3)}
+
+    questions = []
+    page.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
+    page.wait_for_selector("#proposal[data-ready]")
+    page.get_by_role("button", name="Withdraw").click()
+    expect(page.get_by_text("Nothing waits")).to_be_visible()
+    assert ("withdraws" in questions[0], office.balances()["Q-1"][0]) == (True, "200.00")
+
+    page.goto("/")
+    expect(page.get_by_text("1 of 2. Very likely between 9.5% and 90.5% of all.")).to_be_visible()

@@ -153,3 +153,51 @@ def test_the_search_takes_any_usual_spelling(office, words):
     office.ask(an_inquiry(client_name="Jörg Maßmann"), an_inquiry(2))
 
     assert [found["id"] for found in office.get("/inquiries/search", q=words)] == ["Q-1"]
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Konto: DE42298985430263810433",
+        "Account GB29 NWBK 6016 1331 9268 19",
+        "Konto 4711081500",
+        "Sort code 20-11-44\nAccount number 73104482",
+        "Tax reference 4471/22081",
+        "Firm reference number 712345",
+    ],
+)
+def test_the_senders_own_numbers_are_not_learned(office, decide, footer):
+    decide(letter(f"Our ref: HR-55120\n\n{footer}"))
+
+    assert [fact["written"] for fact in office.every("/learned") if fact["written"]] == ["HR-55120"]
+    assert decisions(office, letter(footer)) == ["review"]
+
+
+@pytest.mark.parametrize("about", ["This concerns Mr Fremd.", "Debtor: Kai Sandvoss", "Re Olaf Brandhorst"])
+def test_a_learned_reference_gives_way_to_another_persons_name(office, decide, about):
+    decide(letter("Our ref: HR-55120"))
+
+    assert decisions(
+        office, letter(f"Our ref: HR-55120\n\n{about}"), letter("Dear Ms Adviser,\n\nOur ref: HR-55120")
+    ) == ["review", "book"]
+
+
+@pytest.mark.parametrize("more_settings", [{"trial_mode": True}])
+def test_equal_facts_are_one_row(office, decide):
+    decide(letter("Our ref: HR-55120"))
+    decide(letter("Our ref: HR-55120. A reminder."))
+    decide(letter("Our ref: HR-77341"), "Q-2")
+
+    assert [fact["written"] for fact in office.every("/learned")] == ["HR-77341", None, "HR-55120"]
+
+
+def test_when_one_of_a_facts_bookings_is_moved_the_others_go_to_a_person(office, decide):
+    decide(letter("Our ref: HR-55120"))
+    moved, other = (office.read(letter(f"Our ref: HR-55120. {more}")) for more in ("A reminder.", "Again."))
+
+    review = office.post(f"/replies/{moved['id']}/review")
+    claims = [{"inquiry_id": "Q-2", "total": "80.00"}]
+    office.post(f"/reviews/{review['id']}/resolve", {"decision": "book", "claims": claims})
+    office.work()
+
+    assert [review["job_id"] for review in office.every("/reviews")] == [other["id"]]

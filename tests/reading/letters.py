@@ -1,13 +1,18 @@
 """A made-up inquiry, and replies to it."""
 
+from dataclasses import replace
 from datetime import date
 from email.message import EmailMessage
 
 from app.formats.files import open_file
 from app.formats.model import Cell, Document, Line, Mail, Page
+from app.reading.case import prepare
+from app.reading.decide import decide
 from app.reading.index import InquiryIndex
 from app.reading.model import Inquiry
 from app.reading.reader import read
+from app.reading.readers import rules
+from app.settings import BOOKING_CONFIDENCE
 
 INQUIRY = Inquiry(
     id="A",
@@ -34,9 +39,15 @@ def mail_of(body, subject="Re: Vollmer, 5501773492", attach=None, **headers):
     return open_file(message.as_bytes())
 
 
-def reply(body, inquiries=(INQUIRY,), *more, **headers):
+def reply(body, inquiries=(INQUIRY,), *more, threshold=BOOKING_CONFIDENCE, **headers):
     mail = mail_of(body, *more, **headers)
-    return read(mail, InquiryIndex(inquiries).candidates(mail))
+    return read(mail, InquiryIndex(inquiries).candidates(mail), threshold=threshold)
+
+
+def by_the_rules(body, inquiries=(INQUIRY,)):
+    """As if they read alone. Their findings are the trained reader's features, and its reasons."""
+    case = prepare(mail_of(body), inquiries)
+    return decide(case, [replace(rules.examine(case).proposal, confidence=1)], threshold=0)
 
 
 def scan_of(*lines, confidence, subject="Re: Vollmer, 5501773492"):

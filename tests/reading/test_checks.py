@@ -58,3 +58,10 @@ def test_one_mail_accepts_for_one_creditor_and_declines_for_another():
         "book",
         ["settlement_accepted", "settlement_declined"],
     )
+
+
+@pytest.mark.parametrize("total", ["520.00", "530.00", "50.00"])
+def test_a_sum_that_leaves_a_named_part_out_is_not_booked(total):
+    body = f"Principal: £500.00\nInterest: £20.00\nCosts: £30.00\nTotal: £{total}"
+
+    assert reply(body, threshold=0).doubts == ["parts_do_not_add_up"]

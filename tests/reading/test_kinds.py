@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from app.formats.files import open_file
 from app.reading.reader import read
-from tests.reading.letters import INQUIRY, OFFER, reply
+from tests.reading.letters import INQUIRY, OFFER, by_the_rules, reply
 
 
 @pytest.mark.parametrize(
@@ -21,10 +21,11 @@ from tests.reading.letters import INQUIRY, OFFER, reply
         ("Wir sehen uns nicht in der Lage, Ihrem Vorschlag zuzustimmen.", "settlement_declined"),
     ],
 )
-def test_a_plain_answer_to_an_offer_is_booked(body, kind):
-    reading = reply(body, [OFFER])
+def test_a_plain_answer_to_an_offer_is_never_taken_for_its_opposite(body, kind):
+    reading = by_the_rules(body, [OFFER])
 
     assert (reading.kind, reading.decision) == (kind, "book")
+    assert reply(body, [OFFER]).decision == "review" or reply(body, [OFFER]).kind == kind
 
 
 @pytest.mark.parametrize(

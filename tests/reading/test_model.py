@@ -188,17 +188,17 @@ def test_of_two_that_fit_equally_the_model_chooses_only_by_words_in_the_mail(tex
     assert read_by(says(claim("750.00")), mail_of(text, "Jörg Vollmer"), both).doubts == doubts
 
 
-def test_where_the_rules_would_book_something_else_a_person_sees_both():
+def test_where_another_reader_would_book_something_else_a_person_sees_both():
     reading = read_by(says(claim("700.00")), "The balance is £750.00. He offered £700.00.")
 
     assert (reading.doubts, reading.claims[0].total) == (["model_disagrees"], 700)
-    assert [(one.read_by, one.totals) for one in reading.other_proposals] == [("rules", [750])]
+    assert [(one.read_by, one.totals) for one in reading.other_proposals] == [("trained", [750])]
 
 
 def test_an_invented_figure_is_not_the_proposal_that_a_person_sees():
     reading = read_by(says(claim("1.00")), "The balance is £750.00.")
 
-    assert (reading.decision, reading.read_by, reading.claims[0].total) == ("review", "rules", 750)
+    assert (reading.decision, reading.read_by, reading.claims[0].total) == ("review", "trained", 750)
 
 
 def test_the_sentence_that_stops_a_booking_is_kept():

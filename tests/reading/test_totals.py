@@ -1,6 +1,6 @@
 import pytest
 
-from tests.reading.letters import INQUIRY, booked, reply
+from tests.reading.letters import INQUIRY, booked, by_the_rules, reply
 
 OWING_750 = [
     "Die Gesamtforderung beträgt 750,00 €. Zahlungen ohne Zeichen können nicht zugeordnet werden.",
@@ -56,7 +56,7 @@ NOTHING_OWED = [
 
 @pytest.mark.parametrize("body", OWING_750)
 def test_the_whole_balance_is_told_from_other_amounts(body):
-    assert booked(reply(body)) == {"A": "750.00"}
+    assert booked(by_the_rules(body)) == booked(reply(body, threshold=0.5)) == {"A": "750.00"}
 
 
 @pytest.mark.parametrize("body", NOTHING_OWED)

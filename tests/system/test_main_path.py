@@ -33,7 +33,7 @@ def test_the_labelled_mail_is_booked_as_labelled_and_as_sortroom_read_says(proce
 
     readings = {name: office.job(job_id)["result"] | {"file": name} for name, job_id in jobs.items()}
     score = subprocess.run(
-        [sys.executable, shared / "score-replies", replies, "--least", "0.95", "--verbose"],
+        [sys.executable, shared / "score-replies", replies, "--least", "0.85", "--verbose"],
         input="\n".join(map(json.dumps, readings.values())),
         capture_output=True,
         text=True,

@@ -60,11 +60,13 @@ function collect(claim) {
 
 async function decide(action, body, message) {
   if (form.ariaBusy === "true") return;
+  const { review, taken, next, withdraws } = form.dataset;
+  if (body?.withdraw && withdraws && !confirm(withdraws)) return;
   form.ariaBusy = "true";
-  const { review, taken } = form.dataset;
   if (await call("POST", `/api/v1/reviews/${review}/${action}`, body, { 404: taken, 409: taken })) {
-    sessionStorage.decided = review;
-    goTo(`/reviews/next?after=${review}`, message);
+    if (message === form.dataset.left) delete sessionStorage.decided;
+    else sessionStorage.decided = review;
+    goTo(next, message);
   } else form.ariaBusy = "false";
 }
 
@@ -105,9 +107,10 @@ function addClaim() {
 claims().forEach((claim, index) => (claim.dataset.group = index + 1));
 amounts.forEach((amount) => amount.addEventListener("click", () => pick(amount)));
 document.getElementById("add").addEventListener("click", addClaim);
-document.getElementById("postpone").addEventListener("click", () => decide("postpone", undefined, form.dataset.postponed));
+document.getElementById("postpone")?.addEventListener("click", () => decide("postpone", undefined, form.dataset.postponed));
+document.getElementById("leave")?.addEventListener("click", () => decide("resolve", { decision: "ignore" }, form.dataset.left));
 document.getElementById("ignore").addEventListener("click", () => {
-  decide("resolve", { decision: "ignore", kind: "unrelated", claims: [] }, form.dataset.closed);
+  decide("resolve", { decision: "ignore", kind: "unrelated", claims: [], withdraw: true }, form.dataset.closed);
 });
 
 form.addEventListener("submit", (event) => {
@@ -115,7 +118,7 @@ form.addEventListener("submit", (event) => {
   const collected = claims().map(collect);
   if (collected.includes(undefined)) return;
   const leading = claims().find(statesBalance) ?? claims().find(isBooked) ?? claims()[0];
-  const resolution = { decision: books() ? "book" : "ignore", kind: kind(leading).value, claims: collected };
+  const resolution = { decision: books() ? "book" : "ignore", kind: kind(leading).value, claims: collected, withdraw: !books() };
   const totals = collected.filter(({ total }) => total).map(({ total, currency = "" }) => `${money.format(total)} ${currency} · `);
   decide("resolve", resolution, books() ? totals.join("") + form.dataset.booked : form.dataset.closed);
 });

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import takewhile
+from string import ascii_lowercase
 
 from rapidfuzz.distance import DamerauLevenshtein, Hamming
 
@@ -12,9 +13,10 @@ from app.reading.matching.signals import ACCOUNT, Fit, Signal
 from app.reading.model import Inquiry, Taught
 from app.reading.text.passages import Passage
 from app.reading.text.words import fold
-from app.reading.vocabulary.senses import Grammar
+from app.reading.vocabulary.senses import Cue, Grammar
 
 _TELLING_LENGTH = 6
+_GREETING = 7  # In words.
 _LONG_REFERENCE = 8  # From here on, one misread character does not make it another.
 _MORE_THAN_A_NAME = {
     Signal.THREAD,
@@ -133,18 +135,26 @@ class Clues:
         if Signal.CLIENT_NAME in fit.signals:
             is_exact = any(text.has_given_name(fit.inquiry) for text in (self.own, self._quoted))
             return rests_on_the_name and not is_exact
+        if fit.signals & _MORE_THAN_A_NAME == {Signal.LEARNED_REFERENCE}:
+            return self._names_someone_else(names)
         if rests_on_the_name:
             return not any(_addresses(words, names) for words in self._words_after(Grammar.TITLE))
         labelled = [keys.name_words(" ".join(words)) for words in self._words_after(Grammar.CLIENT)]
         labelled = [words for words in labelled if len(words) > 1]
         return bool(labelled) and not any(_is_alike(word, name) for word in self.own.words for name in names)
 
-    def _words_after(self, sense: Grammar) -> list[list[str]]:
+    def _names_someone_else(self, names: Sequence[str]) -> bool:
+        """What was learned may be wrong, and so gives way to any name but that of whom the letter greets."""
+        about = [one for one in self._passages if Cue.OPENING not in one.senses or len(one.words) > _GREETING]
+        named = (*self._words_after(Grammar.TITLE, about), *self._words_after(Grammar.CLIENT, about))
+        return not all(_addresses(words, names) for words in named)
+
+    def _words_after(self, sense: Grammar, passages: Sequence[Passage] | None = None) -> list[list[str]]:
         return [
             one.words[hit.end : hit.end + 3]
-            for one in self._passages
+            for one in (self._passages if passages is None else passages)
             for hit in one.hits
-            if hit.sense is sense
+            if hit.sense is sense and "".join(one.words[hit.end : hit.end + 1]).isalpha()
         ]
 
     def name_other_account(self, fit: Fit) -> bool:
@@ -175,6 +185,6 @@ def _firm(text: str) -> str:
 
 def _addresses(words: Sequence[str], names: Sequence[str]) -> bool:
     """Whether the words after a title are the surname, with the right initial or none."""
-    initials = list(takewhile(lambda word: len(word) == 1, words))
+    initials = list(takewhile(lambda word: len(word) == 1 and word in ascii_lowercase, words))
     fits = not initials or keys.name_words(f"{initials[0]}a")[0][0] == names[0][0]
     return fits and keys.name_words(" ".join(words))[:1] == [names[-1]]

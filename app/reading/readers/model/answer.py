@@ -13,7 +13,7 @@ from app.reading.doubts import Doubt
 from app.reading.matching.match import Match
 from app.reading.matching.signals import Fit
 from app.reading.model import ANSWERS_TO_AN_OFFER, NOISE, Inquiry, Kind, ReadBy
-from app.reading.proposal import Dated, Part, PartName, Proposal, ProposedClaim, Term
+from app.reading.proposal import SURE, Dated, Part, PartName, Proposal, ProposedClaim, Term
 from app.reading.text.letter import Account, Amount, Sentence
 
 _MOST_INQUIRIES, _MOST_TIMES = 20, 120
@@ -110,6 +110,7 @@ def propose(case: Case, answer: Answer) -> Proposal:
         tuple(claims),
         (stop, *finder.invented) if stop else (*finder.doubts, *finder.invented),
         stopped_at=finder.sentence(said["stop_sentence"]) if stop else None,
+        confidence=SURE,
         saw_all=answer.saw_all,
     )
 

@@ -1,5 +1,5 @@
 """The reader that goes by phrases, layout and arithmetic."""
 
-from app.reading.readers.rules.reader import propose
+from app.reading.readers.rules.reader import Findings, examine
 
-__all__ = ["propose"]
+__all__ = ["Findings", "examine"]

@@ -35,6 +35,16 @@ def breakdown(total: Figure, figures: Sequence[Figure]) -> _Terms:
     )
 
 
+def demands(figures: Sequence[Figure]) -> list[Figure]:
+    """Instalments and offers, which are no part of a debt. A table's rents may be, where no principal is."""
+    has_principal = any(figure.role is Role.PRINCIPAL for figure in figures)
+    return [
+        one
+        for one in figures
+        if one.role in DEMANDS and (one.table is None or (has_principal and one.sign > 0))
+    ]
+
+
 def has_breakdown(total: Figure, figures: Sequence[Figure]) -> bool:
     """Whether the letter claims to list all that the total is made of."""
     items = [figure for figure in figures if figure.value and figure.role in ITEMS]

@@ -1,6 +1,6 @@
 """What a mail asserts. A phrase that is negated, supposed or only foreseen asserts nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from app.reading.readers.rules.labels import DEBT
 from app.reading.text.letter import SUBJECT
@@ -50,6 +50,9 @@ class Cues:
 
     def __contains__(self, cue: Cue) -> bool:
         return cue in self._found
+
+    def __iter__(self) -> Iterator[Cue]:
+        return iter(self._found)
 
     def all(self, *cues: Cue) -> list[Passage]:
         return [passage for cue in cues for passage in self._found.get(cue, ())]

@@ -44,11 +44,7 @@ def unrelated(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
     said = set(cues.all(Cue.UNRELATED, Cue.MAILING, Cue.SUPPLIES))
     if not said or cues.all(Cue.CASE, Cue.PORTAL):
         return None
-    is_bulk = (
-        "list-unsubscribe" in mail.headers
-        or "list-id" in mail.headers
-        or (Cue.MAILING in cues and len(said) > 1)
-    )
+    is_bulk = _is_from_a_list(mail) or (Cue.MAILING in cues and len(said) > 1)
     names_someone = any(Grammar.CLIENT in passage.senses for passage in whole.passages)
     # Collectors send by bulk mailers too, and a client's inquiry may not have been imported yet.
     if _states(whole, DEBT) and (names_someone or Cue.OWING in cues):
@@ -68,7 +64,7 @@ def auto_reply(mail: Mail, whole: Section, cues: Cues) -> Verdict | None:
     said = cues.all(Cue.AWAY, Cue.ACKNOWLEDGED)
     if mail.report == "disposition-notification":
         return Verdict(Kind.AUTO_REPLY, next(iter(said), None))
-    is_automatic = is_from_a_machine(mail)
+    is_automatic = _is_from_a_machine(mail)
     # People also write "we have your letter" before they answer it, so one sign is not enough.
     signs = len(said) + is_automatic + any(passage.document == SUBJECT for passage in said)
     is_brief = (
@@ -86,7 +82,16 @@ def _is_a_signature(whole: Section, said: Sequence[Passage]) -> bool:
     return all(len(passage.words) <= (10 if passage in said else 3) for passage in body)
 
 
-def is_from_a_machine(mail: Mail) -> bool:
+def is_marked(mail: Mail) -> bool:
+    """Whether its headers call it a report, an automatic reply or a mailing."""
+    return bool(mail.report) or _is_from_a_machine(mail) or _is_from_a_list(mail)
+
+
+def _is_from_a_list(mail: Mail) -> bool:
+    return "list-unsubscribe" in mail.headers or "list-id" in mail.headers
+
+
+def _is_from_a_machine(mail: Mail) -> bool:
     headers = mail.headers
     is_marked = (
         "x-autoreply" in headers or "x-autorespond" in headers or headers.get("precedence") == "auto_reply"

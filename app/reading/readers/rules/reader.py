@@ -1,17 +1,19 @@
 """The rules' proposal: first whether the mail is a reply at all, then what it says of each account."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from itertools import groupby
+from typing import NamedTuple
 
 from app.formats.model import Mail
 from app.reading.case import Case
 from app.reading.doubts import Doubt
 from app.reading.matching.match import Match
 from app.reading.matching.signals import Signal
-from app.reading.model import SETTLEMENTS, Kind, ReadBy
+from app.reading.model import NOISE, SETTLEMENTS, Kind, ReadBy
 from app.reading.opinion import Opinion
-from app.reading.proposal import Proposal, ProposedClaim
+from app.reading.proposal import SURE, Proposal, ProposedClaim
 from app.reading.readers.rules import (
     arithmetic,
     claims,
@@ -48,11 +50,32 @@ _MORE_THAN_A_BALANCE = (
 )
 
 
-def propose(case: Case, opinion: Opinion | None = None) -> Proposal:
-    mail, whole = case.mail, Section(None, list(case.passages), list(_figures(case)))
+class Findings(NamedTuple):
+    proposal: Proposal
+    whole: Section  # Every amount in it has its role.
+    cues: Cues
+
+
+def examine(case: Case, opinion: Opinion | None = None) -> Findings:
+    whole = Section(None, list(case.passages), list(_figures(case)))
     if opinion:
         hints.name_figures(opinion, whole.figures)
     cues = Cues(whole.passages)
+    proposal = _propose(case, whole, cues, opinion)
+    return Findings(replace(proposal, confidence=SURE * _is_sure(case, proposal, opinion)), whole, cues)
+
+
+def _is_sure(case: Case, proposal: Proposal, opinion: Opinion | None) -> bool:
+    """Phrases alone are too often wrong. Headers, an e-invoice's XML or an opinion must bear them out."""
+    if proposal.kind in NOISE:
+        return noise.is_marked(case.mail)
+    totals = sorted(claim.total.value if claim.total else Decimal(0) for claim in proposal.claims)
+    is_confirmed = opinion and (opinion.kind, opinion.totals) == (proposal.kind, totals)
+    return proposal.kind is Kind.BOUNCE or bool(case.payable or is_confirmed)
+
+
+def _propose(case: Case, whole: Section, cues: Cues, opinion: Opinion | None) -> Proposal:
+    mail = case.mail
     match = case.matcher.choose(answers_offer=bool(cues.all(Cue.ACCEPTED, Cue.DECLINED, Cue.COUNTER)))
     if noise.bounce(mail, whole, cues):
         about = tuple(ProposedClaim(Kind.BOUNCE, inquiry) for inquiry in match.chosen)
@@ -82,10 +105,7 @@ def _figures(case: Case) -> Iterator[Figure]:
 def _answer(
     case: Case, whole: Section, match: Match, opinion: Opinion | None, doubts: list[Doubt]
 ) -> Proposal:
-    if len(match.chosen) > 1:
-        parts = sections.split(match.chosen, whole.passages, whole.figures)
-    else:
-        parts = [Section(next(iter(match.chosen), None), whole.passages, whole.figures)]
+    parts = sections.split(match.chosen, whole.passages, whole.figures)
     is_from_creditor = bool(match.fits) and Signal.SENDER in match.fits[0].signals
     seen = opinion.totals if opinion and opinion.saw_the_page else ()
     proposed, stopped_at = [], None
@@ -108,9 +128,7 @@ def _answer(
     if len(set(kinds)) > 1 and set(kinds) not in ({Kind.CLAIM_STATEMENT, Kind.NO_CLAIM}, set(SETTLEMENTS)):
         doubts.append(Doubt.UNCLEAR_KIND)
     kind = Kind.CLAIM_STATEMENT if Kind.CLAIM_STATEMENT in kinds else kinds[0]
-    demands = frozenset(
-        one.amount for one in whole.figures if one.role in arithmetic.DEMANDS and one.table is None
-    )
+    demands = frozenset(one.amount for one in arithmetic.demands(whole.figures))
     return Proposal(ReadBy.RULES, kind, match, tuple(proposed), tuple(doubts), stopped_at, demands=demands)
 
 

@@ -40,6 +40,8 @@ def split(
 
     Words that belong to none, such as "both have been sold", hold for all.
     """
+    if len(inquiries) < 2:
+        return [Section(next(iter(inquiries), None), list(passages), list(figures))]
     sections = [Section(inquiry) for inquiry in inquiries]
     named_in = _namer(sections, inquiries)
     current, document = None, SUBJECT

@@ -1,0 +1,26 @@
+"""Put automatic bookings before a person, since what they were read by has been withdrawn."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+import sqlalchemy as sa
+
+from app.jobs.tables import jobs
+from app.ledger import bookings, reviews
+from app.reading.doubts import Doubt, doubted
+from app.reading.model import Reading
+
+
+def send_to_a_person(tx: sa.Connection, job_ids: Iterable[UUID]) -> None:
+    """The bookings stand until then. One that a person has seen or corrected is left alone."""
+    for job_id in sorted(job_ids):
+        review = reviews.for_job(tx, job_id, lock=True)
+        automatic = [one for one in bookings.standing(bookings.for_job(tx, job_id)) if not one.booked_by]
+        if not automatic or (review and (review.resolved_at or not review.is_spot_check)):
+            continue
+        result = tx.execute(sa.select(jobs.c.result).where(jobs.c.id == job_id)).scalar_one()
+        reading, (_, origin) = doubted(Reading(**result), Doubt.UNLEARNED), bookings.get(tx, automatic[0].id)
+        assert origin
+        if review:
+            reviews.withdraw(tx, review.id)
+        reviews.add(tx, origin, reading)

@@ -1,0 +1,1 @@
+"""A sender's form letter, as people's decisions have shown it. The web process imports this."""
