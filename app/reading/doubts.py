@@ -29,7 +29,7 @@ class Doubt(Enum):
     LEGAL_STEP = "A legal step has been taken or fixed. Look for a deadline."
     NEEDS_A_LOOK = "Something in this mail needs a person's look."
     LOW_CONFIDENCE = "Sortroom is not sure enough of this reading to act on it alone."
-    FORM_CHANGED = "This letter is like a form that was learned, but it says something new."
+    FORM_CHANGED = "This is the sender's usual form letter, but it says something new."
     FORM_CORRECTED = "A person had to correct what was booked from a letter like this one."
     UNCLEAR_KIND = "It is not clear what the mail says."
     OWED_AND_NOT = "The mail says both that something is owed and that nothing is."

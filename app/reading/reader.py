@@ -6,7 +6,7 @@ from app.formats.model import Mail
 from app.reading.case import TooLarge, prepare
 from app.reading.decide import decide, give_up
 from app.reading.doubts import Doubt
-from app.reading.layouts.layout import Layout
+from app.reading.layouts.layout import Layout, Outline
 from app.reading.model import Inquiry, Reading
 from app.reading.opinion import Opinion
 from app.reading.readers import layout, model, rules, trained
@@ -22,19 +22,20 @@ def read(
     *,
     answer: model.Answer | None = None,
     layouts: Sequence[Layout] = (),
+    earlier: Sequence[Outline] = (),
     threshold: float = BOOKING_CONFIDENCE,
 ) -> Reading:
     """Never raises: a reply that trips a reader must still reach a person.
 
     `passed` hears of each stage, and `tripped` of what such a reader raised.
     `answer` is the model's, to the question about this mail and these candidates.
-    `layouts` are the forms that have been learned of its sender.
+    `layouts` are the forms that have been learned of its sender, and `earlier` its last booked letters.
     """
     try:
         case = prepare(mail, candidates)
         passed("extracted")
         findings = rules.examine(case, opinion)
-        guess = trained.propose(case, findings)
+        guess = trained.propose(case, findings, earlier)
         proposals = [layout.propose(case, layouts, findings, guess) or guess, findings.proposal]
         if findings.proposal.confidence:  # More than their phrases speaks for the rules.
             proposals.reverse()

@@ -19,7 +19,7 @@ from app.llm.client import Llm
 from app.reading.matching.keys import mail_keys
 from app.reading.model import Decision, Inquiry, Reading
 from app.reading.reader import read
-from app.replies import from_zendesk, marking, originals, search
+from app.replies import earlier, from_zendesk, marking, originals, search
 from app.replies.accept import KIND, Source
 from app.replies.model_reading import ModelReader
 from app.replies.second_reader import SecondReader
@@ -58,6 +58,7 @@ class ReplyHandler:
             filed = inquiries.filed_under(connection, keys)
             candidates = learning.recall(connection, mail.sender, keys, filed)
             forms = layouts.recall(connection, mail.sender)
+            usual = earlier.booked_from(connection, mail.sender, job.id)
         tripped = partial(_log_fault, job.id)
         with room_to_read(mail):
             reading = read(
@@ -66,6 +67,7 @@ class ReplyHandler:
                 attempt.passed,
                 tripped=tripped,
                 layouts=forms,
+                earlier=usual,
                 threshold=self.settings.booking_confidence,
             )
         if collected and collected.flaws:

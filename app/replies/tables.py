@@ -34,6 +34,7 @@ replies = sa.Table(
     sa.Column("excerpt", sa.Text, nullable=False),
     sa.Column("words", TSVECTOR, nullable=False),
     sa.Index("replies_by_outcome", "outcome", "job_id"),
+    sa.Index("replies_by_sender", "sender", "job_id"),
     sa.Index("replies_by_kind", "kind", "outcome", "job_id"),
     sa.Index("replies_by_word", "words", sa.text(f"({TAGS})"), postgresql_using="gin"),
 )

@@ -49,6 +49,7 @@ def upgrade() -> None:
 
         ALTER TABLE reviews ADD is_spot_check boolean NOT NULL DEFAULT false, ADD was_right boolean;
         CREATE INDEX reviews_spot_checks ON reviews (was_right, id) WHERE is_spot_check;
+        CREATE INDEX replies_by_sender ON replies (sender, job_id);
         CREATE OR REPLACE FUNCTION replies_follow_reviews() RETURNS trigger LANGUAGE plpgsql AS $$
         BEGIN
             UPDATE replies

@@ -171,3 +171,21 @@ def test_letters_that_already_wait_are_booked_once_their_form_is_learned(office,
     office.work()
 
     assert (office.balances()["Q-3"], office.every("/reviews")) == (("337.31", 1), [])
+
+
+@pytest.mark.parametrize("more_settings", [{"booking_confidence": 0.6}])
+def test_a_faint_reason_to_stop_counts_where_a_clerk_has_added_it_to_the_usual_letter(office, asked):
+    usual = (
+        "Thank you for writing to us on behalf of your client. We have updated our records and placed a note "
+        "on the file. Our lines are open from Monday to Friday, and we welcome any proposal."
+    )
+    added = "Charges for previous years remain on our old billing system."
+
+    def doubts(number, more="", sender="accounts"):
+        text = f"Account HE-73000{number}\n\nThe total balance outstanding is EUR 80.00.\n\n{usual} {more}"
+        return office.read(a_mail(text, CLIENTS[number - 1], From=f"{sender}@halden-energy.example"))[
+            "result"
+        ]["doubts"]
+
+    assert doubts(1, added, sender="branch") == []
+    assert (doubts(2), doubts(3), doubts(4, added)) == ([], [], ["form_changed"])

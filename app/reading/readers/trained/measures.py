@@ -122,7 +122,8 @@ def of_saying(scored: Scored, section: Section, sentence: Passage, output: str) 
 
 def of_proposal(scored: Scored, proposal: Proposal) -> Measures:
     rules, signals = scored.findings.proposal, proposal.match.fits[0].signals if proposal.match.fits else ()
-    stops = sorted((scores[STOP] for scores in scored.sentences.values()), reverse=True) + [NEVER] * 2
+    once = {passage.text: scores[STOP] for passage, scores in scored.sentences.items()}  # Footers repeat.
+    stops = sorted(once.values(), reverse=True) + [NEVER] * 2
     return {
         **_highest(scored, scored.whole.passages),
         **flags("kind", [proposal.kind]),

@@ -5,17 +5,19 @@ from dataclasses import replace
 
 from app.reading.case import Case
 from app.reading.doubts import Doubt
+from app.reading.layouts.layout import Outline
 from app.reading.model import BOOKABLE, NOISE, Kind
 from app.reading.proposal import SURE, Proposal
 from app.reading.readers.rules import Findings
+from app.reading.readers.trained import additions
 from app.reading.readers.trained.drafting import Draft, draft
 from app.reading.readers.trained.models import Trees, chance
 from app.reading.readers.trained.scored import REASONS, STOP, Scored
 from app.reading.readers.trained.weights import shipped
 from app.reading.text.letter import Sentence
 
-_SAYS_SO, _MAY_SAY_SO = 0.3, -0.5  # As log-odds, for a sentence.
-_DISPUTED = 0.5  # The most confidence in a booking where the rules would make another.
+_SAYS_SO, _MAY_SAY_SO, _IF_ADDED = 0.3, -0.5, -2.0  # As log-odds, for a sentence.
+_DISPUTED = 0.5  # The most confidence in a booking that something plainly speaks against.
 _OFFICES_OWN_BILL = 0.92  # How sure that must be, as a client's inquiry may not have been imported yet.
 # The corpus has too few of these to learn from, so the rules' word holds.
 _BEYOND_TRAINING = (Doubt.UNKNOWN_LANGUAGE, Doubt.OUR_OWN_FIGURE)
@@ -23,10 +25,19 @@ _A_REPLY = (Doubt.PORTAL, Doubt.QUESTION, Doubt.HANDED_OVER, Doubt.BOUNCE, Doubt
 _CONFUSION = (Doubt.NO_TOTAL, Doubt.UNCLEAR_KIND)
 
 
-def propose(case: Case, findings: Findings) -> Proposal:
+def propose(case: Case, findings: Findings, earlier: Sequence[Outline]) -> Proposal:
     weights = shipped()
     scored = Scored(case, findings, weights.words)
-    return judged(scored, draft(scored, weights.choosers), weights.confidence)
+    proposal = judged(scored, draft(scored, weights.choosers), weights.confidence)
+    added = scored.ranked(STOP, additions.find(case, earlier)) if proposal.kind in BOOKABLE else []
+    if added and scored.sentences[added[0]][STOP] > _IF_ADDED:
+        return replace(
+            proposal,
+            confidence=min(proposal.confidence, _DISPUTED),
+            suspicions=proposal.suspicions or (Doubt.FORM_CHANGED,),
+            stopped_at=proposal.stopped_at or added[0],
+        )
+    return proposal
 
 
 def judged(scored: Scored, drafted: Draft, models: Sequence[Trees]) -> Proposal:
