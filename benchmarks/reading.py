@@ -17,15 +17,15 @@ from PIL import Image
 from app.formats.files import open_file
 from app.local.tesseract import fetch_on_demand
 from app.reading.index import InquiryIndex
-from app.reading.model import Inquiry
+from app.reading.model import Decision, Inquiry
 from app.reading.reader import read
 
 INQUIRIES = 1000
 ROUNDS = 3
 SYLLABLES = ("ber", "lin", "hau", "sen", "kor", "mal", "dit", "wen", "tor", "gul")
 PROSE = (
-    "Wir danken Ihnen für Ihr Schreiben und haben die Vollmacht zu unseren Unterlagen genommen.",
-    "Bitte richten Sie den weiteren Schriftverkehr in dieser Sache an unsere Abteilung im Hause.",
+    "Wir danken Ihnen für Ihr Schreiben und für die freundliche Zusammenarbeit in dieser Sache.",
+    "Bitte geben Sie bei Zahlungen und im Schriftverkehr stets das oben genannte Zeichen an.",
     "Für Rückfragen stehen wir Ihnen an allen Werktagen gern auch am Telefon zur Verfügung.",
 )
 
@@ -93,8 +93,8 @@ def seconds_each(mails: Sequence[bytes], index: InquiryIndex) -> float:
     for raw in mails:
         opened = open_file(raw)
         reading = read(opened, index.candidates(opened))
-        if not reading.passes_checks or reading.claims[0].total != Decimal("1234.56"):
-            raise SystemExit(f"A mail was not read as written, so its time means nothing: {reading.doubts}")
+        if reading.decision is not Decision.BOOK or reading.claims[0].total != Decimal("1234.56"):
+            raise SystemExit(f"A mail was not booked as written, so its time means nothing: {reading.doubts}")
     return (time.perf_counter() - started) / len(mails)
 
 
