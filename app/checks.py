@@ -17,7 +17,8 @@ from app.errors import Unavailable
 from app.formats import tesseract
 from app.intake import folder, mailbox
 from app.intake.webhooks import ZENDESK_TEST_SECRET
-from app.jobs import broker, control
+from app.jobs import broker
+from app.jobs.admin import control
 from app.llm import client
 from app.logs import describe
 from app.settings import Settings

@@ -3,7 +3,7 @@
 import gc
 
 from app import logs, settings
-from app.jobs.memory import tune_allocator
+from app.jobs.worker.memory import tune_allocator
 from app.web import create_app
 
 tune_allocator()

@@ -5,7 +5,7 @@ import app.articles.tables
 import app.deliveries.tables
 import app.documents.tables
 import app.intake.tables
-import app.jobs.tables
+import app.jobs.store.tables
 import app.ledger.tables
 import app.llm.tables
 import app.replies.tables

@@ -25,8 +25,8 @@ from app.documents import listing
 from app.documents import routes as documents
 from app.intake import uploads, webhooks
 from app.jobs import broker as brokers
-from app.jobs import health
-from app.jobs import routes as jobs
+from app.jobs.admin import health
+from app.jobs.admin import routes as jobs
 from app.jobs.broker import Broker, Waker
 from app.jobs.shutdown import Shutdown
 from app.ledger import entry_routes, review_routes

@@ -5,7 +5,7 @@ import dramatiq
 from app import logs, settings
 from app.intake import watches
 from app.jobs.broker import connect
-from app.jobs.service import UnderDramatiq
+from app.jobs.worker.service import UnderDramatiq
 from app.kinds import job_kinds
 
 _settings = settings.load_or_exit(needs_database=True)

@@ -22,7 +22,7 @@ import psycopg
 from app.db import Database, migrate
 from app.formats.files import open_file
 from app.formats.model import Mail
-from app.jobs import service
+from app.jobs.worker import service
 from app.ledger import inquiries
 from app.ledger.importing import import_inquiries
 from app.ledger.inquiry_list import Layout

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from alembic import command
 
 from app.db import Database, alembic_config, migrate
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.ledger.tables import inquiries
 from app.replies import search
 from app.replies.tables import replies

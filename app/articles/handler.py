@@ -17,9 +17,9 @@ from app.articles.tables import articles
 from app.deliveries.outbox import Outbox
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Permanent, Wait
-from app.jobs.leases import Job
 from app.jobs.states import OPEN, Status
-from app.jobs.tables import jobs
+from app.jobs.store.leases import Job
+from app.jobs.store.tables import jobs
 from app.llm.client import Llm
 from app.llm.embeddings import Embedder
 from app.llm.model import NoAnswer, TooLong

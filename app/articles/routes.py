@@ -14,7 +14,7 @@ from app.articles import accept, addresses, publishers, related, store
 from app.articles.publishers import Publisher, Terms
 from app.articles.related import Related
 from app.articles.store import Article, Listed
-from app.jobs import control
+from app.jobs.admin import control
 from app.jobs.states import Status
 from app.llm import embeddings
 

@@ -14,7 +14,7 @@ from app.cli.common import err, load_settings, plain, record
 
 if TYPE_CHECKING:
     from app.db import Database
-    from app.jobs.control import JobView
+    from app.jobs.admin.control import JobView
     from app.jobs.shutdown import Shutdown
 
 _WATCH_SECONDS = 0.25
@@ -57,7 +57,7 @@ def _watch(db: "Database", names: dict[UUID, str], shutdown: "Shutdown") -> Sequ
     """The jobs, once all have ended."""
     from rich.progress import BarColumn, Progress, TextColumn
 
-    from app.jobs import control
+    from app.jobs.admin import control
     from app.jobs.states import OPEN
 
     name, state = (

@@ -22,7 +22,7 @@ from app.errors import BadInput
 from app.jobs.states import Status
 
 if TYPE_CHECKING:
-    from app.jobs.control import JobView, Pause
+    from app.jobs.admin.control import JobView, Pause
 
 app = typer.Typer(help="List, retry, cancel and pause jobs.", no_args_is_help=True)
 
@@ -54,7 +54,7 @@ def list_(
     as_json: AsJson = False,
 ) -> None:
     """List jobs, newest first."""
-    from app.jobs import control
+    from app.jobs.admin import control
 
     with transaction() as tx:
         jobs, pauses = control.newest(tx, kind=kind, status=status, limit=limit).items, control.pauses(tx)
@@ -69,7 +69,7 @@ def list_(
 @app.command()
 def show(job_id: UUID, as_json: AsJson = False) -> None:
     """Show one job and each of its moves. With --json, its result too."""
-    from app.jobs import control
+    from app.jobs.admin import control
 
     with transaction() as tx:
         _print_job(control.get(tx, job_id), as_json)
@@ -84,7 +84,7 @@ def retry(
     as_json: AsJson = False,
 ) -> None:
     """Run a finished job again, or a scheduled one now."""
-    from app.jobs import control
+    from app.jobs.admin import control
 
     if every == bool(job_id):
         raise BadInput("Give either a job's id or --all.")
@@ -104,7 +104,7 @@ def retry(
 @app.command()
 def cancel(job_id: UUID, as_json: AsJson = False) -> None:
     """Cancel a waiting or running job."""
-    from app.jobs import control
+    from app.jobs.admin import control
 
     with transaction() as tx:
         job = control.cancel(tx, job_id, operator())
@@ -135,7 +135,7 @@ def reschedule(
     as_json: AsJson = False,
 ) -> None:
     """Change a waiting job's place in the queue."""
-    from app.jobs import control
+    from app.jobs.admin import control
 
     with transaction() as tx:
         job = control.reschedule(tx, job_id, operator(), priority=priority, at=at and at.astimezone())
@@ -148,7 +148,7 @@ def reschedule(
 def pause(kind: str, as_json: AsJson = False) -> None:
     """Claim no more jobs of a kind. Running ones finish, and new ones are still accepted."""
     from app import kinds
-    from app.jobs import control
+    from app.jobs.admin import control
 
     with transaction() as tx:
         control.pause(tx, kind, operator(), known=kinds.NAMES)
@@ -160,7 +160,7 @@ def pause(kind: str, as_json: AsJson = False) -> None:
 def resume(kind: str, as_json: AsJson = False) -> None:
     """Undo a pause."""
     from app import kinds
-    from app.jobs import control
+    from app.jobs.admin import control
 
     with transaction() as tx:
         control.resume(tx, kind, known=kinds.NAMES)
@@ -172,7 +172,7 @@ def resume(kind: str, as_json: AsJson = False) -> None:
 @app.command()
 def workers(as_json: AsJson = False) -> None:
     """List the workers that are alive."""
-    from app.jobs import control
+    from app.jobs.admin import control
     from app.settings import MEGABYTE
 
     with transaction() as tx:

@@ -15,8 +15,9 @@ def worker(
     """Run jobs, CONCURRENT_JOBS at a time, until SIGTERM or Ctrl-C."""
     from app import logs
     from app.intake import watches
-    from app.jobs import broker, service
+    from app.jobs import broker
     from app.jobs.shutdown import Shutdown
+    from app.jobs.worker import service
     from app.kinds import job_kinds
 
     settings = load_settings()

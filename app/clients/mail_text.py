@@ -13,7 +13,7 @@ from app.formats import headers, parts
 from app.formats.parts import Part
 from app.formats.text import decode
 from app.jobs.queue import ORIGINAL
-from app.jobs.tables import job_files, jobs
+from app.jobs.store.tables import job_files, jobs
 from app.ledger import bookings
 from app.reading.model import Reading
 from app.replies import facsimile

@@ -8,7 +8,7 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app.clients import mail_text
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.ledger.bookings import STANDS
 from app.ledger.tables import bookings, inquiries, inquiry_keys, reviews, tasks
 from app.reading.doubts import is_only_a_guess

@@ -11,7 +11,7 @@ from app.api.context import Context, Ctx
 from app.api.paging import PAGE_SIZE
 from app.console.pages import render
 from app.errors import NotFound
-from app.jobs import control
+from app.jobs.admin import control
 from app.ledger import bookings, inquiries, layouts, learning, reviews, trial
 from app.ledger.reviews import ReviewStatus
 from app.reading.model import BOOKABLE, Claim, Evidence, Kind, Reading

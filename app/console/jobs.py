@@ -11,10 +11,10 @@ from app.api.context import Ctx
 from app.console.office import ROWS
 from app.console.pages import render
 from app.errors import NotFound
-from app.jobs import control
-from app.jobs.control import JobView
+from app.jobs.admin import control
+from app.jobs.admin.control import JobView
 from app.jobs.states import Status
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.replies.tables import replies
 
 router = APIRouter()

@@ -12,7 +12,7 @@ from app.deliveries import callback, mails, mongodb, zendesk_note
 from app.deliveries.outbox import KIND, Outbox
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Wait
-from app.jobs.leases import Job
+from app.jobs.store.leases import Job
 from app.settings import Settings
 
 PATIENCE = timedelta(days=3)

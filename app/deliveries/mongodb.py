@@ -13,7 +13,7 @@ from app.errors import Unavailable
 from app.jobs.attempt import Attempt
 from app.jobs.errors import Transient
 from app.jobs.queue import enqueue
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.settings import Settings
 
 if TYPE_CHECKING:

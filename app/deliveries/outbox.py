@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from app.db import storable
 from app.deliveries.tables import notices
-from app.jobs.leases import Job
 from app.jobs.queue import enqueue
+from app.jobs.store.leases import Job
 from app.settings import Settings
 
 KIND = "delivery"

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from app.db import Timestamp, metadata
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 
 JOB_IN_A_LINE = "jobs?[/ ]([0-9a-f-]{36})"
 

@@ -6,8 +6,8 @@ from typing import IO
 from app.db import Database
 from app.documents.schemas import RecordSchema
 from app.errors import BadInput, TooLarge, Unavailable
-from app.jobs.files import enqueue_file
 from app.jobs.queue import Enqueued
+from app.jobs.store.files import enqueue_file
 from app.settings import Settings
 
 KIND = "document"

@@ -14,7 +14,7 @@ from app.documents.splitting import SMALLEST
 from app.documents.texts import Passage
 from app.jobs.attempt import Attempt
 from app.jobs.errors import Permanent
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.llm.client import Llm
 from app.llm.gate import ANSWERED
 from app.llm.model import CutOff, Malformed, Question, Refused, TooLong, closed

@@ -13,10 +13,10 @@ from app.documents.asking import Asker, Fault, longest_answer
 from app.documents.plan import SIDE_BY_SIDE, Plan, is_always_split, is_started
 from app.documents.splitting import Span
 from app.documents.tables import parts
-from app.jobs import family
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Permanent, Wait
-from app.jobs.leases import Job
+from app.jobs.store import family
+from app.jobs.store.leases import Job
 from app.llm.client import Llm
 from app.settings import Settings
 

@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.documents.accept import KIND
-from app.jobs import control
-from app.jobs.family import Progress
+from app.jobs.admin import control
 from app.jobs.states import Status
-from app.jobs.tables import jobs
+from app.jobs.store.family import Progress
+from app.jobs.store.tables import jobs
 
 router = APIRouter(tags=["documents"])
 

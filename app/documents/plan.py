@@ -11,11 +11,11 @@ from sqlalchemy.dialects.postgresql import insert
 from app.documents.accept import KIND
 from app.documents.splitting import Span
 from app.documents.tables import State, parts
-from app.jobs import family
-from app.jobs.family import Progress
 from app.jobs.queue import enqueue
 from app.jobs.states import OPEN
-from app.jobs.tables import jobs
+from app.jobs.store import family
+from app.jobs.store.family import Progress
+from app.jobs.store.tables import jobs
 
 # Only this many parts of a document are jobs at a time. So the line for quota stays short, and a leaflet
 # takes turns with a book that came first.

@@ -17,9 +17,9 @@ from app.documents import accept, records, schemas, summary
 from app.documents.records import Record, Which
 from app.documents.summary import Summary
 from app.errors import BadInput
-from app.jobs import control
-from app.jobs.family import Progress
+from app.jobs.admin import control
 from app.jobs.states import Status
+from app.jobs.store.family import Progress
 from app.settings import MEGABYTE
 from app.spreadsheets import Format
 

@@ -12,7 +12,7 @@ from app.documents.splitting import Span
 from app.documents.tables import State, leaves, parts
 from app.documents.tables import records as record_rows
 from app.errors import NotFound
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 
 MOST_LISTED = 100
 

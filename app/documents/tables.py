@@ -5,7 +5,7 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from app.db import Timestamp, metadata
-from app.jobs.tables import job_id_column
+from app.jobs.store.tables import job_id_column
 
 
 class State(StrEnum):

@@ -11,10 +11,10 @@ from app.documents.tables import leaves
 from app.formats import leaves as reader
 from app.formats.leaves import Leaf
 from app.formats.model import Unread, Unreadable
-from app.jobs import family, files
 from app.jobs.attempt import Attempt
 from app.jobs.errors import Permanent, Wait
-from app.jobs.family import Progress
+from app.jobs.store import family, files
+from app.jobs.store.family import Progress
 
 MAX_CHARACTERS = 100_000_000
 

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 import sqlalchemy as sa
 
 from app.db import Database
-from app.jobs import leases
-from app.jobs.leases import End, Job, Wanted
 from app.jobs.states import Status
+from app.jobs.store import leases
+from app.jobs.store.leases import End, Job, Wanted
 
 
 class Attempt:

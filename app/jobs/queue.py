@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from uuid_utils.compat import uuid7
 
 from app.db import driver, storable_json
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 
 ORIGINAL = "original"
 

@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.api.paging import Page
 from app.errors import NotFound
-from app.jobs.tables import job_files
+from app.jobs.store.tables import job_files
 from app.ledger import rechecking
 from app.ledger.tables import inquiries, layouts, reviews
 from app.ledger.tables import layout_examples as examples

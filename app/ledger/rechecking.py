@@ -5,7 +5,7 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.ledger import bookings, reviews
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Reading

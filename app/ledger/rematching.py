@@ -9,9 +9,9 @@ from collections.abc import Collection, Sequence
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import array
 
-from app.jobs import control
+from app.jobs.admin import control
 from app.jobs.states import Status
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.ledger import inquiries, tables
 from app.reading.doubts import Doubt
 from app.reading.matching.signals import Signal

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
 from app.db import Timestamp, metadata
-from app.jobs.tables import job_id_column, jobs
+from app.jobs.store.tables import job_id_column, jobs
 
 Amount = sa.Numeric(14, 2)
 

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.api.paging import Page
 from app.errors import Conflict, NotFound
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.ledger.tables import inquiries, tasks
 from app.reading.doubts import is_only_a_guess
 from app.reading.model import Kind, Reading

@@ -5,7 +5,7 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.ledger import bookings, layouts, learning, rematching, spot_checks
 from app.ledger.bookings import Booking
 from app.ledger.reviews import Review

@@ -13,10 +13,10 @@ from uuid import UUID
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from app.jobs import upkeep
 from app.jobs.errors import Hold, Wait
 from app.jobs.states import OPEN
-from app.jobs.tables import jobs, paused_kinds
+from app.jobs.store import upkeep
+from app.jobs.store.tables import jobs, paused_kinds
 from app.llm.model import TooLong
 from app.llm.tables import llm_budgets, llm_line
 

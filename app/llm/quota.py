@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from app.jobs.states import OPEN
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.llm.tables import llm_budgets, llm_calls, llm_line
 from app.settings import Settings
 

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from app.db import Timestamp, metadata
-from app.jobs.tables import job_id_column
+from app.jobs.store.tables import job_id_column
 
 llm_budgets = sa.Table(
     "llm_budgets",

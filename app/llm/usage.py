@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.llm.tables import llm_calls
 
 router = APIRouter(prefix="/llm", tags=["models"])

@@ -14,9 +14,10 @@ from app.documents import accept
 from app.documents.schemas import RecordSchema
 from app.errors import BadInput
 from app.jobs import broker as brokers
-from app.jobs import control, service
+from app.jobs.admin import control
 from app.jobs.shutdown import Shutdown
 from app.jobs.states import Status
+from app.jobs.worker import service
 from app.kinds import job_kinds
 from app.local import data_folder, tesseract
 from app.local.postgres import Postgres

@@ -12,8 +12,8 @@ from app import db, logs
 from app.errors import Conflict, Unavailable
 from app.intake import watches
 from app.jobs import broker as brokers
-from app.jobs import service
 from app.jobs.shutdown import Shutdown
+from app.jobs.worker import service
 from app.kinds import job_kinds
 from app.local import tesseract
 from app.local.postgres import Postgres

@@ -13,8 +13,8 @@ from app.clients import archive, mentions, register, schedule, sharing
 from app.clients.register import FiledInquiry
 from app.db import Database
 from app.deliveries import outbox
-from app.jobs import control
-from app.jobs.tables import jobs
+from app.jobs.admin import control
+from app.jobs.store.tables import jobs
 from app.ledger.tables import learned_facts
 from app.llm.tables import llm_calls
 from app.privacy import finding

@@ -16,9 +16,9 @@ from app.deliveries import mongodb, outbox
 from app.deliveries.outbox import Outbox
 from app.deliveries.tables import notices
 from app.errors import Conflict
-from app.jobs import control
+from app.jobs.admin import control
 from app.jobs.states import Status
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.ledger import bookings, inquiries, tables
 from app.privacy import finding, removal
 from app.privacy.finding import Found

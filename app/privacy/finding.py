@@ -15,10 +15,10 @@ from sqlalchemy.dialects.postgresql import JSONB
 from app.clients import mail_text, mentions
 from app.clients.register import FiledInquiry
 from app.documents.tables import leaves, records
-from app.jobs import control
+from app.jobs.admin import control
 from app.jobs.queue import ORIGINAL
 from app.jobs.states import OPEN, Status
-from app.jobs.tables import job_files, jobs
+from app.jobs.store.tables import job_files, jobs
 from app.ledger.tables import bookings, reviews, tasks
 from app.privacy.removal import among
 from app.replies import search

@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 from app.deliveries import outbox
 from app.deliveries.tables import JOB_IN_A_LINE, notices
 from app.jobs.states import OPEN, Status
-from app.jobs.tables import job_files, jobs
+from app.jobs.store.tables import job_files, jobs
 from app.ledger.tables import reviews
 from app.reading.model import Reading
 from app.replies.accept import KIND

@@ -15,7 +15,7 @@ from app.deliveries.tables import notices
 from app.documents import accept as documents
 from app.documents.tables import leaves
 from app.jobs.states import Status
-from app.jobs.tables import job_files, jobs
+from app.jobs.store.tables import job_files, jobs
 from app.ledger.tables import bookings, holds, reviews, tasks
 from app.privacy import removal
 from app.replies import accept as replies

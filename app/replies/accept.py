@@ -8,7 +8,7 @@ from psycopg.errors import UniqueViolation
 from pydantic import BaseModel
 
 from app.db import Database
-from app.jobs.files import enqueue_file
+from app.jobs.store.files import enqueue_file
 from app.replies.tables import removed_mail
 
 KIND = "reply"

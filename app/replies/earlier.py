@@ -5,7 +5,7 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app.jobs.tables import job_files
+from app.jobs.store.tables import job_files
 from app.ledger.layouts import OUTLINE
 from app.ledger.tables import bookings
 from app.reading.layouts.layout import Outline

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from app.db import Database
 from app.formats.model import Box
-from app.jobs import files
+from app.jobs.store import files
 from app.reading.model import Evidence, Money
 
 FILE = "facsimile"

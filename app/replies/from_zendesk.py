@@ -8,9 +8,9 @@ from typing import IO
 
 from app.deliveries.outbox import Outbox
 from app.formats import limits
-from app.jobs import files
 from app.jobs.attempt import Attempt
 from app.jobs.errors import JobError, Transient, Wait
+from app.jobs.store import files
 from app.replies import originals, scanning
 from app.replies.accept import MESSAGE
 from app.settings import MEGABYTE, Settings

@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from app.formats.model import Cell, Document, Mail, Page, Unread
 from app.formats.page_images import page_image
 from app.formats.spool import Content
-from app.jobs import files
-from app.jobs.tables import job_files
+from app.jobs.store import files
+from app.jobs.store.tables import job_files
 from app.ledger.layouts import OUTLINE
 from app.reading.model import Evidence, Reading
 from app.reading.text import outline

@@ -12,10 +12,10 @@ from app.errors import NotFound
 from app.formats import spool
 from app.formats.files import open_chunks
 from app.formats.model import Mail
-from app.jobs import files
 from app.jobs.attempt import Attempt
-from app.jobs.leases import Job
-from app.jobs.tables import job_files, jobs
+from app.jobs.store import files
+from app.jobs.store.leases import Job
+from app.jobs.store.tables import job_files, jobs
 from app.replies.accept import KIND, MESSAGE, Source
 from app.zendesk import as_mail, messages, payloads
 from app.zendesk.messages import Message

@@ -8,10 +8,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from app.api.context import Ctx
-from app.jobs import control
-from app.jobs.control import Pause
+from app.jobs.admin import control
+from app.jobs.admin.control import Pause
 from app.jobs.states import OPEN, Status
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.ledger import spot_checks, trial
 from app.ledger.spot_checks import SpotCheckReport
 from app.ledger.tables import bookings, inquiries, reviews

@@ -5,7 +5,7 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app.errors import Conflict, NotFound
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.ledger import reviews
 from app.ledger.bookings import Origin
 from app.ledger.reviews import Review

@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 from app.api.context import Ctx
 from app.api.downloads import download
 from app.errors import NotFound
-from app.jobs import files
+from app.jobs.store import files
 from app.ledger.reviews import Review
 from app.replies import facsimile, reopening, stored
 from app.replies.facsimile import Facsimile

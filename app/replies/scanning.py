@@ -10,7 +10,7 @@ from sqlalchemy.exc import IntegrityError
 
 from app.jobs.attempt import Attempt
 from app.jobs.queue import enqueue
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.replies.accept import KIND, Source
 from app.replies.tables import removed_mail
 from app.zendesk.messages import Message

@@ -20,7 +20,7 @@ from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.db import as_json_array, storable
 from app.formats.model import Mail
-from app.jobs.leases import Job
+from app.jobs.store.leases import Job
 from app.reading.model import Decision, Kind, Reading
 from app.reading.text.words import fold
 from app.replies.tables import PERIOD_DIGITS, TAGS, Outcome, replies

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 
 from app.db import Database
 from app.errors import NotFound
-from app.jobs import files
-from app.jobs.tables import jobs
+from app.jobs.store import files
+from app.jobs.store.tables import jobs
 from app.replies.accept import KIND, Source
 
 _VIEWED = {

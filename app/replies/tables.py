@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import TSVECTOR
 
 from app.db import Timestamp, metadata
-from app.jobs.tables import job_id_column, jobs
+from app.jobs.store.tables import job_id_column, jobs
 
 
 class Outcome(StrEnum):

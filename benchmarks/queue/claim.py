@@ -6,8 +6,9 @@ from statistics import median
 from uuid import uuid4
 
 from app import db
-from app.jobs import leases, service
 from app.jobs.states import Status
+from app.jobs.store import leases
+from app.jobs.worker import service
 from benchmarks.queue.figures import Figures, Rounds, Target
 from benchmarks.queue.stage import Spoilt, Stage
 

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from tests.support.casework import (
     BRUNO,
     IMKE,

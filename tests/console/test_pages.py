@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from app.console import charts
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.ledger import bookings
 from app.reading.model import Claim, Kind
 from app.replies import search

@@ -4,7 +4,7 @@ import signal
 import pytest
 from pymongo import MongoClient
 
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from tests.support.office import a_statement, an_inquiry, working
 from tests.support.waiting import until
 

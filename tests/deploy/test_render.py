@@ -13,8 +13,8 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 from app.intake import watches
 from app.intake.watcher import Watcher
 from app.jobs import broker
-from app.jobs.service import Service
 from app.jobs.shutdown import Shutdown
+from app.jobs.worker.service import Service
 from app.settings import Settings
 from app.web import create_app
 from tests.support.processes import ROOT

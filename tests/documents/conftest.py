@@ -1,6 +1,6 @@
 import pytest
 
-from app.jobs import control
+from app.jobs.admin import control
 from tests.documents.books import read_entries
 from tests.support.llm_server import LlmServer
 

@@ -4,7 +4,7 @@ from statistics import median
 
 import pytest
 
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from tests.documents.books import all_entries, entries, extract, pdf_book, read_entries, submit, text_book
 from tests.formats.builders import docx, joined, mail, paragraph, pdf, picture, saved, typeset, zipped
 from tests.support.office import working

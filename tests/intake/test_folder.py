@@ -14,8 +14,8 @@ from app.errors import Unavailable
 from app.intake import folder as folders
 from app.intake.folder import PATIENCE, Folder
 from app.intake.watcher import Round
-from app.jobs import files
-from app.jobs.tables import jobs
+from app.jobs.store import files
+from app.jobs.store.tables import jobs
 from app.local.accounts import server_account
 from app.settings import MEGABYTE
 from tests.support.office import a_statement, statement_text

@@ -13,8 +13,8 @@ from app.errors import SortroomError, Unauthorized, Unavailable
 from app.intake import imap, mailbox
 from app.intake.mailbox import Mailbox
 from app.intake.watcher import Round
-from app.jobs import files
-from app.jobs.tables import jobs
+from app.jobs.store import files
+from app.jobs.store.tables import jobs
 from app.settings import MEGABYTE, Settings
 from tests.support.dovecot import IS_INSTALLED, PASSWORDS, Dovecot
 from tests.support.extra_servers import need

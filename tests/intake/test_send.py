@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.settings import MEGABYTE
 from tests.support.office import a_statement, statement_text
 

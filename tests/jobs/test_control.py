@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from app import cli
-from app.jobs import leases
 from app.jobs.states import Status
+from app.jobs.store import leases
 from tests.support.office import working
 from tests.support.waiting import until
 

@@ -6,12 +6,13 @@ from uuid import uuid4
 import pytest
 import sqlalchemy as sa
 
-from app.jobs import control, leases, upkeep
+from app.jobs.admin import control
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import LeaseLost
 from app.jobs.queue import enqueue
 from app.jobs.states import Status
-from app.jobs.tables import jobs
+from app.jobs.store import leases, upkeep
+from app.jobs.store.tables import jobs
 
 KINDS = {"test": JobKind("test", lambda attempt: None, rank=0)}
 FINAL = {"completed", "not_creditor_reply", "skipped", "failed", "cancelled"}

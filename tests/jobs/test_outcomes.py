@@ -8,8 +8,8 @@ from sqlalchemy import exc
 
 from app.jobs.attempt import JobKind
 from app.jobs.errors import Permanent, Transient, Wait
-from app.jobs.leases import Job
-from app.jobs.outcomes import backoff, judge
+from app.jobs.store.leases import Job
+from app.jobs.worker.outcomes import backoff, judge
 from app.settings import Settings
 
 

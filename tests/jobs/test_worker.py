@@ -11,12 +11,13 @@ import pytest
 import sqlalchemy as sa
 from structlog.testing import capture_logs
 
-from app.jobs import control, upkeep
+from app.jobs.admin import control
 from app.jobs.attempt import JobKind
 from app.jobs.broker import QUEUE, RedisWakeUps, connect, send_wake_up
 from app.jobs.errors import Permanent, Transient, Wait
 from app.jobs.queue import enqueue
-from app.jobs.tables import jobs, workers
+from app.jobs.store import upkeep
+from app.jobs.store.tables import jobs, workers
 from tests.support.office import drain, working
 from tests.support.smtp_server import free_port
 from tests.support.waiting import until

@@ -4,8 +4,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import sqlalchemy as sa
 
-from app.jobs import control, leases
+from app.jobs.admin import control
 from app.jobs.errors import Wait
+from app.jobs.store import leases
 from app.llm.budget import BULK, URGENT, Budget
 from app.llm.tables import llm_budgets
 

@@ -12,7 +12,8 @@ from sqlalchemy.exc import IntegrityError
 from app.deliveries import zendesk_note
 from app.deliveries.outbox import Outbox
 from app.documents.tables import records
-from app.jobs import control, files
+from app.jobs.admin import control
+from app.jobs.store import files
 from app.ledger.tables import bookings
 from app.privacy import removal
 from app.replies.accept import MESSAGE

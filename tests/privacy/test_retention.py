@@ -1,7 +1,7 @@
 import pytest
 import sqlalchemy as sa
 
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from tests.support.casework import BRUNO, IMKE, TARN, a_balance, a_debt, a_reply
 from tests.support.office import a_mail
 

@@ -6,7 +6,7 @@ import sys
 
 from app import cli
 from app.deliveries import mongodb
-from app.jobs import leases
+from app.jobs.store import leases
 from app.replies import originals
 
 

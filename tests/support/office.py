@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from email.message import EmailMessage
 from uuid import uuid4
 
-from app.jobs import service
 from app.jobs.broker import connect
 from app.jobs.shutdown import Shutdown
+from app.jobs.worker import service
 from app.kinds import job_kinds
 
 SECRET = "whsec_" + base64.b64encode(b"a secret for the tests, 32 bytes").decode()

@@ -6,9 +6,10 @@ from uuid import uuid4
 
 import sqlalchemy as sa
 
-from app.jobs import control, leases
+from app.jobs.admin import control
 from app.jobs.queue import enqueue
-from app.jobs.tables import jobs
+from app.jobs.store import leases
+from app.jobs.store.tables import jobs
 from tests.support.waiting import until
 
 

@@ -24,7 +24,7 @@ import redis
 import sqlalchemy as sa
 
 from app.db import Database, migrate
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.local.postgres import Postgres
 from app.settings import Settings
 from tests.support.office import SECRET, TOKEN, a_statement, an_inquiry

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 import sqlalchemy as sa
 
-from app.jobs.tables import job_events, jobs
+from app.jobs.store.tables import job_events, jobs
 from app.llm.tables import llm_calls, llm_line
 from tests.support.llm_books import entries, find_entries, post_book
 from tests.support.llm_server import LlmServer

@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from tests.support.office import a_statement, an_inquiry
 from tests.support.waiting import until
 

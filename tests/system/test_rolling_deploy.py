@@ -6,8 +6,8 @@ from threading import Event
 import sqlalchemy as sa
 
 from app.db import migrate
-from app.jobs import leases
-from app.jobs.tables import jobs
+from app.jobs.store import leases
+from app.jobs.store.tables import jobs
 from tests.support.office import a_statement, an_inquiry, working
 from tests.support.waiting import until
 

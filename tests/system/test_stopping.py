@@ -9,7 +9,7 @@ import httpx2
 import psutil
 import pytest
 
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from tests.support.office import TOKEN, a_statement
 from tests.support.smtp_server import free_port
 from tests.support.waiting import until

@@ -1,6 +1,6 @@
 import pytest
 
-from app.jobs import files
+from app.jobs.store import files
 from app.replies import originals
 from tests.support.office import statement_text, zendesk_headers
 from tests.support.zendesk_server import AGENT, CREDITOR, REQUESTER, US, USERS

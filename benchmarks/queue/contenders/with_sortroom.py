@@ -7,10 +7,11 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from app import db, logs
-from app.jobs import broker, service
+from app.jobs import broker
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.queue import enqueue
 from app.jobs.shutdown import Shutdown
+from app.jobs.worker import service
 from app.settings import Settings
 from benchmarks.queue.contenders import INSERT, Send
 from benchmarks.queue.stage import Stage

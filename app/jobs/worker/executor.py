@@ -7,12 +7,12 @@ import structlog
 
 from app.db import Database, is_contention, outage
 from app.errors import SortroomError
-from app.jobs import outcomes
 from app.jobs.attempt import Attempt, JobKind
-from app.jobs.counters import Counters
 from app.jobs.errors import LeaseLost
-from app.jobs.memory import Memory
-from app.jobs.outcomes import Ending, Outcome
+from app.jobs.store.counters import Counters
+from app.jobs.worker import outcomes
+from app.jobs.worker.memory import Memory
+from app.jobs.worker.outcomes import Ending, Outcome
 from app.settings import Settings
 
 log = structlog.get_logger()

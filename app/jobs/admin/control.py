@@ -12,12 +12,12 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.api.paging import PAGE_SIZE, Page
 from app.errors import BadInput, Conflict, NotFound
-from app.jobs import family
-from app.jobs.family import Progress
-from app.jobs.leases import LEASE
 from app.jobs.shutdown import State
 from app.jobs.states import OPEN, WAITING, Status
-from app.jobs.tables import job_events, jobs, paused_kinds, workers
+from app.jobs.store import family
+from app.jobs.store.family import Progress
+from app.jobs.store.leases import LEASE
+from app.jobs.store.tables import job_events, jobs, paused_kinds, workers
 
 
 class Event(BaseModel):

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from app.jobs.states import OPEN, Status
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 
 
 class Progress(BaseModel):

@@ -11,10 +11,10 @@ from app import db
 from app.api.auth import caller
 from app.api.context import Context
 from app.errors import Unavailable
+from app.jobs.admin.metrics import JobMetrics
 from app.jobs.broker import Broker
-from app.jobs.metrics import JobMetrics
 from app.jobs.shutdown import Shutdown, State
-from app.jobs.tables import jobs
+from app.jobs.store.tables import jobs
 from app.logs import describe
 
 

@@ -13,10 +13,10 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from app.db import Database
-from app.jobs import control
-from app.jobs.counters import BUCKETS
+from app.jobs.admin import control
 from app.jobs.states import Status
-from app.jobs.tables import counters, jobs
+from app.jobs.store.counters import BUCKETS
+from app.jobs.store.tables import counters, jobs
 
 # The count of jobs is kept for a hundred times as long as it took, up to this.
 MAX_CACHE_SECONDS = 30

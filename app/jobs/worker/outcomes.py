@@ -10,11 +10,11 @@ import sqlalchemy as sa
 
 from app import db
 from app.errors import SortroomError
-from app.jobs import leases
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Hold, Transient, Wait, moment_in
-from app.jobs.leases import End, Job
 from app.jobs.states import Status
+from app.jobs.store import leases
+from app.jobs.store.leases import End, Job
 from app.logs import describe
 from app.settings import Settings
 

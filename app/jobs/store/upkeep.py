@@ -7,12 +7,13 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app.jobs import leases, outcomes
 from app.jobs.attempt import JobKind
 from app.jobs.errors import Wait
-from app.jobs.leases import Job
 from app.jobs.states import Status
-from app.jobs.tables import jobs
+from app.jobs.store import leases
+from app.jobs.store.leases import Job
+from app.jobs.store.tables import jobs
+from app.jobs.worker import outcomes
 
 # In batches, so that a wave of due jobs holds few locks, and the first can start before the last is moved.
 _RELEASE_DUE = sa.text("""

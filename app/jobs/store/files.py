@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from app.db import Database, driver
 from app.jobs.queue import ORIGINAL, Enqueued, enqueue
-from app.jobs.tables import job_files
+from app.jobs.store.tables import job_files
 from app.settings import MEGABYTE
 
 CHUNK_BYTES = MEGABYTE

@@ -10,17 +10,18 @@ import dramatiq
 import structlog
 
 from app.db import Database
-from app.jobs import actor, leases
 from app.jobs.attempt import JobKind
 from app.jobs.broker import Broker, RedisWakeUps, Waker
-from app.jobs.counters import Counters
-from app.jobs.executor import Executor
-from app.jobs.heartbeat import Heartbeat
-from app.jobs.poller import Poller
-from app.jobs.runner import Runner
 from app.jobs.shutdown import Shutdown
-from app.jobs.slots import Slots
-from app.jobs.upkeep import Survey
+from app.jobs.store import leases
+from app.jobs.store.counters import Counters
+from app.jobs.store.upkeep import Survey
+from app.jobs.worker import actor
+from app.jobs.worker.executor import Executor
+from app.jobs.worker.heartbeat import Heartbeat
+from app.jobs.worker.poller import Poller
+from app.jobs.worker.runner import Runner
+from app.jobs.worker.slots import Slots
 from app.settings import Settings
 
 # `--drain` stays for a job that is due this soon, such as one that waits for quota.

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass, field
 
 from app.jobs.attempt import Attempt
-from app.jobs.outcomes import Outcome
+from app.jobs.worker.outcomes import Outcome
 
 
 @dataclass(eq=False)

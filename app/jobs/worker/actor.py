@@ -7,8 +7,8 @@ import dramatiq
 
 from app.jobs.broker import ACTOR, QUEUE, Broker, send_wake_up
 from app.jobs.errors import Permanent
-from app.jobs.outcomes import Ending
-from app.jobs.slots import Turn
+from app.jobs.worker.outcomes import Ending
+from app.jobs.worker.slots import Turn
 
 
 def should_retry(retries: int, error: BaseException) -> bool:

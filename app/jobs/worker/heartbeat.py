@@ -12,13 +12,13 @@ import structlog
 from sqlalchemy.dialects.postgresql import insert
 
 from app.db import Database, outage
-from app.jobs import leases
 from app.jobs.attempt import Attempt
-from app.jobs.counters import Counters
 from app.jobs.errors import LeaseLost, Transient
-from app.jobs.outcomes import Ending, Outcome
-from app.jobs.runner import Runner
-from app.jobs.tables import workers
+from app.jobs.store import leases
+from app.jobs.store.counters import Counters
+from app.jobs.store.tables import workers
+from app.jobs.worker.outcomes import Ending, Outcome
+from app.jobs.worker.runner import Runner
 from app.logs import describe
 
 BEAT_SECONDS = 1

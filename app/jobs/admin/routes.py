@@ -9,8 +9,8 @@ from pydantic import AwareDatetime, BaseModel, Field
 from app.api.auth import Administrator, Caller, administrator
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
-from app.jobs import control
-from app.jobs.control import JobView, Pause, WorkerView
+from app.jobs.admin import control
+from app.jobs.admin.control import JobView, Pause, WorkerView
 from app.jobs.states import Status
 
 router = APIRouter(tags=["jobs"])

@@ -8,11 +8,11 @@ from collections.abc import Callable
 import structlog
 
 from app.db import Database, outage
-from app.jobs import leases, upkeep
 from app.jobs.attempt import JobKind
-from app.jobs.counters import Counters
-from app.jobs.outcomes import Ending, backoff
-from app.jobs.upkeep import Survey
+from app.jobs.store import leases, upkeep
+from app.jobs.store.counters import Counters
+from app.jobs.store.upkeep import Survey
+from app.jobs.worker.outcomes import Ending, backoff
 from app.logs import describe
 
 MAX_ERROR_GAP_SECONDS = 30

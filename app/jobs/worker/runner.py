@@ -15,13 +15,13 @@ import structlog
 from dramatiq.threading import Interrupt, raise_thread_exception
 
 from app.db import Database
-from app.jobs import leases, upkeep
 from app.jobs.attempt import Attempt, JobKind
-from app.jobs.executor import Executor
-from app.jobs.leases import Job, Wanted
-from app.jobs.outcomes import Ending
 from app.jobs.shutdown import Shutdown
-from app.jobs.slots import Slots, Turn
+from app.jobs.store import leases, upkeep
+from app.jobs.store.leases import Job, Wanted
+from app.jobs.worker.executor import Executor
+from app.jobs.worker.outcomes import Ending
+from app.jobs.worker.slots import Slots, Turn
 from app.logs import describe
 
 # How long a suspect waits for its neighbours to end. Past that it runs beside them, or one long job

@@ -1,0 +1,1 @@
+"""The rows of the queue, and the statements that change them."""
