@@ -3,7 +3,7 @@
 import base64
 from datetime import date
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
@@ -21,9 +21,15 @@ class BadSettings(SortroomError):
     """A setting has a value that cannot work."""
 
 
-class Settings(BaseSettings):
+class ReadingSettings(BaseSettings):
+    """All that it takes to read a file without a model, which no other bad setting should stop."""
+
     model_config = SettingsConfigDict(env_file=".env", env_ignore_empty=True, extra="ignore", frozen=True)
 
+    booking_confidence: float = Field(BOOKING_CONFIDENCE, ge=0, le=1)
+
+
+class Settings(ReadingSettings):
     database_url: str | None = Field(None, repr=False)
     redis_url: str | None = Field(None, repr=False)
 
@@ -34,7 +40,6 @@ class Settings(BaseSettings):
     session_max_hours: float = Field(12, gt=0, le=8760)
     zendesk_signature_max_age_seconds: float = Field(86_400, gt=0)
     trial_mode: bool = False
-    booking_confidence: float = Field(BOOKING_CONFIDENCE, ge=0, le=1)
     spot_check_share: float = Field(0.02, ge=0, le=1)
     max_upload_mb: int = Field(50, gt=0)
 
@@ -225,10 +230,17 @@ def _is_base64(secret: SecretStr | None) -> bool:
         return False
 
 
+S = TypeVar("S", bound=ReadingSettings)
+
+
 def load() -> Settings:
-    """The settings of this process. The error names each bad one, and never its value."""
+    return checked(Settings)
+
+
+def checked(settings: type[S]) -> S:
+    """From the environment of this process. The error names each bad one, and never its value."""
     try:
-        return Settings()
+        return settings()
     except ValidationError as error:
         faults = (
             "".join(f"{name}: ".upper() for name in fault["loc"]) + fault["msg"].removeprefix("Value error, ")

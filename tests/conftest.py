@@ -16,7 +16,7 @@ from app.local import programs, tesseract
 from app.local.postgres import Postgres
 from app.reading import reader
 from app.reading.doubts import Doubt
-from app.settings import Settings
+from app.settings import ReadingSettings, Settings
 from tests.support.apps import an_app
 from tests.support.callback_server import CallbackServer
 from tests.support.extra_servers import need
@@ -43,7 +43,8 @@ def _no_settings_from_the_developer():
     with pytest.MonkeyPatch.context() as patch:
         for name in Settings.model_fields:
             patch.delenv(name.upper(), raising=False)
-        patch.setitem(Settings.model_config, "env_file", None)
+        for settings in (ReadingSettings, Settings):
+            patch.setitem(settings.model_config, "env_file", None)
         yield
 
 

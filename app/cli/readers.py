@@ -14,10 +14,11 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from app.cli.common import counting_bar, load_settings, out
+from app.cli.common import counting_bar, out
 from app.errors import BadInput
 from app.reading.doubts import Doubt
 from app.reading.model import Decision, Inquiry, Kind, Reading
+from app.settings import ReadingSettings, checked
 
 if TYPE_CHECKING:
     from app.cli.with_model import Model
@@ -54,7 +55,7 @@ def read_all(
     files: Sequence[Path], inquiries: Sequence[Inquiry], model: "Model | None" = None
 ) -> Iterator[Reading]:
     """Shows a progress bar on standard error, if that is a terminal."""
-    threshold, progress = load_settings().booking_confidence, counting_bar()
+    threshold, progress = checked(ReadingSettings).booking_confidence, counting_bar()
     task = progress.add_task("Reading", total=len(files))
     early: dict[int, Reading] = {}
     due = 0

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 from app.db import storable
 from app.deliveries.outbox import Outbox
 from app.errors import Conflict
-from app.ledger import announcing, bookings, inquiries, teaching
+from app.ledger import announcing, bookings, inquiries, reviews, teaching
 from app.ledger.bookings import DECISION_UNDONE, UNDONE, Booking, Origin
 from app.ledger.figures import completed
 from app.reading.model import Claim, Inquiry, Kind, Money
@@ -76,6 +76,8 @@ def _before(entry: Booking, history: dict[int, Booking]) -> int | None:
 
 def _standing(tx: sa.Connection, booking_id: int) -> tuple[Booking, Origin | None, Inquiry]:
     entry, origin = bookings.get(tx, booking_id)
+    if entry.job_id:  # Before the inquiry, as a decision and a worker lock them.
+        reviews.for_job(tx, entry.job_id, lock=True)
     inquiry = inquiries.lock_one(tx, entry.inquiry_id)
     if entry.kind is None or bookings.is_replaced(tx, entry):
         raise Conflict("This booking no longer stands. Reload the file, and take the one that does.")

@@ -16,7 +16,7 @@ def send_to_a_person(tx: sa.Connection, job_ids: Iterable[UUID]) -> None:
     for job_id in sorted(job_ids):
         review = reviews.for_job(tx, job_id, lock=True)
         automatic = [one for one in bookings.standing(bookings.for_job(tx, job_id)) if not one.booked_by]
-        if not automatic or (review and (review.resolved_at or not review.is_spot_check)):
+        if not automatic or (review and not review.is_open_spot_check):
             continue
         result = tx.execute(sa.select(jobs.c.result).where(jobs.c.id == job_id)).scalar_one()
         reading, (_, origin) = doubted(Reading(**result), Doubt.UNLEARNED), bookings.get(tx, automatic[0].id)

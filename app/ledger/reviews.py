@@ -33,6 +33,10 @@ class Review(BaseModel):
     postponed_until: datetime | None
     is_spot_check: bool = Field(False, description="The reply is booked, and was drawn to be checked.")
 
+    @property
+    def is_open_spot_check(self) -> bool:
+        return self.is_spot_check and not self.resolved_at
+
 
 def add(tx: sa.Connection, origin: Origin, reading: Reading, *, is_spot_check: bool = False) -> UUID:
     review_id = uuid7()

@@ -26,7 +26,7 @@ def is_drawn(job_id: UUID, share: float) -> bool:
 def note_correction(tx: sa.Connection, job_id: UUID, by: str, *, was_right: bool) -> None:
     """A correction in the client's file settles a check that still waits."""
     review = reviews.for_job(tx, job_id, lock=True)
-    if review and review.is_spot_check and not review.resolved_at:
+    if review and review.is_open_spot_check:
         reviews.close(tx, review.id, review.reading, by, was_right=was_right)
 
 

@@ -73,8 +73,12 @@ class Doubt(Enum):
 
 def doubted(reading: Reading, doubt: Doubt) -> Reading:
     """The same proposal, for a person to decide."""
-    more = {"reasons": [*reading.reasons, doubt.value], "doubts": [*reading.doubts, doubt.code]}
-    return reading.model_copy(update={"decision": Decision.REVIEW, "passes_checks": False, **more})
+    return for_a_person(reading, [*reading.reasons, doubt.value], [*reading.doubts, doubt.code])
+
+
+def for_a_person(reading: Reading, reasons: list[str], doubts: list[str]) -> Reading:
+    held = {"decision": Decision.REVIEW, "passes_checks": False, "reasons": reasons, "doubts": doubts}
+    return reading.model_copy(update=held)
 
 
 def is_only_a_guess(reading: Reading) -> bool:

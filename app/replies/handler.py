@@ -16,6 +16,7 @@ from app.jobs.states import Status
 from app.ledger import announcing, inquiries, layouts, learning, posting, rematching, spot_checks
 from app.ledger.bookings import Booking, Origin
 from app.llm.client import Llm
+from app.reading.doubts import for_a_person
 from app.reading.matching.keys import mail_keys
 from app.reading.model import Decision, Inquiry, Reading
 from app.reading.reader import read
@@ -124,7 +125,7 @@ def _flawed(reading: Reading, flaws: list[Flaw]) -> Reading:
     """The flaws come first, since they are the likely cause of any other doubt."""
     reasons = [*(flaw.value for flaw in flaws), *reading.reasons]
     doubts = [*(flaw.name.lower() for flaw in flaws), *reading.doubts]
-    return reading.model_copy(update={"decision": Decision.REVIEW, "reasons": reasons, "doubts": doubts})
+    return for_a_person(reading, reasons, doubts)
 
 
 def job_kind(settings: Settings, outbox: Outbox, llm: Llm | None) -> JobKind:

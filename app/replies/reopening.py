@@ -21,7 +21,7 @@ def reopen(tx: sa.Connection, job_id: UUID, shown: Facsimile | None) -> Review:
     if not job or not (shown or job.emptied_at) or "decision" not in (job.result or {}):
         raise NotFound(f"Job {job_id} is not a reply that has been read.")
     review = reviews.for_job(tx, job_id, lock=True)
-    if review and (review.resolved_at or not review.is_spot_check):
+    if review and not review.is_open_spot_check:
         return review
     if not job.finished_at:
         raise Conflict("This reply is being read again. Ask once that has ended.")

@@ -76,3 +76,8 @@ def test_a_reader_that_dies_costs_only_its_own_file(folder, monkeypatch):
 def test_help_loads_neither_the_reader_nor_the_database():
     probe = "import sys, app.cli; print({'pydantic', 'sqlalchemy', 'app.reading'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"
+
+
+def test_a_bad_setting_that_reading_does_not_need_stops_nothing(sortroom):
+    assert sortroom("read", "mail", SMTP_PORT="none").returncode == 0
+    assert "BOOKING_CONFIDENCE" in sortroom("read", "mail", BOOKING_CONFIDENCE="2").stderr

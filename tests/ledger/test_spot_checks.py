@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from uuid import UUID
 
 import pytest
@@ -83,3 +84,16 @@ def test_asking_for_a_check_makes_it_an_open_review(office, check):
 
 def test_the_share_that_is_set_is_drawn():
     assert 160 < sum(is_drawn(UUID(int=number), 0.02) for number in range(10_000)) < 240
+
+
+def test_a_correction_takes_its_locks_in_the_order_of_a_decision(office, check, db, queue):
+    [booking] = office.get("/claims/Q-1/bookings")
+    correction = {"total": "110.00", "why": "misread"}
+
+    with ThreadPoolExecutor(1) as other_person, db.transaction() as decision:
+        decision.exec_driver_sql("SELECT FROM reviews FOR UPDATE")
+        corrected = other_person.submit(office.post, f"/bookings/{booking['id']}/correct", correction)
+        queue.wait_until_blocked()
+        decision.exec_driver_sql("SELECT FROM inquiries FOR UPDATE NOWAIT")
+
+    assert corrected.result()["total"] == "110.00"

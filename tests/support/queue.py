@@ -48,3 +48,9 @@ class Queue:
         with self.db.transaction() as tx:
             tx.execute(sa.text("LOCK inquiry_keys"))
             yield
+
+    def wait_until_blocked(self, sessions=1):
+        waiting = (
+            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type"
+        )
+        until(lambda: self.do(sa.Connection.scalar, sa.text(f"{waiting} = 'Lock'")) >= sessions)
