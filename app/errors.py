@@ -1,8 +1,11 @@
 """The base of every error that Sortroom explains to the person who caused it."""
 
+import errno
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class SortroomError(Exception):
@@ -39,6 +42,15 @@ class TooOften(SortroomError):
 
 class Unavailable(SortroomError):
     """Something that Sortroom needs is not set up or not reachable. Try again later."""
+
+
+def full_disk(error: BaseException) -> Unavailable | None:
+    """The error in an operator's words, if a temporary file found no room. Sortroom writes no others."""
+    for cause in (error, error.__cause__):
+        # `tempfile` says the second when it can write in none of the folders that it tries.
+        if isinstance(cause, OSError) and (cause.errno in _NO_ROOM or "No usable temporary" in str(cause)):
+            return Unavailable("There is no room for temporary files. Free some, or point TMPDIR elsewhere.")
+    return None
 
 
 def explain(faults: Iterable[Mapping[str, Any]]) -> str:

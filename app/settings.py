@@ -210,6 +210,14 @@ class Settings(ReadingSettings):
         return self
 
     @property
+    def min_backoff_ms(self) -> int:
+        return round(self.min_backoff_seconds * 1000)
+
+    @property
+    def max_backoff_ms(self) -> int:
+        return round(self.max_backoff_seconds * 1000)
+
+    @property
     def max_upload_bytes(self) -> int:
         return self.max_upload_mb * MEGABYTE
 

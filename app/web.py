@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 import uvicorn
 from fastapi import Depends, FastAPI
@@ -17,6 +18,7 @@ from app.api.auth import caller
 from app.api.bodies import BodyLimit
 from app.api.context import Context
 from app.api.headers import SecurityHeaders
+from app.api.stalling import StalledUploads
 from app.articles import routes as articles
 from app.clients import routes as clients
 from app.console import site
@@ -28,6 +30,7 @@ from app.jobs import broker as brokers
 from app.jobs.admin import health
 from app.jobs.admin import routes as jobs
 from app.jobs.broker import Broker, Waker
+from app.jobs.lanes import READ_REPLIES
 from app.jobs.shutdown import Shutdown
 from app.ledger import entry_routes, review_routes
 from app.ledger import routes as ledger
@@ -47,7 +50,7 @@ def create_app(
     broker = broker or brokers.connect(settings)
     waker = Waker(broker)
     db = Database(settings.database_url) if settings.database_url else None
-    ctx = Context(settings, db, kinds.NAMES, waker.wake)
+    ctx = Context(settings, db, kinds.NAMES, waker.wake, partial(waker.wake, READ_REPLIES))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -72,6 +75,7 @@ def create_app(
     )
     app.state.context = ctx
     app.add_middleware(BodyLimit)
+    app.add_middleware(StalledUploads)
     app.add_middleware(AuditOutcome)
     app.add_middleware(SecurityHeaders)
     errors.install(app, site.explain_problem)

@@ -111,7 +111,7 @@ class Trial(NamedTuple):
 def trial(db: Database, mail: Mail, wanted: Inquiry) -> Trial:
     began = time.perf_counter()
     with db.statements() as connection:
-        candidates = inquiries.filed_under(connection, mail_keys(mail))
+        candidates = list(inquiries.filed_under(connection, mail_keys(mail)))
     found = time.perf_counter()
     reading = reader.read(mail, candidates)
     ended = time.perf_counter()

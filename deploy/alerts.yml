@@ -8,6 +8,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A job has been due for more than ten minutes.
+      - alert: SortroomLaneStalled
+        expr: max by (lane) (lane_oldest_due_job_age_seconds) > 300 unless on (lane) increase(lane_jobs_done_total[5m]) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The lane {{ $labels.lane }} has jobs due, and has finished none for five minutes.
       - alert: SortroomNoWorker
         expr: max(workers_alive) == 0
         for: 2m

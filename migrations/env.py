@@ -8,7 +8,7 @@ from app.db import Database
 from app.schema import NewerSchema, metadata
 
 url = context.config.attributes.get("url")  # unset under the `alembic` command
-db = Database(url or settings.load().require_database(), connections=1)
+db = Database(url or settings.load().require_database(), connections=1, is_patient=True)
 try:
     with db.transaction() as tx:
         # Web and worker deploy at the same time, and both migrate first.

@@ -81,3 +81,25 @@ def test_facts_from_before_the_forms_are_reviewed(new_database):
         facts = connection.execute("SELECT written FROM learned_facts ORDER BY id").fetchall()
         assert facts == [("HR-55120",), (None,)]
         assert connection.execute("SELECT status FROM jobs").fetchall() == [("queued",)]
+
+
+def test_jobs_from_before_the_lanes_find_theirs(new_database):
+    url = new_database("template1")
+    command.upgrade(alembic_config(url), "0014")
+    add = "INSERT INTO jobs (id, kind, status, payload) VALUES (gen_random_uuid(), %s, 'queued', %s)"
+    with psycopg.connect(url, autocommit=True) as connection:
+        for kind, payload in (("reply", "{}"), ("delivery", '{"destination": "smtp"}'), ("document", "{}")):
+            connection.execute(add, (kind, payload))
+        connection.execute("UPDATE jobs SET status = 'cancelled' WHERE kind = 'reply'")
+
+        migrate(url)
+        connection.execute(add, ("delivery", '{"destination": "callback"}'))
+        connection.execute("UPDATE jobs SET status = 'queued' WHERE kind = 'reply'")
+
+        lanes = connection.execute("SELECT kind, lane FROM jobs ORDER BY lane").fetchall()
+    assert lanes == [
+        ("document", "bulk"),
+        ("delivery", "callback"),
+        ("reply", "replies"),
+        ("delivery", "smtp"),
+    ]

@@ -20,6 +20,8 @@ class Context:
     kinds: tuple[str, ...]
     wake: Callable[[], None]
     """Tells a worker that there is work. Call it after the commit; it neither blocks nor fails."""
+    wake_replies: Callable[[], None] = lambda: None
+    """The same after a new reply, and quicker, since it names the lane."""
 
     @property
     def db(self) -> Database:

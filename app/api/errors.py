@@ -26,6 +26,7 @@ from app.errors import (
     Unauthorized,
     Unavailable,
     explain,
+    full_disk,
 )
 from app.logs import describe
 
@@ -74,6 +75,13 @@ def install(app: FastAPI, to_people: Callable[[Request, int, str], Response | No
         response = say(request, 500, "Sortroom ran into a fault of its own. Its log says where.", None)
         response.headers.update(headers.for_answer_to(request))  # this answer passes no middleware
         return response
+
+    @app.exception_handler(OSError)
+    async def from_the_machine(request: Request, error: OSError) -> Response:
+        if not (cause := full_disk(error)):
+            raise error
+        log.error("no room for an upload", error=describe(error))
+        return await answer(request, cause)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:

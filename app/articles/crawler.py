@@ -38,9 +38,11 @@ class Crawl:
     _turns: set[str] = field(default_factory=set)
 
     def content(self, url: str) -> Content:
+        if sandbox.large.is_taken_for_long:
+            raise Wait("waiting for a scan to be read", min(max(self._age.total_seconds() / 10, 2), 60))
         try:
             page, charset = self._download(url)
-            found = sandbox.shared.call(parsing.content, page, charset)
+            found = sandbox.large.call(parsing.content, page, charset)
         except FetchError as error:
             raise self._judge(error) from None
         except Unreadable:
@@ -76,7 +78,7 @@ class Crawl:
         if self._host not in self._turns:
             self._take_turn()
             self._turns.add(self._host)
-        is_allowed, delay = sandbox.shared.call(parsing.permission, self._robots_txt(url), str(url))
+        is_allowed, delay = sandbox.large.call(parsing.permission, self._robots_txt(url), str(url))
         if delay > 0:
             self._keep_away(min(delay, _LONGEST_GAP_SECONDS))
         if not is_allowed:

@@ -62,9 +62,10 @@ def wake_a_worker() -> None:
     from redis import RedisError
 
     from app.jobs import broker
+    from app.jobs.lanes import FIND_WORK
 
     with suppress(RedisError):  # the poller finds the work in any case
-        broker.send_wake_up(broker.connect(load_settings()))
+        broker.connect(load_settings()).wake([FIND_WORK])
 
 
 def operator() -> str:

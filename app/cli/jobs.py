@@ -191,3 +191,22 @@ def workers(as_json: AsJson = False) -> None:
         for w in alive
     ]
     print_table(["Worker", "Running", "MB", "Since", "Shutdown"], rows)
+
+
+@app.command()
+def lanes(as_json: AsJson = False) -> None:
+    """Show what is due in each lane, and which destinations are down."""
+    from app.jobs.admin import lanes
+
+    with transaction() as tx:
+        in_use = lanes.in_use(tx)
+    if as_json:
+        print_json(*in_use)
+        return
+    rows = [
+        (one.name, one.due, f"{one.oldest_due_seconds:.0f} s", one.running, one.workers) for one in in_use
+    ]
+    print_table(["Lane", "Due", "Longest wait", "Running", "Workers"], rows)
+    for one in in_use:
+        if one.next_probe_at:
+            out.print(plain(f"{one.name} is down. {one.outage} Next try: {local_time(one.next_probe_at)}."))

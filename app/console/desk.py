@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
+import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
@@ -63,6 +64,7 @@ def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
         review, _ = reviews.get(connection, review_id)
         status: ReviewStatus = "spot_check" if review.is_spot_check else "open"
         waiting = reviews.count(connection, status)
+        seen_at = connection.scalar(sa.select(sa.func.now()))
         is_booked = bool(bookings.standing(bookings.for_job(connection, review.job_id)))
     if review.resolution:
         return reply(request, ctx, review.job_id)
@@ -75,6 +77,7 @@ def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
         waiting=waiting,
         next_url=f"/reviews/next?after={review.id}&status={status}",
         is_booked=is_booked,
+        seen_at=seen_at,
         claims=review.reading.claims or [Claim()],
         kinds=list(Kind),
         bookable=BOOKABLE,

@@ -8,11 +8,12 @@ from standardwebhooks import Webhook
 
 from app import retry_after
 from app.jobs.attempt import Attempt
-from app.jobs.errors import Permanent, Transient, Wait
+from app.jobs.errors import Permanent, Refused, Throttled, Transient
 from app.logs import describe
 from app.settings import Settings
 
 TIMEOUT_SECONDS = 15
+_UNAVAILABLE = (502, 503, 504)
 
 
 def send(settings: Settings, attempt: Attempt) -> None:
@@ -39,8 +40,8 @@ def send(settings: Settings, attempt: Attempt) -> None:
     if status == 410:
         raise Permanent("The callback answered 410: it wants no more. Unset or change CALLBACK_URL.")
     if status == 429:
-        raise Wait("the callback asks us to wait", max(pause or settings.min_backoff_seconds, 0.1))
+        raise Throttled("the callback asks us to wait", max(pause or settings.min_backoff_seconds, 0.1))
     if not 200 <= status < 300:
-        raise Transient(
+        raise (Transient if status in _UNAVAILABLE else Refused)(
             f"The callback answered {status}. Look at its log; redirects are not followed.", pause
         )

@@ -1,7 +1,7 @@
 """A copy of each balance in MongoDB, one document an inquiry. PostgreSQL has the truth."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -17,10 +17,12 @@ from app.jobs.store.tables import jobs
 from app.settings import Settings
 
 if TYPE_CHECKING:
-    from pymongo import MongoClient
+    from pymongo import DeleteMany, MongoClient, UpdateOne
     from pymongo.collection import Collection
 
 TIMEOUT_MS = 5000
+BATCH = 100
+_DUPLICATE_KEY = 11000
 Copy = dict[str, Any]
 
 
@@ -51,16 +53,19 @@ def collection(settings: Settings) -> Iterator["Collection[Copy]"]:
 
 
 def send(settings: Settings, attempt: Attempt) -> None:
-    payload = attempt.job.payload
+    batch = [attempt.job, *attempt.take_along(BATCH - 1)]
     try:
         with collection(settings) as copies:
-            if "erase" in payload:
-                _erase(copies, attempt)
-                return
-            newer = {"$gt" if payload.get("is_amended") else "$gte": payload["balance"]["version"]}
-            upsert(copies, payload["balance"], only_if={"version": {"$not": newer}})
+            _write(copies, [_change(job.payload) for job in batch])
     except Unavailable as error:
         raise Transient(str(error)) from None
+    with attempt.transaction() as tx:
+        for job in batch:
+            if "erase" in job.payload:  # the ids were the last trace
+                tx.execute(
+                    jobs.update().where(jobs.c.id == job.id).values(payload=job.payload | {"erase": []})
+                )
+        attempt.finish()
 
 
 def queue_erasure(tx: sa.Connection, inquiry_ids: list[str], version: int, *, is_under_way: bool) -> None:
@@ -69,19 +74,33 @@ def queue_erasure(tx: sa.Connection, inquiry_ids: list[str], version: int, *, is
     enqueue(tx, KIND, {"destination": "mongodb", "erase": inquiry_ids, "version": version}, at=at)
 
 
-def _erase(copies: "Collection[Copy]", attempt: Attempt) -> None:
-    payload = attempt.job.payload
-    # A later version belongs to an inquiry that has taken the same id since.
-    copies.delete_many({"_id": {"$in": payload["erase"]}, "version": {"$lte": payload["version"]}})
-    with attempt.transaction() as tx:  # the ids were the last trace
-        tx.execute(jobs.update().where(jobs.c.id == attempt.job.id).values(payload=payload | {"erase": []}))
-        attempt.finish()
+def _change(payload: dict[str, Any]) -> "UpdateOne | DeleteMany":
+    from pymongo import DeleteMany
+
+    if "erase" in payload:  # A later version belongs to an inquiry that has taken the same id since.
+        return DeleteMany({"_id": {"$in": payload["erase"]}, "version": {"$lte": payload["version"]}})
+    newer = {"$gt" if payload.get("is_amended") else "$gte": payload["balance"]["version"]}
+    return _upsert(payload["balance"], only_if={"version": {"$not": newer}})
 
 
 def upsert(copies: "Collection[Copy]", balance: Copy, *, only_if: Copy) -> None:
-    """Fields that the office has added to the document are left alone."""
-    from pymongo.errors import DuplicateKeyError
+    _write(copies, [_upsert(balance, only_if)])
 
-    # If the document exists and fails the condition, the upsert tries to add a second, and is refused.
-    with suppress(DuplicateKeyError):
-        copies.update_one({"_id": balance["inquiry_id"], **only_if}, {"$set": balance}, upsert=True)
+
+def _upsert(balance: Copy, only_if: Copy) -> "UpdateOne":
+    """Fields that the office has added to the document are left alone."""
+    from pymongo import UpdateOne
+
+    return UpdateOne({"_id": balance["inquiry_id"], **only_if}, {"$set": balance}, upsert=True)
+
+
+def _write(copies: "Collection[Copy]", changes: "list[UpdateOne | DeleteMany]") -> None:
+    from pymongo.errors import BulkWriteError
+
+    try:
+        copies.bulk_write(changes, ordered=False)
+    except BulkWriteError as error:
+        # If the document exists and fails the condition, the upsert tries to add a second, and is refused.
+        codes = {one["code"] for one in error.details["writeErrors"]}
+        if codes != {_DUPLICATE_KEY} or error.details["writeConcernErrors"]:
+            raise

@@ -8,7 +8,7 @@ from email.message import EmailMessage
 from email.utils import formatdate
 from uuid import UUID
 
-from app.jobs.errors import Permanent, Transient
+from app.jobs.errors import Permanent, Refused, Transient
 from app.logs import describe
 from app.settings import Settings
 
@@ -40,9 +40,9 @@ def connection(settings: Settings) -> Iterator[smtplib.SMTP]:
     except smtplib.SMTPAuthenticationError:
         raise Transient("The mail server refused the login. Check SMTP_USER and SMTP_PASSWORD.") from None
     except smtplib.SMTPRecipientsRefused:
-        raise Transient("The mail server refused the address. Check ADMIN_EMAIL and OFFICE_EMAIL.") from None
+        raise Refused("The mail server refused the address. Check ADMIN_EMAIL and OFFICE_EMAIL.") from None
     except smtplib.SMTPResponseException as error:
-        raise Transient(
+        raise (Refused if isinstance(error, smtplib.SMTPDataError) else Transient)(
             f"The mail server answered {error.smtp_code}. Check SMTP_FROM, and its log."
         ) from None
     except OSError as error:

@@ -11,8 +11,9 @@ from app.deliveries.outbox import Outbox
 from app.jobs.attempt import Attempt
 from app.jobs.errors import Transient
 from app.jobs.states import Status
+from app.jobs.store import holds
 from app.settings import Settings
-from app.zendesk import holds, notes
+from app.zendesk import notes
 from app.zendesk.client import connect
 from app.zendesk.errors import Gone, Rejected
 

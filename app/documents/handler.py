@@ -15,6 +15,7 @@ from app.documents.splitting import Span
 from app.documents.tables import parts
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Permanent, Wait
+from app.jobs.lanes import BULK, SCANS
 from app.jobs.store import family
 from app.jobs.store.leases import Job
 from app.llm.client import Llm
@@ -40,6 +41,7 @@ class DocumentHandler:
             asker = Asker(self.llm, schema, longest_answer(connection, document))
         if document == attempt.job.id:
             self._prepare(attempt, asker)
+            attempt.move_to(BULK)
             self._oversee(attempt)
         else:
             self._ask(attempt, asker, document)
@@ -57,6 +59,7 @@ class DocumentHandler:
             if connection.scalar(sa.select(sa.exists().where(parts.c.job_id == job.id))):
                 return
         size = asker.part_size()
+        attempt.move_to(SCANS)  # Only there is the process that opens large files free.
         unpacking.store(attempt, min(_READING_SECONDS, self.settings.job_timeout_seconds / 4))
         spans = [
             (span, self._seconds(asker, span))

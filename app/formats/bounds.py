@@ -27,7 +27,9 @@ def within_limits(mail: Mail) -> Mail:
 def room_to_read(mail: Mail) -> AbstractContextManager[None]:
     """Reading takes a few hundred bytes a character, so long mails take turns, and with the child too."""
     is_long = sum(len(one.text) for one in (mail.body, *mail.attachments)) > limits.LONG_CHARACTERS
-    return sandbox.shared.paused() if is_long else nullcontext()
+    if is_long and sandbox.is_light():
+        raise sandbox.TooHeavy
+    return sandbox.large.paused() if is_long else nullcontext()
 
 
 @dataclass

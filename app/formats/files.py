@@ -1,9 +1,7 @@
 """The one way in: any bytes give a mail. What could not be read is marked in it, never raised."""
 
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from app.formats import bounds, forwards, limits, parts, quoting, sandbox, spool, tesseract, text
@@ -14,8 +12,6 @@ from app.formats.spool import Content
 P = ParamSpec("P")
 T = TypeVar("T")
 C = TypeVar("C", bound=Content)
-
-_large_mail = threading.Lock()
 
 
 def open_file(data: Content, name: str = "") -> Mail:
@@ -38,12 +34,13 @@ def open_file(data: Content, name: str = "") -> Mail:
 
 
 def open_chunks(chunks: Iterator[bytes], name: str = "") -> Mail:
-    """As `open_file`, for threads: a large mail waits its turn before it is fetched, and goes to disk."""
-    first = spool.start(chunks)
-    if len(first) <= spool.IN_MEMORY:
-        return open_file(first, name)
-    with _large_mail:
-        return open_file(spool.to_disk(chain([first], chunks)), name)
+    """As `open_file`, without holding a large file in memory."""
+    if not sandbox.is_light():
+        return open_file(spool.gather(chunks), name)
+    content = spool.start(chunks, limits.LIGHT_BYTES)
+    if len(content) > limits.LIGHT_BYTES:
+        raise sandbox.TooHeavy
+    return open_file(content, name)
 
 
 def open_with(content: Content, name: str, opener: Opener) -> Mail:
@@ -66,13 +63,18 @@ def in_child(
 ) -> T:
     """Call it in the sandbox with a fresh opener. Tesseract is looked for only once a scan turns up."""
 
-    def call(program: str | None) -> T:
-        return sandbox.shared.call(function, data, Opener(in_child=True, tesseract=program), *args, **kwargs)
+    def call(child: sandbox.Sandbox, program: str | None) -> T:
+        return child.call(function, data, Opener(in_child=True, tesseract=program), *args, **kwargs)
 
+    if sandbox.is_light():
+        try:
+            return call(sandbox.small, None)
+        except (TesseractWanted, Unreadable):  # The large child has the last word on a file.
+            raise sandbox.TooHeavy from None
     try:
-        return call(tesseract.known())
+        return call(sandbox.large, tesseract.known())
     except TesseractWanted:
-        return call(tesseract.locate())
+        return call(sandbox.large, tesseract.locate())
 
 
 def _open_for_worker(data: Content, opener: Opener, name: str) -> Mail:

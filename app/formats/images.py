@@ -100,6 +100,7 @@ def _reduced(frame: Image.Image, convert: Callable[[Image.Image], Image.Image], 
 def _read_frame(
     frame: Image.Image, number: int, opener: Opener, is_last: bool
 ) -> tuple[Page, Unread | None, ocr.Scan]:
+    opener.expect_ocr()
     may_be_turned = not _is_small(frame)
     grey, width, height = _upright(frame, is_last)
     scan = ocr.read(grey, width, height, opener, may_be_turned)

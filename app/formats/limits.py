@@ -31,6 +31,11 @@ CHILD_MEMORY = 260 * 2**20  # Resident, together with Tesseract.
 CHILD_ADDRESS_SPACE = 1024 * 2**20
 CHILD_FILES = 200
 
+# Past one of these, a worker reads the file in the lane for scans.
+LIGHT_BYTES = 4 * 2**20
+LIGHT_SECONDS = 5
+LIGHT_MEMORY = 90 * 2**20
+
 # What takes their place for a large document, which is read a few pages at a time.
 _FOR_DOCUMENTS = {
     "UNPACKED_BYTES": 200 * 2**20,

@@ -77,10 +77,14 @@ class Opener:
             raise Unreadable(Unread.TOO_LARGE)
         self.unpacked_bytes += size
 
-    def ocr_page(self) -> str:
-        """Ask before reading a page by OCR. Gives the program to run."""
+    def expect_ocr(self) -> None:
+        """Call it before preparing a picture for OCR, so that this is not done twice."""
         if self.tesseract is None:
             raise TesseractWanted
+
+    def ocr_page(self) -> str:
+        """Ask before reading a page by OCR. Gives the program to run."""
+        self.expect_ocr()
         if not self.tesseract:
             raise Unreadable(Unread.NO_TESSERACT)
         self.ocr_pages += 1

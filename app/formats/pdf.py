@@ -136,6 +136,7 @@ def _with_scanned_words(page: pdfium.PdfPage, layer: list[Word], opener: Opener)
 
 
 def _scan(page: pdfium.PdfPage, opener: Opener) -> ocr.Scan:
+    opener.expect_ocr()
     width, height = page.get_size()
     picture = page.render(ocr.LONG_SIDE / max(width, height), grayscale=True).to_pil()
     return ocr.read(picture, width, height, opener)

@@ -2,6 +2,9 @@
 
 A thread cannot interrupt C code, PDFium is not thread-safe, and memory goes back to the system only when a
 process ends. The child is a plain subprocess, since a daemonic worker may start none through multiprocessing.
+
+There are two. `large` runs OCR and may take minutes. `small` serves work inside `light_work_only`, so that a
+text PDF waits for no scan, and the two together fit in 512 MB.
 """
 
 import atexit
@@ -14,6 +17,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -21,6 +25,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from app.formats import limits, watch
 from app.formats.model import Unread, Unreadable
 from app.formats.spool import Content, Spooled
+from app.jobs.attempt import stop_if_abandoned
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -30,6 +35,10 @@ _MAIN = "from app.formats.child import serve; serve()"
 _WATCH_SECONDS = 0.02
 _START_SECONDS = 60
 _WORN_MEMORY = 120 * 2**20
+
+
+class TooHeavy(Exception):
+    """The work needs OCR, or more time or memory than `light_work_only` allows."""
 
 
 class _Died(Exception):
@@ -44,8 +53,10 @@ class Sandbox:
         step_seconds: float = limits.STEP_SECONDS,
         seconds: float = limits.MAIL_SECONDS,
         files: int = limits.CHILD_FILES,
+        memory: int = limits.CHILD_MEMORY,
     ) -> None:
         self._step_seconds, self._seconds, self._files = step_seconds, seconds, files
+        self._memory, self._taken_at = memory, 0.0
         self._lock = threading.Lock()
         self._child: _Child | None = None
 
@@ -54,7 +65,7 @@ class Sandbox:
 
         Raises Unreadable if it breaks a limit or kills the child, and ConnectionError if no child starts.
         """
-        with self._lock:
+        with self.paused():
             # The child may have been ended from outside: only a second death blames the file.
             for _ in range(2):
                 with suppress(_Died):
@@ -67,8 +78,17 @@ class Sandbox:
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Take a turn without the child, for work that needs the memory that it would."""
-        with self._lock:
+        while not self._lock.acquire(timeout=_WATCH_SECONDS):
+            stop_if_abandoned()
+        try:
+            self._taken_at = time.monotonic()
             yield
+        finally:
+            self._lock.release()
+
+    @property
+    def is_taken_for_long(self) -> bool:
+        return self._lock.locked() and time.monotonic() - self._taken_at > 1
 
     def close(self) -> None:
         if child := self._child:
@@ -82,13 +102,13 @@ class Sandbox:
         self._lock, self._child = threading.Lock(), None
 
     def _ask(self, request: object, data: Content) -> Any:
-        child = self._child = self._child or _Child()
+        child = self._child = self._child or _Child(self._memory)
         reusable = False
         try:
             child.files += 1
             child.send(request, data)
             answer = self._await_answer(child)
-            reusable = child.files < self._files and child.memory() < _WORN_MEMORY
+            reusable = child.files < self._files and child.memory() < min(_WORN_MEMORY, 0.8 * self._memory)
             return answer
         except (EOFError, OSError) as error:
             if child.has_given_up():
@@ -102,23 +122,24 @@ class Sandbox:
     def _await_answer(self, child: "_Child") -> Any:
         started = progressed = time.monotonic()
         while time.monotonic() < min(started + self._seconds, progressed + self._step_seconds):
+            stop_if_abandoned()
             if child.connection.poll(_WATCH_SECONDS):
                 if (answer := child.connection.recv()) is not Ellipsis:
                     return answer
                 progressed = time.monotonic()
-            elif child.memory() > limits.CHILD_MEMORY:  # C code can keep its own watch from running.
+            elif child.memory() > self._memory:  # C code can keep its own watch from running.
                 break
         raise Unreadable(Unread.TOO_LARGE)
 
 
 class _Child:
-    def __init__(self) -> None:
+    def __init__(self, memory: int) -> None:
         self.files = 0
         try:
             ours, theirs = socket.socketpair()
             with ours, theirs:
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-c", _MAIN, str(theirs.fileno())],
+                    [sys.executable, "-P", "-c", _MAIN, str(theirs.fileno()), str(memory)],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,  # Parsers quote the file in their warnings.
@@ -180,6 +201,21 @@ def _environment() -> dict[str, str]:
     }
 
 
-shared = Sandbox()
-atexit.register(shared.close)
-os.register_at_fork(after_in_child=shared.disown)
+large = Sandbox()
+small = Sandbox(limits.LIGHT_SECONDS, limits.LIGHT_SECONDS, memory=limits.LIGHT_MEMORY)
+for _sandbox in (large, small):
+    atexit.register(_sandbox.close)
+    os.register_at_fork(after_in_child=_sandbox.disown)
+
+_is_light = ContextVar("is_light", default=False)
+is_light = _is_light.get
+
+
+@contextmanager
+def light_work_only() -> Iterator[None]:
+    """In this thread, whatever would need the large child raises `TooHeavy` instead."""
+    token = _is_light.set(True)
+    try:
+        yield
+    finally:
+        _is_light.reset(token)

@@ -33,10 +33,10 @@ def gather(chunks: Iterator[bytes]) -> Content:
     return first if len(first) <= IN_MEMORY else to_disk(chain([first], chunks))
 
 
-def start(chunks: Iterator[bytes]) -> bytes:
+def start(chunks: Iterator[bytes], small: int = IN_MEMORY) -> bytes:
     """All of a small file. Of a large one, just enough to tell that it is."""
     first = bytearray()
-    while len(first) <= IN_MEMORY and (chunk := next(chunks, None)) is not None:
+    while len(first) <= small and (chunk := next(chunks, None)) is not None:
         first += chunk
     return bytes(first)
 

@@ -13,8 +13,6 @@ from functools import lru_cache
 
 import psutil
 
-from app.formats import limits
-
 TOO_LARGE = 77  # The child's exit code.
 _SECONDS = 0.005
 
@@ -22,8 +20,8 @@ _busy = threading.Event()
 _programs: set[int] = set()
 
 
-def start() -> None:
-    threading.Thread(target=_watch, daemon=True).start()
+def start(limit: int) -> None:
+    threading.Thread(target=_watch, args=(limit,), daemon=True).start()
 
 
 @contextmanager
@@ -54,8 +52,8 @@ def resident(pid: int) -> int:
 _process = lru_cache(maxsize=4)(psutil.Process)
 
 
-def _watch() -> None:
+def _watch(limit: int) -> None:
     while _busy.wait():
-        if sum(map(resident, (os.getpid(), *_programs))) > limits.CHILD_MEMORY:
+        if sum(map(resident, (os.getpid(), *_programs))) > limit:
             os._exit(TOO_LARGE)  # The worker then ends the programs.
         time.sleep(_SECONDS)

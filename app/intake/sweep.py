@@ -14,9 +14,10 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.deliveries.outbox import Outbox
 from app.intake.watcher import Round, Watch
+from app.jobs.store import holds
 from app.replies import scanning
 from app.settings import Settings
-from app.zendesk import holds, messages, tickets
+from app.zendesk import messages, tickets
 from app.zendesk.client import Client, Json, connect, expecting
 from app.zendesk.errors import Forbidden, Gone
 from app.zendesk.messages import Message

@@ -30,7 +30,7 @@ async def add_reply(ctx: Ctx, request: Request, name: str = "") -> Receipt:
 
     async def take(file: IO[bytes], name: str) -> Receipt:
         receipt = await run_in_threadpool(accept_file, ctx.db, file, name)
-        ctx.wake()
+        ctx.wake_replies()
         return receipt
 
     bodies.allow(request, ctx.settings.max_upload_bytes)

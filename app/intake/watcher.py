@@ -4,16 +4,15 @@ One process at a time has the turn, by an advisory lock. The lock only saves wor
 restarts, two processes may overlap for the rest of a step, so a step must be safe to run twice at once.
 """
 
-import hashlib
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 import structlog
 
-from app.db import Database, outage
+from app.db import Database, advisory_lock, outage
 from app.errors import SortroomError
 from app.jobs.shutdown import Shutdown
 from app.logs import describe
@@ -84,7 +83,7 @@ class Watcher:
                 self._shutdown.wait(pause)
 
     def _take_turn(self) -> None:
-        with _locked(self._db, f"{self._watch.name}:{self._watch.scope}") as lock:
+        with advisory_lock(self._db, f"{self._watch.name}:{self._watch.scope}") as lock:
             if lock is None:
                 return
             self._log.info("watching")
@@ -115,17 +114,3 @@ class Watcher:
         is_bug = not isinstance(error, SortroomError | OSError)
         self._log.error("watcher failed", error=describe(error), retry_in_s=pause, exc_info=is_bug and error)
         return pause
-
-
-@contextmanager
-def _locked(db: Database, name: str) -> Iterator[sa.Connection | None]:
-    """The connection that holds the lock, or None if another process has it."""
-    key = int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:8], signed=True)
-    with db.statements() as connection:
-        if not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(sa.literal(key, sa.BigInteger)))):
-            yield None
-            return
-        try:
-            yield connection
-        finally:
-            connection.invalidate()  # ends the session; back in the pool it would keep the lock

@@ -84,5 +84,5 @@ async def _take(
     async with bodies.spooled(request) as body:
         receipt = await asyncio.get_running_loop().run_in_executor(_storing, verify_and_store, body)
     if receipt.job_id:
-        ctx.wake()
+        ctx.wake_replies()
     return Response(receipt.model_dump_json(), media_type="application/json")

@@ -2,15 +2,23 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+import dramatiq
 import sqlalchemy as sa
 
 from app.db import Database
+from app.jobs.errors import LeaseLost, Move
+from app.jobs.lanes import TakeTurn
+from app.jobs.queue import lanes_filled
 from app.jobs.states import Status
 from app.jobs.store import leases
 from app.jobs.store.leases import End, Job, Wanted
+from app.settings import Settings
+
+_current: ContextVar["Attempt | None"] = ContextVar("attempt", default=None)
 
 
 class Attempt:
@@ -22,15 +30,18 @@ class Attempt:
         job: Job,
         wanted_next: Callable[[], Wanted | None] = lambda: None,
         due_in: Callable[[float], None] = lambda seconds: None,
+        wake: Callable[[str], None] = lambda lane: None,
     ) -> None:
         self.db = db
         self.job = job
         self.next_job: Job | None = None  # claimed by the commit that finished this one
+        self.has_claimed = False  # that commit looked for one
+        self.batch: list[Job] = []  # the jobs that end with this one
         self.due_in = due_in  # tells this worker's timer of a job that the handler has scheduled
-        self._wanted_next = wanted_next
+        self._wanted_next, self._wake = wanted_next, wake
         self.stages: dict[str, str] = {}
         self.status: Status | None = None
-        self.is_settling = False
+        self.is_settling = self.is_abandoned = False
         self._result: object = None
 
     @property
@@ -45,18 +56,47 @@ class Attempt:
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """Commits only while this attempt owns the job, else raises `LeaseLost`. Do no slow work inside."""
+        if self.is_abandoned:
+            raise LeaseLost(self.job.id)
         try:
-            with self.db.transaction() as tx:
+            with self.db.transaction() as tx, lanes_filled(tx) as lanes:
                 yield tx
                 # Last, so that whoever holds a job's row waits for no other lock.
                 if self.status:
-                    end = End(self.status, self._result, self.stages)
-                    self.next_job = leases.finish_and_commit(tx, self.job, end, self._wanted_next())
+                    end, wanted = End(self.status, self._result, self.stages), self._wanted_next()
+                    self.next_job = leases.finish_and_commit(tx, self.job, self.batch, end, wanted)
+                    self.has_claimed = wanted is not None
                 else:
-                    leases.hold_on(tx, self.job)
+                    leases.lock_lease(tx, self.job)
         except BaseException:
             self.status = None
             raise
+        for lane in lanes:
+            self._wake(lane)
+
+    def take_along(self, most: int) -> list[Job]:
+        """Claim more due jobs of this kind and lane, for work that is cheaper in one go.
+
+        They are completed when this one finishes, and otherwise go back to the queue. A job that has
+        failed or crashed before gets no company, so that none is blamed twice for another.
+        """
+        if self.job.attempts == 1 and not self.job.crashes:
+            with self.db.statements() as connection:
+                self.batch += leases.claim_batch(connection, self.job, most)
+        return self.batch
+
+    def move_to(self, lane: str) -> None:
+        """Unless the job is in this lane, end the attempt, so that it starts again there."""
+        if self.job.lane != lane:
+            raise Move(lane)
+
+    @contextmanager
+    def as_current(self) -> Iterator[None]:
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
 
     def finish(self, result: object = None, status: Status = Status.COMPLETED) -> None:
         """End the job with the commit of the open `transaction`."""
@@ -70,7 +110,7 @@ class JobKind:
     """Does the work. If it returns without having finished the job, the job is completed."""
 
     rank: int
-    """A free slot goes to the lowest rank that has a job due. Equal ranks take turns."""
+    """Within a lane, a free slot goes to the lowest rank that has a job due. Equal ranks take turns."""
 
     on_failed: Callable[[sa.Connection, Job, str], None] = lambda tx, job, error: None
     """Called once, inside the transaction that moves the job to `failed`."""
@@ -80,3 +120,14 @@ class JobKind:
 
     labels: Callable[[Job], Mapping[str, str]] = lambda job: {}
     """More labels for `jobs_polled_total`. Keep their values few."""
+
+    declare_actors: Callable[[Settings, dramatiq.Broker, TakeTurn], None] = lambda settings, broker, turn: (
+        None
+    )
+    """For a kind with lanes of its own. Any other runs in the lane for bulk work."""
+
+
+def stop_if_abandoned() -> None:
+    """For slow work that has no `Attempt` at hand. Raises `LeaseLost` once nobody waits for its result."""
+    if (attempt := _current.get()) and attempt.is_abandoned:
+        raise LeaseLost(attempt.job.id)

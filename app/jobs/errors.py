@@ -34,12 +34,28 @@ class Hold(Wait):
         return f"{self} On hold until {moment_in(self.seconds)}"
 
 
+class Throttled(Wait):
+    """As `Wait`, but the lane's server has asked for the pause, so it holds for all of the lane's jobs."""
+
+
+class Move(JobError):
+    """The job belongs in another lane. It starts again there, and no attempt is counted."""
+
+    def __init__(self, lane: str) -> None:
+        super().__init__(f"moved to the lane {lane}")
+        self.lane = lane
+
+
 class Transient(JobError):
     """The attempt failed, and the next one may not."""
 
     def __init__(self, reason: str = "", not_before: float | None = None) -> None:
         super().__init__(reason)
         self.not_before = not_before  # in seconds, where the other side has named a time
+
+
+class Refused(Transient):
+    """The lane's server is there and has turned this job down. It may well take the others."""
 
 
 class Permanent(JobError):

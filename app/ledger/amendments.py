@@ -1,6 +1,6 @@
 """A person's changes to an inquiry. No import overwrites a field that a person has set."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -8,16 +8,19 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
+from app.db.pipelines import Statement
 from app.ledger import inquiries, tables
 from app.ledger.tables import amendments
 from app.reading.matching.keys import compact, organisation
 from app.reading.model import Inquiry
 
-_HANDOVERS_OF_THEIR_CLIENTS = sa.text("""
+_HANDOVERS_OF_THEIR_CLIENTS = Statement(
+    sa.text("""
     SELECT asked.id AS asked, sold.id, sold.creditor_email, sold.creditor_reference, before
     FROM inquiries AS asked JOIN inquiries AS sold USING (client) JOIN amendments ON inquiry_id = sold.id
     WHERE asked.id = ANY(:ids) AND what = 'handed_over'
 """)
+)
 
 
 class What(StrEnum):
@@ -52,13 +55,19 @@ def of(tx: sa.Connection, inquiry_ids: Collection[str]) -> list[Amendment]:
     return [Amendment(**row) for row in tx.execute(query).mappings()]
 
 
-def has_handed_over(tx: sa.Connection, sender: str, letters: Mapping[str, Inquiry]) -> bool:
+def handovers(tx: sa.Connection, inquiry_ids: Collection[str]) -> Iterable[Mapping[str, Any]]:
+    """Of any debt of these inquiries' clients."""
+    return _HANDOVERS_OF_THEIR_CLIENTS.rows(tx, ids=list(inquiry_ids))
+
+
+def has_handed_over(sender: str, letters: Mapping[str, Inquiry], sales: Iterable[Mapping[str, Any]]) -> bool:
     """Whether the sender no longer holds a debt that one of these letters may be about."""
     party = organisation(sender)
-    for sold in tx.execute(_HANDOVERS_OF_THEIR_CLIENTS, {"ids": list(letters)}) if party else ():
-        if organisation(sold.before["creditor_email"] or "") == party != organisation(sold.creditor_email):
-            account = compact(sold.before.get("creditor_reference") or sold.creditor_reference)
-            asked = compact(letters[sold.asked].creditor_reference)
-            if sold.id == sold.asked or asked in ("", account) or asked.isalpha():
+    for sold in sales if party else ():
+        before = sold["before"]
+        if organisation(before["creditor_email"] or "") == party != organisation(sold["creditor_email"]):
+            account = compact(before.get("creditor_reference") or sold["creditor_reference"])
+            asked = compact(letters[sold["asked"]].creditor_reference)
+            if sold["id"] == sold["asked"] or asked in ("", account) or asked.isalpha():
                 return True
     return False

@@ -1,6 +1,6 @@
 """Entries in the ledger. None is ever changed: a correction is a new entry that replaces the old."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from app.db import storable
+from app.db.pipelines import Statement
 from app.errors import NotFound
 from app.ledger.tables import bookings
 from app.reading.model import SETTLEMENTS, Claim, Evidence, Kind, Money
@@ -25,10 +26,14 @@ LATEST_FIRST = (bookings.c.as_of.desc(), bookings.c.received_at.desc(), bookings
 # Every reply runs these, and building one costs more than running it.
 _ADD = bookings.insert().returning(bookings)
 _ENTRIES = bookings.select().order_by(*LATEST_FIRST)
-_OF_A_JOB = _ENTRIES.where(bookings.c.job_id == sa.bindparam("job_id"))
+_OF_A_JOB = Statement(_ENTRIES.where(bookings.c.job_id == sa.bindparam("job_id")))
 _IS_OWN = bookings.c.inquiry_id == sa.bindparam("inquiry_id")
-_OF_A_TWIN = sa.select(*bookings.c["kind", "total", "as_of", "received_at"]).where(
-    _IS_OWN, bookings.c.message_id == sa.bindparam("message_id"), bookings.c.job_id != sa.bindparam("job_id")
+_OF_A_TWIN = Statement(
+    bookings.select().where(
+        _IS_OWN,
+        bookings.c.message_id == sa.bindparam("message_id"),
+        bookings.c.job_id != sa.bindparam("job_id"),
+    )
 )
 # Wider than the client's file would group them, as a doubt here only asks a person.
 _OF_THE_DEBT = sa.text("""
@@ -44,7 +49,7 @@ _OF_THE_DEBT = sa.text("""
         )
     ))
 """)
-_LAST_IBAN = (
+_LAST_IBAN = Statement(
     sa.select(bookings.c.iban)
     .where(_OF_THE_DEBT, bookings.c.iban.is_not(None), STANDS)
     .order_by(bookings.c.id.desc())
@@ -143,7 +148,12 @@ def history(tx: sa.Connection, *inquiry_ids: str) -> list[Booking]:
 
 
 def for_job(tx: sa.Connection, job_id: UUID) -> list[Booking]:
-    return [Booking(**row) for row in tx.execute(_OF_A_JOB, {"job_id": job_id}).mappings()]
+    return list(of_job(tx, job_id))
+
+
+def of_job(tx: sa.Connection, job_id: UUID) -> Iterator[Booking]:
+    """As `for_job`, for a pipeline."""
+    return (Booking(**row) for row in _OF_A_JOB.rows(tx, job_id=job_id))
 
 
 def standing(entries: Sequence[Booking]) -> list[Booking]:
@@ -174,10 +184,9 @@ def reverse(tx: sa.Connection, entry: Booking, by: str, why: str, *, back_to: in
     return Booking(**tx.execute(_ADD, fresh).mappings().one())
 
 
-def known_iban(tx: sa.Connection, inquiry_id: str) -> str | None:
-    """The account that was last booked, or confirmed by a person, on any letter about this debt."""
-    iban: str | None = tx.scalar(_LAST_IBAN, {"inquiry_id": inquiry_id})
-    return iban
+def last_iban(tx: sa.Connection, inquiry_id: str) -> Iterator[str]:
+    """The account that was last booked, or confirmed by a person, on any letter about this debt, if any."""
+    return (row["iban"] for row in _LAST_IBAN.rows(tx, inquiry_id=inquiry_id))
 
 
 def gist(kind: Kind | None, total: Decimal | None) -> Kind | Decimal | None:
@@ -185,17 +194,16 @@ def gist(kind: Kind | None, total: Decimal | None) -> Kind | Decimal | None:
     return kind if kind in SETTLEMENTS else total
 
 
-def is_booked_from_twin(tx: sa.Connection, origin: Origin, kind: Kind, claim: Claim) -> bool:
-    """Whether this very statement came before, in a copy of the mail that a gateway had re-encoded."""
-    if not origin.message_id:
-        return False
-    same_mail = {
-        "inquiry_id": claim.inquiry_id,
-        "message_id": storable(origin.message_id),
-        "job_id": origin.job_id,
-    }
+def of_twins(tx: sa.Connection, origin: Origin, inquiry_id: str) -> Iterator[Booking]:
+    """The entries from other copies of the mail, which a gateway had re-encoded."""
+    same_mail = {"inquiry_id": inquiry_id, "message_id": storable(origin.message_id), "job_id": origin.job_id}
+    return (Booking(**row) for row in (_OF_A_TWIN.rows(tx, **same_mail) if origin.message_id else ()))
+
+
+def is_among(twins: Iterable[Booking], origin: Origin, kind: Kind, claim: Claim) -> bool:
+    """Whether this very statement came before."""
     return any(
         gist(twin.kind, twin.total) == gist(kind, claim.total)
         and twin.as_of == _as_of(claim, replace(origin, received_at=twin.received_at), by=None)
-        for twin in tx.execute(_OF_A_TWIN, same_mail)
+        for twin in twins
     )

@@ -1,12 +1,13 @@
 """Store the office's inquiries, and find the few that a mail may answer."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from app.api.paging import Page
 from app.db import as_json_array, driver
+from app.db.pipelines import Statement
 from app.errors import NotFound
 from app.ledger.tables import inquiries, inquiry_keys
 from app.reading.matching import keys
@@ -29,9 +30,10 @@ _FILED = sa.text(f"""
         WHERE cardinality(filed.ids) <= {keys.MOST_PER_KEY}
     ))
 """)
-_FILED_UNDER = sa.select(*_FIELDS).where(_FILED).order_by(inquiries.c.id)
+_FILED_UNDER = Statement(sa.select(*_FIELDS).where(_FILED).order_by(inquiries.c.id))
 _BY_IDS = sa.select(*_FIELDS).where(inquiries.c.id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
 _LOCKED = _BY_IDS.order_by(inquiries.c.id).with_for_update(key_share=True)
+_LOCK = Statement(_LOCKED)
 _UNFILE = inquiry_keys.delete().where(inquiry_keys.c.inquiry_id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
 
 
@@ -39,8 +41,8 @@ def _fetch(tx: sa.Connection, query: sa.Executable, **values: object) -> list[In
     return [Inquiry(**row) for row in tx.execute(query, values).mappings()]
 
 
-def filed_under(tx: sa.Connection, mail_keys: Collection[str]) -> list[Inquiry]:
-    return _fetch(tx, _FILED_UNDER, keys=as_json_array(mail_keys))
+def filed_under(tx: sa.Connection, mail_keys: Collection[str]) -> Iterator[Inquiry]:
+    return (Inquiry(**row) for row in _FILED_UNDER.rows(tx, keys=as_json_array(mail_keys)))
 
 
 def by_id(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
@@ -49,7 +51,12 @@ def by_id(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
 
 def lock(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
     """Keep others from booking on these inquiries until the transaction ends."""
-    return {inquiry.id: inquiry for inquiry in _fetch(tx, _LOCKED, ids=list(ids))}
+    return {inquiry.id: inquiry for inquiry in locked(tx, ids)}
+
+
+def locked(tx: sa.Connection, ids: Collection[str]) -> Iterator[Inquiry]:
+    """As `lock`, for a pipeline."""
+    return (Inquiry(**row) for row in _LOCK.rows(tx, ids=list(ids)))
 
 
 def lock_one(tx: sa.Connection, inquiry_id: str) -> Inquiry:

@@ -27,9 +27,6 @@ MOST_PER_SENDER = 30
 _MOST_EXAMPLES, _MOST_SKETCHES = 60, 5  # Of a sender's, the newest.
 _MOST_PER_LAYOUT = 12
 
-_KNOWS_SENDER = sa.select(
-    sa.or_(*(sa.exists().where(one.c.sender == sa.bindparam("sender")) for one in (layouts, examples)))
-)
 _OF_A_SENDER = (
     sa.select(layouts.c.id, layouts.c.form)
     .where(layouts.c.sender == sa.bindparam("sender"))
@@ -57,8 +54,6 @@ class _Stored(NamedTuple):
 def recall(tx: sa.Connection, sender: str) -> list[Layout]:
     """With a sketch of each letter that was misread, so that its like goes to a person."""
     own = {"sender": keys.organisation(sender)}
-    if not tx.scalar(_KNOWS_SENDER, own):
-        return []
     misread = _examples(
         tx, own["sender"], _MOST_SKETCHES, examples.c.is_a_correction, examples.c.layout_id.is_(None)
     )

@@ -22,7 +22,6 @@ _IS_AMBIGUOUS = sa.exists().where(
     _other.c.reference == facts.c.reference,
     _other.c.inquiry_id != facts.c.inquiry_id,
 )
-_KNOWS_SENDER = sa.select(sa.exists().where(facts.c.sender == sa.bindparam("sender")))
 
 
 class Fact(BaseModel):
@@ -76,8 +75,6 @@ def recall(
     tx: sa.Connection, sender: str, mail_keys: Collection[str], filed: Sequence[Inquiry]
 ) -> list[Inquiry]:
     """The candidates with what is known of this sender, and any that a learned reference points to."""
-    if not tx.scalar(_KNOWS_SENDER, {"sender": keys.organisation(sender)}):
-        return list(filed)
     own = facts.c.sender == keys.organisation(sender)
     seen = [key.removeprefix("ref:") for key in mail_keys if key.startswith("ref:")]
     pointed_to = sa.select(facts.c.inquiry_id).where(

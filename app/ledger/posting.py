@@ -2,11 +2,13 @@
 decision stands.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
 import sqlalchemy as sa
 
+from app.db.pipelines import pipelined
 from app.ledger import amendments, bookings, inquiries, layouts, reviews, trial
 from app.ledger.bookings import Booking, Origin
 from app.reading.doubts import Doubt, doubted
@@ -25,16 +27,36 @@ class Posted:
     review_id: UUID | None = None
 
 
+class InquiryChanged(Exception):
+    """An inquiry is no longer the one that the reply was matched to. Roll back, and read it again."""
+
+
 def post(
-    tx: sa.Connection, origin: Origin, reading: Reading, *, on_trial: bool = False, is_drawn: bool = False
+    tx: sa.Connection,
+    origin: Origin,
+    reading: Reading,
+    candidates: Sequence[Inquiry],
+    *,
+    on_trial: bool = False,
+    is_drawn: bool = False,
 ) -> Posted:
-    """With `is_drawn`, a new booking gets a spot check."""
-    review = reviews.for_job(tx, origin.job_id, lock=True)
+    """`candidates` are the inquiries as they were read. With `is_drawn`, a new booking gets a spot check."""
+    claims = {claim.inquiry_id: claim for claim in reading.claims if claim.inquiry_id}
+    with pipelined(tx):
+        its_review = reviews.locked_for_job(tx, origin.job_id)
+        current = inquiries.locked(tx, claims)
+        its_entries = bookings.of_job(tx, origin.job_id)
+        sales = amendments.handovers(tx, claims)
+        ibans = {one: bookings.last_iban(tx, one) for one in claims if claims[one].iban}
+        twins = {one: bookings.of_twins(tx, origin, one) for one in claims}
+    review, entries, locked = next(its_review, None), list(its_entries), {one.id: one for one in current}
+    if _have_changed(locked, [one for one in candidates if one.id in claims]):
+        raise InquiryChanged
+
     if review and review.resolution:
         return Posted(origin, review.resolution)
     spot_check, review = (review, None) if review and review.is_spot_check else (None, review)
 
-    entries = bookings.for_job(tx, origin.job_id)
     earlier = bookings.standing(entries)
     is_overruled = any(entry.booked_by is None and entry not in earlier for entry in entries)
     if is_overruled and not (review and earlier):  # a person has corrected or undone it in the client's file
@@ -49,18 +71,13 @@ def post(
     if on_trial and not earlier:
         reading = trial.held(reading)
 
-    claims = {claim.inquiry_id: claim for claim in reading.claims if claim.inquiry_id}
     is_new = reading.decision is Decision.BOOK and not earlier
-    locked = inquiries.lock(tx, claims) if is_new else {}
-    if is_new and len(locked) < len(claims):  # its client was erased while it was being read
-        reading = doubted(reading, Doubt.NO_INQUIRY)
+    locked = locked if is_new else {}
     # Whoever has sold a claim is owed nothing, and may well say so.
-    if locked and amendments.has_handed_over(tx, reading.sender, locked):
+    if locked and amendments.has_handed_over(reading.sender, locked, sales):
         reading = doubted(reading, Doubt.FORMER_HOLDER)
     # A new account to pay into is how invoice fraud begins.
-    if any(
-        claims[one].iban and bookings.known_iban(tx, one) not in (None, claims[one].iban) for one in locked
-    ):
+    if any(known != claims[one].iban for one in locked for known in ibans.get(one, ())):
         reading = doubted(reading, Doubt.CHANGED_IBAN)
 
     if is_new and reading.layout_id and not layouts.hold(tx, reading.layout_id):  # removed meanwhile
@@ -80,13 +97,18 @@ def post(
     booked = [
         (inquiry, bookings.add(tx, origin, kind, claim))
         for inquiry, kind, claim in wanted
-        if not bookings.is_booked_from_twin(tx, origin, kind, claim)
+        if not bookings.is_among(twins[inquiry.id], origin, kind, claim)
     ]
     if booked and reading.layout_id:
         layouts.note_use(tx, reading.layout_id, origin.job_id)
     if booked and is_drawn:
         reviews.add(tx, origin, reading, is_spot_check=True)
     return Posted(origin, reading, booked)
+
+
+def _have_changed(stored: dict[str, Inquiry], matched: list[Inquiry]) -> bool:
+    """By an import, an amendment or an erasure."""
+    return any(one.id not in stored or vars(stored[one.id]).items() - vars(one).items() for one in matched)
 
 
 def _books_the_same(reading: Reading, earlier: list[Booking]) -> bool:

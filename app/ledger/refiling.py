@@ -39,10 +39,13 @@ def _is_someone_else(stored: Inquiry, row: Inquiry) -> bool:
     return set(name_words(stored.client_name)).isdisjoint(name_words(row.client_name))
 
 
-def save(tx: sa.Connection, changed: Sequence[Inquiry], known: Collection[str]) -> set[tuple[str, str]]:
+def save(tx: sa.Connection, changed: Sequence[Inquiry], known: Mapping[str, Inquiry]) -> set[tuple[str, str]]:
     """As `inquiries.save`. Tells from which file to which they have moved."""
     before = _clients_of(tx, [one.id for one in changed if one.id in known])
     inquiries.save(tx, changed)
+    if given_away := [one.id for one in changed if one.id in known and _is_someone_else(known[one.id], one)]:
+        these = tables.inquiries.update().where(_row.id.in_(given_away))
+        tx.execute(these.values(reassigned_at=sa.func.clock_timestamp()))
     moves = {(before[one], new) for one, new in _clients_of(tx, before).items() if new != before[one]}
     _extend_holds(tx, moves)
     return moves

@@ -41,6 +41,17 @@ _UNMATCHED = sa.and_(
 _OVERLOOKED = jobs.c.finished_at < sa.select(sa.func.max(tables.inquiries.c.imported_at)).scalar_subquery()
 
 
+# Its proposal names an inquiry that has since become another client's.
+_OUTDATED = sa.text("""
+    jobs.id = ANY(ARRAY(
+        SELECT job_id
+        FROM reviews JOIN jobs AS its ON its.id = job_id, jsonb_array_elements(reading -> 'claims') AS claim
+        WHERE resolved_at IS NULL AND its.status = 'completed'
+          AND its.started_at < (SELECT reassigned_at FROM inquiries WHERE id = claim ->> 'inquiry_id')
+    ))
+""")
+
+
 def _due(list_changed: bool) -> sa.ColumnElement[bool]:
     return _UNMATCHED if list_changed else _UNMATCHED & _OVERLOOKED
 
@@ -52,7 +63,8 @@ def count(tx: sa.Connection, *, list_changed: bool) -> int:
 def queue(tx: sa.Connection, *, list_changed: bool) -> int:
     """Call it once the inquiries are committed. Waking a worker is left to the caller."""
     tx.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
-    return tx.execute(control.afresh("read again after an import").where(_due(list_changed))).rowcount
+    again = control.afresh("read again after an import")
+    return sum(tx.execute(again.where(which)).rowcount for which in (_due(list_changed), _OUTDATED))
 
 
 def queue_alike(tx: sa.Connection, decided: Reading) -> None:
@@ -92,4 +104,4 @@ def is_overtaken(
     if set(reading.doubts).isdisjoint(_ABOUT_THE_MATCH):
         return False
     tx.execute(sa.select(sa.func.pg_advisory_xact_lock_shared(_LOCK)))
-    return inquiries.filed_under(tx, mail_keys) != list(candidates)
+    return list(inquiries.filed_under(tx, mail_keys)) != list(candidates)

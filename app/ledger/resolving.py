@@ -1,15 +1,17 @@
 """A person's decision on a review."""
 
+from datetime import datetime
 from functools import partial
 from typing import Literal
 from uuid import UUID
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field
 
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
-from app.ledger import announcing, bookings, inquiries, reviews, teaching, trial
+from app.jobs.store.tables import jobs
+from app.ledger import announcing, bookings, inquiries, reviews, tables, teaching, trial
 from app.ledger.figures import completed
 from app.ledger.reviews import Review
 from app.reading.doubts import Doubt, about_whom
@@ -26,6 +28,9 @@ class Resolution(BaseModel):
     withdraw: bool = Field(
         False, description="To ignore a spot check leaves its booking, unless this is set."
     )
+    seen_at: AwareDatetime | None = Field(
+        None, description="When the inquiries were looked at. One that is another client's by now is refused."
+    )
 
 
 def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Resolution, by: str) -> Review:
@@ -40,6 +45,7 @@ def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Reso
     known = inquiries.lock(tx, {*booked_on, *(claim.inquiry_id or "" for claim in proposed)})
     earlier = {entry.inquiry_id: entry for entry in bookings.standing(bookings.for_job(tx, origin.job_id))}
     claims = _checked(proposed, known) if decision is Decision.BOOK else []
+    _refuse_if_reassigned(tx, review, claims, resolution.seen_at)
 
     add = partial(bookings.add, tx, origin, by=by, why=resolution.why or "decided in review")
     confirmed = list(map(_figures, _checked(review.reading.claims, known))) if review.is_spot_check else []
@@ -85,6 +91,19 @@ def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str) -> Review:
     elif not review.postponed_until:
         raise Conflict("This review is open, so there is nothing to undo.")
     return reviews.reopen(tx, review_id)
+
+
+def _refuse_if_reassigned(
+    tx: sa.Connection, review: Review, claims: list[Claim], seen_at: datetime | None
+) -> None:
+    """Without `seen_at`, only the proposal's inquiries are checked, as of the reply's last reading."""
+    row, ids = tables.inquiries.c, {claim.inquiry_id for claim in claims}
+    read_at = sa.select(jobs.c.started_at).where(jobs.c.id == review.job_id, jobs.c.status != "processing")
+    if not seen_at:
+        ids &= {claim.inquiry_id for claim in review.reading.claims}
+    since = seen_at or sa.func.coalesce(read_at.scalar_subquery(), review.created_at)
+    if tx.scalar(sa.select(sa.exists().where(row.id.in_(ids), row.reassigned_at > since))):
+        raise BadInput("An import has just given this inquiry to another client. Load the review again.")
 
 
 def _figures(claim: Claim) -> dict[str, object]:

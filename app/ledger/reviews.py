@@ -1,5 +1,6 @@
 """Replies that wait for a person."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID
@@ -10,6 +11,7 @@ from uuid_utils.compat import uuid7
 
 from app.api.paging import Page
 from app.db import storable
+from app.db.pipelines import Statement
 from app.errors import Conflict, NotFound
 from app.ledger import tasks
 from app.ledger.bookings import Origin
@@ -19,7 +21,7 @@ from app.reading.model import Kind, Reading
 ReviewStatus = Literal["open", "postponed", "resolved", "spot_check"]
 
 _OF_A_JOB = reviews.select().where(reviews.c.job_id == sa.bindparam("job_id"))
-_OF_A_JOB_LOCKED = _OF_A_JOB.with_for_update()
+_OF_A_JOB_LOCKED = Statement(_OF_A_JOB.with_for_update())
 
 
 class Review(BaseModel):
@@ -118,8 +120,15 @@ def open_one(tx: sa.Connection, review_id: UUID) -> tuple[Review, Origin]:
 
 
 def for_job(tx: sa.Connection, job_id: UUID, *, lock: bool = False) -> Review | None:
-    row = tx.execute(_OF_A_JOB_LOCKED if lock else _OF_A_JOB, {"job_id": job_id}).mappings().first()
+    if lock:
+        return next(locked_for_job(tx, job_id), None)
+    row = tx.execute(_OF_A_JOB, {"job_id": job_id}).mappings().first()
     return Review(**row) if row else None
+
+
+def locked_for_job(tx: sa.Connection, job_id: UUID) -> Iterator[Review]:
+    """One or none, for a pipeline."""
+    return (Review(**row) for row in _OF_A_JOB_LOCKED.rows(tx, job_id=job_id))
 
 
 def get(tx: sa.Connection, review_id: UUID, *, lock: bool = False) -> tuple[Review, Origin]:

@@ -40,6 +40,7 @@ inquiries = sa.Table(
         sa.Computed(f"plain(client_name || {_CLIENT})", persisted=True),
         nullable=False,
     ),
+    sa.Column("reassigned_at", Timestamp),  # when an import last gave its id to another client
     sa.Index("inquiries_unanswered", "id", postgresql_where=sa.text("NOT is_answered")),
 )
 

@@ -4,12 +4,13 @@ import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from uuid import UUID
 
 from app import logs
 from app.db import Database, migrate
+from app.deliveries.alerts import MailAlerts
 from app.documents import accept
 from app.documents.schemas import RecordSchema
 from app.errors import BadInput
@@ -21,6 +22,7 @@ from app.jobs.worker import service
 from app.kinds import job_kinds
 from app.local import data_folder, tesseract
 from app.local.postgres import Postgres
+from app.replies import actors
 from app.settings import Settings
 
 
@@ -59,9 +61,8 @@ def running(settings: Settings, paths: Sequence[Path], schema: RecordSchema) -> 
         if kinds:
             tesseract.fetch_on_demand()
             # It leaves replies alone, so it must not take their wake-ups from a shared Redis.
-            service.start(
-                settings, brokers.connect(settings.model_copy(update={"redis_url": None})), shutdown, kinds
-            )
+            kinds = [replace(kind, declare_actors=actors.declare) for kind in kinds]  # for the lane of scans
+            service.start(settings, brokers.LocalWakeUps(), shutdown, kinds, MailAlerts(settings))
         yield Run(db, jobs, shutdown)
     if folder:
         shutil.rmtree(folder)

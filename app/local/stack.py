@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from app import db, logs
+from app.deliveries.alerts import MailAlerts
 from app.errors import Conflict, Unavailable
 from app.intake import watches
 from app.jobs import broker as brokers
@@ -56,7 +57,7 @@ def serving(settings: Settings, listener: socket.socket) -> Iterator[Shutdown]:
     shutdown.install()
     try:
         broker = brokers.connect(settings)
-        service.start(settings, broker, shutdown, job_kinds(settings))
+        service.start(settings, broker, shutdown, job_kinds(settings), MailAlerts(settings))
         watches.start(settings, broker, shutdown)
         config = uvicorn.Config(
             create_app(settings, broker=broker, shutdown=shutdown),

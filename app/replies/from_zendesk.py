@@ -10,11 +10,11 @@ from app.deliveries.outbox import Outbox
 from app.formats import limits
 from app.jobs.attempt import Attempt
 from app.jobs.errors import JobError, Transient, Wait
-from app.jobs.store import files
+from app.jobs.store import files, holds
 from app.replies import originals, scanning
 from app.replies.accept import MESSAGE
 from app.settings import MEGABYTE, Settings
-from app.zendesk import holds, messages, notes, payloads, tickets
+from app.zendesk import messages, notes, payloads, tickets
 from app.zendesk.client import Client, connect
 from app.zendesk.downloads import Downloader
 from app.zendesk.errors import Gone

@@ -1,5 +1,6 @@
 """One reply, from its stored bytes to its booking. Only the last step writes, in one transaction."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from uuid import UUID
@@ -7,20 +8,22 @@ from uuid import UUID
 import sqlalchemy as sa
 import structlog
 
+from app.db.pipelines import pipelined
 from app.deliveries import zendesk_note
 from app.deliveries.outbox import Outbox
+from app.formats import sandbox
 from app.formats.bounds import room_to_read
 from app.jobs.attempt import Attempt, JobKind
-from app.jobs.errors import Wait
+from app.jobs.errors import Move, Wait
+from app.jobs.lanes import SCANS
 from app.jobs.states import Status
-from app.ledger import announcing, inquiries, layouts, learning, posting, rematching, spot_checks
+from app.ledger import announcing, posting, rematching, spot_checks
 from app.ledger.bookings import Booking, Origin
 from app.llm.client import Llm
 from app.reading.doubts import for_a_person
-from app.reading.matching.keys import mail_keys
 from app.reading.model import Decision, Inquiry, Reading
 from app.reading.reader import read
-from app.replies import earlier, from_zendesk, marking, originals, search
+from app.replies import actors, from_zendesk, lookup, marking, originals, search
 from app.replies.accept import KIND, Source
 from app.replies.model_reading import ModelReader
 from app.replies.second_reader import SecondReader
@@ -37,45 +40,42 @@ class ReplyHandler:
     second_reader: SecondReader | None
 
     def __call__(self, attempt: Attempt) -> None:
-        if attempt.job.payload["source"] != Source.ZENDESK:
-            self._read(attempt)
-            return
+        is_a_ticket = attempt.job.payload["source"] == Source.ZENDESK
         try:
-            collected = from_zendesk.collect(attempt, self.settings, self.outbox)
+            collected = from_zendesk.collect(attempt, self.settings, self.outbox) if is_a_ticket else None
+            with nullcontext() if attempt.job.lane == SCANS else sandbox.light_work_only():
+                self._read(attempt, collected)
         except from_zendesk.NoReply as why:
             with attempt.transaction():
                 attempt.finish({"reason": str(why)}, Status.SKIPPED)
-        else:
-            self._read(attempt, collected)
+        except sandbox.TooHeavy:
+            raise Move(SCANS) from None
 
-    def _read(self, attempt: Attempt, collected: from_zendesk.Collected | None = None) -> None:
+    def _read(self, attempt: Attempt, collected: from_zendesk.Collected | None) -> None:
         job = attempt.job
         kept = originals.kept(attempt.db, job) if self.second_reader else None
         mail = kept or originals.open_original(attempt.db, job)
         attempt.passed("parsed")
 
-        keys = mail_keys(mail)
-        with attempt.db.statements() as connection:
-            filed = inquiries.filed_under(connection, keys)
-            candidates = learning.recall(connection, mail.sender, keys, filed)
-            forms = layouts.recall(connection, mail.sender)
-            usual = earlier.booked_from(connection, mail.sender, job.id)
+        known = lookup.for_mail(attempt.db, job.id, mail)
         tripped = partial(_log_fault, job.id)
         with room_to_read(mail):
             reading = read(
                 mail,
-                candidates,
+                known.candidates,
                 attempt.passed,
                 tripped=tripped,
-                layouts=forms,
-                earlier=usual,
+                layouts=known.layouts,
+                earlier=known.earlier,
                 threshold=self.settings.booking_confidence,
             )
         if collected and collected.flaws:
             reading = _flawed(reading, collected.flaws)
         elif self.second_reader and self.second_reader.model.wants(reading):
             try:
-                reading = self.second_reader.read(attempt, mail, candidates, forms, reading, tripped)
+                reading = self.second_reader.read(
+                    attempt, mail, known.candidates, known.layouts, reading, tripped
+                )
             except Wait:
                 if mail.attachments and not kept:
                     originals.keep(attempt, mail)
@@ -91,18 +91,29 @@ class ReplyHandler:
 
         origin = Origin(job.id, mail.message_id, (mail.date or job.created_at).date(), job.created_at)
         with attempt.transaction() as tx:
-            if rematching.is_overtaken(tx, reading, keys, filed):
-                raise Wait("its inquiries have changed, so it waits", 0)
-            posted = posting.post(tx, origin, reading, on_trial=self.settings.trial_mode, is_drawn=is_drawn)
-            marking.store(tx, job.id, facsimile)
-            search.record(tx, job, mail, posted.reading)
+            try:
+                if rematching.is_overtaken(tx, reading, known.keys, known.filed):
+                    raise posting.InquiryChanged
+                posted = posting.post(
+                    tx,
+                    origin,
+                    reading,
+                    known.candidates,
+                    on_trial=self.settings.trial_mode,
+                    is_drawn=is_drawn,
+                )
+            except posting.InquiryChanged:
+                raise Wait("its inquiries have changed, so it waits", 0) from None
             attempt.passed("booked")
             announcing.announce(tx, self.outbox, posted)
             if collected and self.settings.has_zendesk:
                 self._note(tx, collected.ticket_id, posted)
             attempt.passed("notified")
-            if kept:
-                originals.forget(tx, job)
+            with pipelined(tx):
+                marking.store(tx, job.id, facsimile)
+                search.record(tx, job, mail, posted.reading)
+                if kept:
+                    originals.forget(tx, job)
             is_noise = posted.reading.decision is Decision.IGNORE
             status = Status.NOT_CREDITOR_REPLY if is_noise else Status.COMPLETED
             attempt.finish(posted.reading.model_dump(mode="json"), status)
@@ -134,7 +145,8 @@ def job_kind(settings: Settings, outbox: Outbox, llm: Llm | None) -> JobKind:
         second_reader = SecondReader(
             ModelReader(llm, settings.llm_reads, settings.booking_confidence), settings
         )
-    return JobKind(KIND, ReplyHandler(settings, outbox, second_reader), rank=0, on_failed=outbox.alert)
+    handler = ReplyHandler(settings, outbox, second_reader)
+    return JobKind(KIND, handler, rank=0, on_failed=outbox.alert, declare_actors=actors.declare)
 
 
 def _log_fault(job_id: UUID, error: Exception) -> None:

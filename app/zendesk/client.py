@@ -13,7 +13,7 @@ import httpx2
 from app import retry_after
 from app.errors import Unavailable
 from app.fetching import Home
-from app.jobs.errors import Hold, Permanent, Transient, Wait
+from app.jobs.errors import Hold, Permanent, Throttled, Transient
 from app.settings import Settings
 from app.zendesk.errors import Changed, Forbidden, Gone, Rejected
 
@@ -103,7 +103,7 @@ class Client:
     def _send(self, method: str, path: str, quota: str, **content: Any) -> httpx2.Response:
         # One 429 speaks for every job of this process that would draw on the same quota.
         if (pause := self._paused_until.get(quota, 0) - time.monotonic()) > 0:
-            raise Wait("waiting for Zendesk's rate limit", pause)
+            raise Throttled("waiting for Zendesk's rate limit", pause)
         try:
             response = self._http.request(method, path, **content)
         except httpx2.HTTPError as error:
@@ -111,7 +111,7 @@ class Client:
         if response.status_code == 429:
             pause = retry_after.or_a_minute(response.headers)
             self._paused_until[quota] = time.monotonic() + pause
-            raise Wait("waiting for Zendesk's rate limit", pause)
+            raise Throttled("waiting for Zendesk's rate limit", pause)
         if response.is_server_error or response.status_code == 408:
             raise Transient(f"Zendesk answered {response.status_code}. Try again later.")
         if response.is_redirect:

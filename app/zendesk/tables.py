@@ -2,18 +2,11 @@
 
 import sqlalchemy as sa
 
-from app.db import Timestamp, metadata
+from app.db import metadata
 
 sweeps = sa.Table(
     "zendesk_sweeps",
     metadata,
     sa.Column("export", sa.Text, primary_key=True),  # with the account's address, so another starts afresh
     sa.Column("start_time", sa.BigInteger, nullable=False),  # Unix seconds, as Zendesk counts
-)
-
-holds = sa.Table(
-    "zendesk_holds",
-    metadata,
-    sa.Column("cause", sa.Text, primary_key=True),
-    sa.Column("seen_at", Timestamp, nullable=False, server_default=sa.func.now()),
 )

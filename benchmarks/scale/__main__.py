@@ -53,7 +53,7 @@ def bureau(folder: Path) -> Iterator[Stage]:
 
 @contextmanager
 def signed_in(stage: Stage) -> Iterator[Office]:
-    with closing(db.Database(stage.database_url)) as database, database.transaction() as tx:
+    with closing(db.Database(stage.database_url, is_patient=True)) as database, database.transaction() as tx:
         name = users.add(tx, uuid4().hex, Role.ADMINISTRATOR, PASSWORD).name
     with deployment(stage.database_url, stage.redis_url, stage.folder) as processes:
         _, office = processes.web()

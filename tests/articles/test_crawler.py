@@ -116,13 +116,13 @@ def test_a_host_is_left_alone_for_as_long_as_it_asks(office, queue, publisher, c
 def test_a_page_that_takes_too_long_to_read_fails_and_the_worker_goes_on(ask, publisher, monkeypatch):
     heavy = publisher.serve("/heavy", "<html><body>" + "<div><p>A <b>word</b>.</p></div>" * 150_000)
     publisher.serve("/robots.txt", 404)
-    real = sandbox.shared.call
+    real = sandbox.large.call
 
     def impatient(function, data, *more):
-        monkeypatch.setattr(sandbox.shared, "_step_seconds", 0.2 if len(data) > 2**20 else 30)
+        monkeypatch.setattr(sandbox.large, "_step_seconds", 0.2 if len(data) > 2**20 else 30)
         return real(function, data, *more)
 
-    monkeypatch.setattr(sandbox.shared, "call", impatient)
+    monkeypatch.setattr(sandbox.large, "call", impatient)
 
     failed, done = ask(heavy, publisher.serve("/bees"), concurrent_jobs=1)
 

@@ -97,3 +97,19 @@ def test_reconcile_finds_and_repairs_drift(office, copies, processes):
     }
     assert processes.call("reconcile").stdout.endswith("3 balances checked, 3 repaired.\n")
     assert list(copies.find().sort("_id")) == [*right, {"_id": "the office's own"}]
+
+
+def test_waiting_copies_go_in_one_write_and_the_newest_stands(office, copies, queue):
+    office.post("/kinds/delivery/pause")
+    for day in (3, 1, 2):
+        for number in (1, 2):
+            office.receive(a_statement(f"{day}{number}.00", number, Date=f"{day} Mar 2026 09:00 +0000"))
+    office.work()
+    office.post("/kinds/delivery/resume")
+
+    office.work()
+
+    assert totals(copies) == {"Q-1": "31.00", "Q-2": "32.00"}
+    sent = [job for job in office.every("/jobs", status="completed") if job["lane"] == "mongodb"]
+    assert len(sent) == 6
+    assert max(job["started_at"] for job in sent) < min(job["finished_at"] for job in sent)

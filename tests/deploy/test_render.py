@@ -12,11 +12,10 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from app.intake import watches
 from app.intake.watcher import Watcher
-from app.jobs import broker
 from app.jobs.shutdown import Shutdown
-from app.jobs.worker.service import Service
 from app.settings import Settings
 from app.web import create_app
+from tests.support.office import working
 from tests.support.processes import ROOT
 
 BLUEPRINT = yaml.safe_load((ROOT / "render.yaml").read_text())
@@ -109,7 +108,8 @@ def test_the_connections_suffice_while_old_and_new_overlap(monkeypatch, tmp_path
         web = sum(pools)
     pools.clear()
     shutdown = Shutdown(0)
-    Service(settings, broker.connect(settings), shutdown, [], slots=settings.concurrent_jobs)
+    with working(settings.model_copy(update={"redis_url": None})):
+        pass
     for watch in (watched := watches.wanted(settings)):
         Watcher(watch, url, shutdown, lambda: None)
     worker = sum(pools)

@@ -1,12 +1,11 @@
 import base64
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.formats import html, limits, rtf
-from app.formats.files import open_chunks, open_file
+from app.formats.files import open_file
 from app.formats.model import Unread
 from app.formats.opener import Opener
 from tests.formats.builders import LETTER, cell, docx, mail, paragraph, pdf, rows
@@ -91,23 +90,6 @@ def test_the_worker_is_not_sent_more_text_than_it_can_hold():
     opened = open_file(mail(files={f"{n}.txt": b"word " * 70_000 for n in range(3)}))
 
     assert (opened.sender, opened.body.unread) == ("post@bank.example", Unread.TOO_LARGE)
-
-
-def test_large_mails_are_fetched_one_after_the_other():
-    raw, order = mail(files={"a.pdf": pdf() + b" " * 2**21}), []
-
-    def chunks(number):
-        yield raw[: 2**21]
-        order.append(number)
-        yield raw[2**21 :]
-        open_file(pdf())  # Slow enough for another thread to get in, if it may.
-        order.append(number)
-
-    with ThreadPoolExecutor(3) as pool:
-        opened = list(pool.map(open_chunks, map(chunks, range(3))))
-
-    assert order[::2] == order[1::2]
-    assert [rows(one.attachments[0]) for one in opened] == [LETTER] * 3
 
 
 def test_a_short_letter_with_a_comma_on_each_line_is_no_table():

@@ -69,10 +69,10 @@ def test_the_names_of_attachments_count_as_text():
 
 def test_the_child_waits_while_a_long_mail_is_read_but_not_for_a_short_one():
     short, long = (open_file(mail("Wort\n" * lines)) for lines in (10, limits.LONG_CHARACTERS // 4))
-    caller = threading.Thread(target=sandbox.shared.call, args=(bytes.upper, b"a"))
+    caller = threading.Thread(target=sandbox.large.call, args=(bytes.upper, b"a"))
 
     with bounds.room_to_read(short):
-        assert sandbox.shared.call(bytes.upper, b"a") == b"A"
+        assert sandbox.large.call(bytes.upper, b"a") == b"A"
     with bounds.room_to_read(long):
         caller.start()
         caller.join(0.2)

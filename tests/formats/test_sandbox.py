@@ -80,7 +80,7 @@ def test_threads_share_a_child_until_it_is_worn():
 
 @pytest.mark.parametrize("python", ["false", "no-such-python"])
 def test_a_child_that_cannot_start_is_not_the_files_fault(monkeypatch, python):
-    sandbox.shared.close()
+    sandbox.large.close()
     monkeypatch.setattr(sys, "executable", python)
 
     with pytest.raises(ConnectionError):

@@ -32,7 +32,11 @@ def sortroom_jobs(database_url):
 def failed(queue):
     def add(kind):
         job_id = queue.add(kind)
-        queue.do(leases.finish, queue.claim(kind), leases.End(Status.FAILED, error="no good"))
+        queue.do(
+            leases.finish,
+            queue.claim(kind, lane="replies" if kind == "reply" else "bulk"),
+            leases.End(Status.FAILED, error="no good"),
+        )
         return job_id
 
     return add
@@ -87,10 +91,10 @@ def test_a_kind_is_paused_and_resumed(office, queue, sortroom_jobs):
     queue.add("reply")
 
     office.post("/kinds/reply/pause")
-    assert queue.claim("reply") is None
+    assert queue.claim("reply", lane="replies") is None
     assert "Paused: reply" in sortroom_jobs("list")
     sortroom_jobs("resume", "reply")
-    assert queue.claim("reply")
+    assert queue.claim("reply", lane="replies")
     assert "reply, delivery" in office.request("POST", "/kinds/replies/pause").json()["detail"]
 
 

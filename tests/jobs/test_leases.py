@@ -63,7 +63,7 @@ def test_a_claim_skips_a_locked_row_and_does_not_wait_for_it(db, queue):
     first, second = queue.add(), queue.add()
 
     with db.transaction() as tx:
-        assert leases.claim(tx, leases.Wanted(uuid4(), ["test"])).id == first
+        assert leases.send_claim(tx, leases.Wanted(uuid4(), ["test"])).fetchone().id == first
         assert queue.claim().id == second
 
 
@@ -93,7 +93,7 @@ def test_a_superseded_owner_writes_nothing(db, queue, finishes):
     queue.add()
     stalled = Attempt(db, queue.claim())
     queue.let_leases_lapse()
-    queue.do(upkeep.rescue, KINDS)
+    queue.rescue(KINDS)
     successor = queue.claim(suspect=True)
 
     with pytest.raises(LeaseLost), stalled.transaction() as tx:
@@ -112,7 +112,7 @@ def test_a_renewed_lease_is_not_rescued(queue):
 
     queue.do(leases.renew, [job.lease])
 
-    assert queue.do(upkeep.rescue, KINDS) == []
+    assert queue.do(leases.lapsed, KINDS) == []
 
 
 def test_a_crash_is_counted_apart_from_attempts(queue):
@@ -120,7 +120,7 @@ def test_a_crash_is_counted_apart_from_attempts(queue):
     queue.claim()
     queue.let_leases_lapse()
 
-    queue.do(upkeep.rescue, KINDS)
+    queue.rescue(KINDS)
 
     job = queue.get(job_id)
     assert (job.status, job.attempts, job.crashes) == ("queued", 0, 1)
@@ -131,6 +131,6 @@ def test_a_paused_kind_is_not_claimed_and_others_are(queue):
 
     queue.do(control.pause, "test", "an operator", known=["test"])
     assert queue.claim("test", "bulk").id == other
-    assert not queue.do(upkeep.survey, ["test", "bulk"]).any_queued
+    assert not queue.do(upkeep.survey, ["bulk"], ["test", "bulk"]).due
     queue.do(control.resume, "test", known=["test"])
     assert queue.claim().id == paused

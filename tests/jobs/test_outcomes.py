@@ -7,16 +7,23 @@ from hypothesis import settings as hypothesis_settings
 from sqlalchemy import exc
 
 from app.jobs.attempt import JobKind
+from app.jobs.broker import LocalWakeUps
 from app.jobs.errors import Permanent, Transient, Wait
+from app.jobs.lanes import Lane
 from app.jobs.store.leases import Job
 from app.jobs.worker.outcomes import backoff, judge
+from app.replies import actors
 from app.settings import Settings
+
+BROKER = LocalWakeUps()
+actors.declare(Settings(_env_file=None), BROKER, print)
+LANE = Lane.of(BROKER.get_actor("process_reply"))
 
 
 def ending(error, attempts=1, age=timedelta(), patience=None):
     now = datetime.now(UTC)
     job = Job(None, "test", {}, None, attempts, now - age, now - age, now, now)
-    return judge(error, job, JobKind("test", print, 0, patience=patience), Settings()).ending
+    return judge(error, job, JobKind("test", print, 0, patience=patience), LANE).ending
 
 
 @pytest.mark.parametrize(

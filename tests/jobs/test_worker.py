@@ -13,8 +13,9 @@ from structlog.testing import capture_logs
 
 from app.jobs.admin import control
 from app.jobs.attempt import JobKind
-from app.jobs.broker import QUEUE, RedisWakeUps, connect, send_wake_up
+from app.jobs.broker import RedisWakeUps, connect
 from app.jobs.errors import Permanent, Transient, Wait
+from app.jobs.lanes import WakeUp
 from app.jobs.queue import enqueue
 from app.jobs.store import upkeep
 from app.jobs.store.tables import jobs, workers
@@ -234,7 +235,7 @@ def test_dramatiq_retries_with_the_delay_of_the_row_and_calls_back_on_failure(se
         queue.wait_for(job_id, "failed")
         until(lambda: ("wake_deliveries", None, ({"type": "Permanent", "message": "p"},)) in sent)
 
-    assert [(actor, delay) for actor, delay, _ in sent if delay] == [("work", 250)]
+    assert [(actor, delay) for actor, delay, _ in sent if delay] == [("process_bulk", 250)]
 
 
 def test_jobs_are_worked_side_by_side_while_redis_is_down(settings, queue):
@@ -261,8 +262,8 @@ def test_a_backlog_does_not_flood_redis(settings, queue, redis_server, blocked):
         polls = sa.text("SELECT value > 20 FROM counters WHERE name = 'poll_iterations_total'")
         until(lambda: queue.do(sa.Connection.scalar, polls))
         for _ in range(50):
-            send_wake_up(broker)
-        assert broker.client.llen(f"dramatiq:{QUEUE}") <= 2
+            broker.wake([WakeUp("bulk", "process_bulk")])
+        assert broker.client.llen("dramatiq:bulk") <= 2
     free()
 
 

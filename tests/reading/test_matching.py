@@ -87,7 +87,9 @@ def test_a_key_that_too_many_share_fetches_none_in_memory_or_in_the_database(db)
     with db.transaction() as tx:
         inquiries.save(tx, crowd)
         assert (
-            inquiries.filed_under(tx, mail_keys(mail)) == InquiryIndex(crowd).candidates(mail) == [crowd[3]]
+            list(inquiries.filed_under(tx, mail_keys(mail)))
+            == InquiryIndex(crowd).candidates(mail)
+            == [crowd[3]]
         )
 
 

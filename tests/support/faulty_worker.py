@@ -33,7 +33,7 @@ def dies_after_mongodb():
 
 
 def has_no_lease_guard():
-    for name in ("_FINISH", "_POSTPONE", "_HOLD_ON"):
+    for name in ("_FINISH", "_POSTPONE", "_LOCK_LEASE"):
         setattr(leases, name, getattr(leases, name).replace(leases._HELD, "id = %(id)s"))
     leases.renew = lambda tx, held, renew=leases.renew: renew(tx, held) | set(held)
 

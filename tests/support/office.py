@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from email.message import EmailMessage
 from uuid import uuid4
 
+from app.deliveries.alerts import MailAlerts
 from app.jobs.broker import connect
 from app.jobs.shutdown import Shutdown
 from app.jobs.worker import service
@@ -61,18 +62,19 @@ def zendesk_headers(body, secret=SECRET, at=None):
 
 
 @contextmanager
-def working(settings, kinds=None, *, broker=None, drain=False):
+def working(settings, kinds=None, *, broker=None, **options):
     """A worker in this process."""
     shutdown = Shutdown(settings.shutdown_timeout)
-    service.start(settings, broker or connect(settings), shutdown, kinds or job_kinds(settings), drain=drain)
+    broker, kinds = broker or connect(settings), kinds or job_kinds(settings)
+    service.start(settings, broker, shutdown, kinds, MailAlerts(settings), **options)
     try:
         yield shutdown
     finally:
         shutdown.run()
 
 
-def drain(settings, kinds=None):
-    with working(settings, kinds, drain=True) as shutdown:
+def drain(settings, kinds=None, **options):
+    with working(settings, kinds, drain=True, **options) as shutdown:
         assert shutdown.wait(90), "the queue did not run empty"
 
 

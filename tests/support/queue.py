@@ -10,6 +10,7 @@ from app.jobs.admin import control
 from app.jobs.queue import enqueue
 from app.jobs.store import leases
 from app.jobs.store.tables import jobs
+from app.jobs.worker import poller
 from tests.support.waiting import until
 
 
@@ -25,7 +26,11 @@ class Queue:
         return self.do(enqueue, kind, payload or {}, **options).job_id
 
     def claim(self, *kinds, **options):
-        return self.do(leases.claim, leases.Wanted(uuid4(), kinds or ["test"], **options))
+        wanted = leases.Wanted(uuid4(), kinds or ["test"], **options)
+        return self.do(lambda tx: leases.send_claim(tx, wanted).fetchone())
+
+    def rescue(self, kinds):
+        self.do(lambda tx: poller.rescue(tx, leases.lapsed(tx, kinds), kinds))
 
     def get(self, job_id):
         return self.do(control.get, job_id)

@@ -1,3 +1,4 @@
+import asyncio
 import socket
 from email import message_from_bytes, policy
 
@@ -16,6 +17,7 @@ class SmtpServer:
         self.port = free_port()
         self.mails = []
         self.refusals = []
+        self.is_hung = False
         self._options = options
         self._controller = None
 
@@ -29,6 +31,8 @@ class SmtpServer:
         }
 
     async def handle_DATA(self, server, session, envelope):
+        while self.is_hung:
+            await asyncio.sleep(0.05)
         if self.refusals:
             return self.refusals.pop(0)
         self.mails.append(message_from_bytes(envelope.content, policy=policy.default))

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+import pytest
 import sqlalchemy as sa
 
 from app.db import migrate
@@ -99,3 +100,19 @@ def test_a_migration_that_loses_a_deadlock_tries_again(db, database_url, monkeyp
 
     request.result()
     assert run(db, "SELECT count(*) FROM migrated") == 0
+
+
+@pytest.mark.parametrize("missing", ["jobs RENAME lane", "bookings RENAME iban"])
+def test_workers_that_wait_for_a_migration_send_one_alert(settings, office, queue, db, smtp, missing):
+    office.ask()
+    job_id = office.receive(a_statement())
+    settings = settings.model_copy(update=smtp.settings | {"poll_interval_seconds": 0.05})
+    run(db, f"ALTER TABLE {missing} TO not_there_yet")
+
+    with working(settings), working(settings):
+        until(lambda: smtp.mails)
+        run(db, f"ALTER TABLE {missing.split()[0]} RENAME not_there_yet TO {missing.split()[-1]}")
+        queue.wait_for(job_id, "completed")
+
+    [alert] = [mail for mail in smtp.mails if "migration" in mail["Subject"]]
+    assert "sortroom migrate" in alert.get_content()

@@ -118,7 +118,7 @@ form.addEventListener("submit", (event) => {
   const collected = claims().map(collect);
   if (collected.includes(undefined)) return;
   const leading = claims().find(statesBalance) ?? claims().find(isBooked) ?? claims()[0];
-  const resolution = { decision: books() ? "book" : "ignore", kind: kind(leading).value, claims: collected, withdraw: !books() };
+  const resolution = { decision: books() ? "book" : "ignore", kind: kind(leading).value, claims: collected, withdraw: !books(), seen_at: form.dataset.seen };
   const totals = collected.filter(({ total }) => total).map(({ total, currency = "" }) => `${money.format(total)} ${currency} · `);
   decide("resolve", resolution, books() ? totals.join("") + form.dataset.booked : form.dataset.closed);
 });

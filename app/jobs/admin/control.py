@@ -14,7 +14,7 @@ from app.api.paging import PAGE_SIZE, Page
 from app.errors import BadInput, Conflict, NotFound
 from app.jobs.shutdown import State
 from app.jobs.states import OPEN, WAITING, Status
-from app.jobs.store import family
+from app.jobs.store import family, outages
 from app.jobs.store.family import Progress
 from app.jobs.store.leases import LEASE
 from app.jobs.store.tables import job_events, jobs, paused_kinds, workers
@@ -29,6 +29,7 @@ class Event(BaseModel):
 class JobView(BaseModel):
     id: UUID
     kind: str
+    lane: str | None
     status: Status
     note: str | None
     priority: int
@@ -57,6 +58,7 @@ class WorkerView(BaseModel):
     host: str
     pid: int
     slots: int
+    lanes: list[str] | None
     running: int
     memory_bytes: int
     shutdown: State
@@ -137,6 +139,7 @@ def retry(tx: sa.Connection, job_id: UUID, by: str) -> JobView:
     """Run a finished job again, or a scheduled one now. Of its parts, those that are unfinished."""
     job = _change(tx, job_id, afresh(f"retried by {by}"), "Wait for it to end, or cancel it first.")
     _retry_parts(tx, [job_id], by)
+    outages.probe_now(tx, {job.lane})
     return job
 
 
@@ -148,8 +151,10 @@ def _retry_parts(tx: sa.Connection, parents: Sequence[UUID], by: str) -> None:
 def retry_all(tx: sa.Connection, by: str, *, kind: str | None, status: Status) -> int:
     if status in (Status.QUEUED, Status.PROCESSING):
         raise BadInput(f"A job that is {status} needs no retry. Choose a final status, or scheduled.")
-    retried = tx.scalars(afresh(f"retried by {by}").where(matching(kind, status)).returning(jobs.c.id)).all()
-    _retry_parts(tx, retried, by)
+    these = afresh(f"retried by {by}").where(matching(kind, status))
+    retried = tx.execute(these.returning(jobs.c.id, jobs.c.lane)).all()
+    _retry_parts(tx, [job.id for job in retried], by)
+    outages.probe_now(tx, {job.lane for job in retried})
     return len(retried)
 
 

@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from app.db import Database
-from app.jobs.admin import control
+from app.jobs.admin import control, lanes
 from app.jobs.states import Status
 from app.jobs.store.counters import BUCKETS
 from app.jobs.store.tables import counters, jobs
@@ -26,6 +26,7 @@ _COUNTERS = {
     "poll_errors": "Polls that failed.",
     "jobs_polled": "Jobs claimed.",
     "job_outcomes": "Attempts by how they ended.",
+    "lane_jobs_done": "Jobs that ran to their end, by lane.",
     "job_crashes": "Leases that lapsed because a worker died or froze.",
     "shutdown_jobs_put_back": "Jobs that were still running when a shutdown ran out of time.",
 }
@@ -44,12 +45,6 @@ _SIZES = sa.select(
     )
 )
 
-_OLDEST_DUE = sa.text("""
-    SELECT coalesce(date_part('epoch', now() - min(scheduled_at)), 0) FROM jobs
-    WHERE (status = 'queued' OR status = 'scheduled' AND scheduled_at < now())
-      AND kind NOT IN (SELECT kind FROM paused_kinds)
-""")
-
 _Samples = list[tuple[dict[str, str], float]]
 
 
@@ -63,6 +58,7 @@ class JobMetrics(Collector):
     def collect(self) -> Iterator[Metric]:
         with self._db.statements() as connection:
             yield from self._queue(connection)
+            yield from _lanes(connection)
             yield from _workers(connection)
             yield from _totals(connection)
 
@@ -77,14 +73,28 @@ class JobMetrics(Collector):
         for status in Status:
             sizes.add_metric([status], self._sizes.get(status, 0))
         yield sizes
-        age = connection.scalar(_OLDEST_DUE)
-        yield GaugeMetricFamily(
-            "oldest_due_job_age_seconds", "How long a job has been due. Not if paused.", age
-        )
         paused = GaugeMetricFamily("job_kind_paused", "1 for each kind that is paused.", labels=["kind"])
         for pause in control.pauses(connection):
             paused.add_metric([pause.kind], 1)
         yield paused
+
+
+def _lanes(connection: sa.Connection) -> Iterator[Metric]:
+    in_use = lanes.in_use(connection)
+    oldest = max((lane.oldest_due_seconds for lane in in_use), default=0)
+    yield GaugeMetricFamily(
+        "oldest_due_job_age_seconds", "How long a job has been due. Not if paused.", oldest
+    )
+    due = GaugeMetricFamily("lane_due_jobs", "Jobs that could run now.", labels=["lane"])
+    age = GaugeMetricFamily(
+        "lane_oldest_due_job_age_seconds", "The longest wait among them.", labels=["lane"]
+    )
+    down = GaugeMetricFamily("lane_down", "1 while the lane's server counts as down.", labels=["lane"])
+    for lane in in_use:
+        due.add_metric([lane.name], lane.due)
+        age.add_metric([lane.name], lane.oldest_due_seconds)
+        down.add_metric([lane.name], lane.outage is not None)
+    yield from (due, age, down)
 
 
 def _workers(connection: sa.Connection) -> Iterator[Metric]:

@@ -9,8 +9,9 @@ from pydantic import AwareDatetime, BaseModel, Field
 from app.api.auth import Administrator, Caller, administrator
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
-from app.jobs.admin import control
+from app.jobs.admin import control, lanes
 from app.jobs.admin.control import JobView, Pause, WorkerView
+from app.jobs.admin.lanes import LaneView
 from app.jobs.states import Status
 
 router = APIRouter(tags=["jobs"])
@@ -91,6 +92,13 @@ def resume_kind(ctx: Ctx, kind: str) -> list[Pause]:
     with ctx.queueing() as tx:
         control.resume(tx, kind, known=ctx.kinds)
         return control.pauses(tx)
+
+
+@router.get("/lanes")
+def list_lanes(ctx: Ctx) -> list[LaneView]:
+    """The lanes that have a job due or running, or a worker."""
+    with ctx.db.statements() as connection:
+        return lanes.in_use(connection)
 
 
 @router.get("/workers")

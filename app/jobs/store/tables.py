@@ -31,12 +31,13 @@ jobs = sa.Table(
     sa.Column("parent_id", sa.ForeignKey("jobs.id", ondelete="CASCADE")),  # the job that this is a part of
     sa.Column("progress", JSONB(none_as_null=True)),
     sa.Column("emptied_at", Timestamp),  # its input was removed, so it can never run again
+    sa.Column("lane", sa.Text),  # a trigger fills it in; none only in jobs that ended before there were lanes
     sa.CheckConstraint("(status = 'processing') = (lease IS NOT NULL)", name="jobs_leased_while_processing"),
     sa.Index("jobs_once", "kind", "key", unique=True, postgresql_where=sa.text("key IS NOT NULL")),
     # Each covers one open status, so the cost of a claim or a poll does not grow with history.
     sa.Index(
         "jobs_queued",
-        *("kind", "crashes", "priority", "scheduled_at"),
+        *("lane", "kind", "crashes", "priority", "scheduled_at"),
         postgresql_where=sa.text("status = 'queued'"),
     ),
     sa.Index("jobs_scheduled", "scheduled_at", postgresql_where=sa.text("status = 'scheduled'")),
@@ -101,6 +102,24 @@ workers = sa.Table(
     sa.Column("shutdown", sa.Text, nullable=False),
     sa.Column("started_at", Timestamp, nullable=False),
     sa.Column("seen_at", Timestamp, nullable=False),
+    sa.Column("lanes", sa.ARRAY(sa.Text)),
+)
+
+lane_outages = sa.Table(
+    "lane_outages",
+    metadata,
+    sa.Column("lane", sa.Text, primary_key=True),
+    sa.Column("cause", sa.Text, nullable=False),
+    sa.Column("failures", sa.Integer, nullable=False),
+    sa.Column("closed_until", Timestamp, nullable=False),
+)
+
+# Not only Zendesk's. The name stays, since an older worker uses it during a deploy.
+holds = sa.Table(
+    "zendesk_holds",
+    metadata,
+    sa.Column("cause", sa.Text, primary_key=True),
+    sa.Column("seen_at", Timestamp, nullable=False, server_default=sa.func.now()),
 )
 
 counters = sa.Table(

@@ -1,19 +1,19 @@
 """What the poller does to the queue, and what it needs to know of it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
+import psycopg
 import sqlalchemy as sa
+from psycopg.rows import DictRow
 
-from app.jobs.attempt import JobKind
+from app.db.pipelines import Statement
 from app.jobs.errors import Wait
 from app.jobs.states import Status
 from app.jobs.store import leases
-from app.jobs.store.leases import Job
 from app.jobs.store.tables import jobs
-from app.jobs.worker import outcomes
 
 # In batches, so that a wave of due jobs holds few locks, and the first can start before the last is moved.
 _RELEASE_DUE = sa.text("""
@@ -24,30 +24,42 @@ _RELEASE_DUE = sa.text("""
     ))
 """)
 
+_NEXT_IN = Statement(sa.text("SELECT id FROM jobs WHERE lane = :lane AND status = 'queued' LIMIT 1"))
+
 _SURVEY = sa.text("""
-    WITH served AS (
-        SELECT kind FROM unnest(CAST(:kinds AS text[])) AS kind
+    WITH due AS (
+        SELECT lane, max((
+            SELECT max(crashes) FROM jobs WHERE lane = known.lane AND kind = served.kind AND status = 'queued'
+        )) AS crashes
+        FROM unnest(CAST(:lanes AS text[])) AS known (lane), unnest(CAST(:kinds AS text[])) AS served (kind)
         WHERE kind NOT IN (SELECT kind FROM paused_kinds)
-    ), worst AS (
-        SELECT (SELECT max(crashes) FROM jobs WHERE kind = served.kind AND status = 'queued') AS crashes
-        FROM served
+          AND lane NOT IN (SELECT lane FROM lane_outages WHERE closed_until > now())
+        GROUP BY lane
     )
-    SELECT (SELECT max(crashes) IS NOT NULL FROM worst),
-           (SELECT coalesce(max(crashes), 0) > 0 FROM worst),
-           (SELECT count(*) > 0 FROM jobs WHERE status = 'processing'),
+    SELECT ARRAY(SELECT lane FROM due WHERE crashes >= 0),
+           ARRAY(SELECT lane FROM due WHERE crashes > 0),
+           ARRAY(SELECT DISTINCT lane FROM jobs WHERE status = 'processing'),
            date_part('epoch', least(
                (SELECT min(scheduled_at) FROM jobs WHERE status = 'scheduled'),
-               (SELECT min(lease_ends_at) FROM jobs WHERE status = 'processing' AND lease_ends_at > now())
+               (SELECT min(lease_ends_at) FROM jobs WHERE status = 'processing' AND lease_ends_at > now()),
+               (SELECT min(closed_until) FROM lane_outages WHERE closed_until > now())
            ) - now())
 """)
 
 
 @dataclass(frozen=True, slots=True)
 class Survey:
-    any_queued: bool
-    any_suspect: bool
-    any_running: bool
-    next_due_in: float | None  # until a scheduled job is due, or a lease may lapse
+    """Each list names lanes."""
+
+    due: list[str]
+    with_suspects: list[str]
+    running: list[str]
+    next_due_in: float | None  # until a scheduled job is due, a lease may lapse, or a lane is probed
+
+
+def next_in(tx: sa.Connection, lane: str) -> psycopg.Cursor[DictRow]:
+    """Any one job that is queued in the lane."""
+    return _NEXT_IN.rows(tx, lane=lane)
 
 
 def release_due(tx: sa.Connection) -> None:
@@ -65,22 +77,10 @@ def bring_forward(tx: sa.Connection, job_id: UUID, wait: Wait) -> None:
     tx.execute(jobs.update().where(jobs.c.id == free).values(scheduled_at=due, note=wait.note))
 
 
-def survey(tx: sa.Connection, kinds: Collection[str]) -> Survey:
-    return Survey(*tx.execute(_SURVEY, {"kinds": list(kinds)}).one())
+def survey(tx: sa.Connection, lanes: Collection[str], kinds: Collection[str]) -> Survey:
+    return Survey(*tx.execute(_SURVEY, {"lanes": list(lanes), "kinds": list(kinds)}).one())
 
 
 def just_restarted(tx: sa.Connection) -> bool:
     """Whether the server has been up for less than a lease, so that no owner could renew."""
     return bool(tx.scalar(sa.select(sa.func.pg_postmaster_start_time() > sa.func.now() - leases.LEASE)))
-
-
-def rescue(tx: sa.Connection, kinds: Mapping[str, JobKind]) -> list[tuple[Job, int]]:
-    """Queue the jobs of dead workers again, or fail those that keep killing them. With their crashes."""
-    crashed = leases.lapsed(tx, kinds)
-    for job, crashes in crashed:
-        if crashes < leases.MAX_CRASHES:
-            leases.requeue(tx, job)
-        else:
-            error = f"Its worker died {crashes} times while running it. Check the worker's memory limit."
-            outcomes.fail(tx, job, kinds[job.kind], error)
-    return crashed

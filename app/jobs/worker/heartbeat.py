@@ -1,5 +1,6 @@
-"""A worker's sign of life: renews its leases, stops the jobs that must stop, and reports on itself."""
+"""A worker's sign of life: renews its leases, stops the jobs that have lost theirs, and reports on itself."""
 
+import math
 import os
 import socket
 import threading
@@ -12,8 +13,7 @@ import structlog
 from sqlalchemy.dialects.postgresql import insert
 
 from app.db import Database, outage
-from app.jobs.attempt import Attempt
-from app.jobs.errors import LeaseLost, Transient
+from app.jobs.errors import LeaseLost
 from app.jobs.store import leases
 from app.jobs.store.counters import Counters
 from app.jobs.store.tables import workers
@@ -22,6 +22,7 @@ from app.jobs.worker.runner import Runner
 from app.logs import describe
 
 BEAT_SECONDS = 1
+_MISSED_SECONDS = 4 * BEAT_SECONDS
 
 log = structlog.get_logger()
 
@@ -34,6 +35,11 @@ class Heartbeat:
         self._started_at = datetime.now(UTC)
         self._stopped = threading.Event()
         self._beating = threading.Lock()
+        self._beat_at, self._steady_from = -math.inf, math.inf
+
+    def is_steady(self) -> bool:
+        """Whether this worker could have renewed a lease all along, and so a live owner could too."""
+        return self._steady_from <= time.monotonic() < self._beat_at + _MISSED_SECONDS
 
     def run(self) -> None:
         failing = False
@@ -41,7 +47,6 @@ class Heartbeat:
             try:
                 with self._beating:
                     self._renew()
-                    self._stop_overdue()
                     self._report()
                 failing = False
             except Exception as error:
@@ -63,29 +68,18 @@ class Heartbeat:
 
     def _renew(self) -> None:
         running = self._runner.running()
-        if not running:
-            return
         with self._db.statements() as connection:
-            held = leases.renew(connection, [attempt.job.lease for _, attempt in running])
-        for turn, attempt in running:
+            held = leases.renew(connection, [attempt.job.lease for attempt in running])
+            leases.put_back_forgotten(connection, self._runner.worker_id, held)
+        if (now := time.monotonic()) > self._beat_at + _MISSED_SECONDS:
+            # A worker that has just started has seen no outage, but one may have ended a moment before.
+            is_first = self._steady_from == math.inf
+            self._steady_from = now + (_MISSED_SECONDS if is_first else leases.LEASE.total_seconds())
+        self._beat_at = now
+        for attempt in running:
             lost = attempt.job.lease not in held and not attempt.is_ending
-            if lost and self._runner.abandon(turn, attempt):
+            if lost and self._runner.abandon(attempt):
                 self._runner.executor.report(attempt, Outcome(Ending.LOST, str(LeaseLost(attempt.job.id))))
-
-    def _stop_overdue(self) -> None:
-        for turn, attempt in self._runner.running():
-            overdue = time.monotonic() > turn.deadline and not attempt.is_ending
-            if overdue and self._runner.abandon(turn, attempt):
-                # It may wait for a connection or a lock, and meanwhile the other leases must be renewed.
-                threading.Thread(target=self._time_out, args=(attempt,), name="time-out", daemon=True).start()
-
-    def _time_out(self, attempt: Attempt) -> None:
-        executor = self._runner.executor
-        error = Transient(f"It timed out after {self._runner.job_timeout:g} s (JOB_TIMEOUT_SECONDS).")
-        try:
-            executor.report(attempt, executor.settle(attempt, error))
-        except Exception:
-            log.exception("time-out not recorded, so the lease will lapse", job_id=str(attempt.job.id))
 
     def _report(self) -> None:
         self._counters.flush(self._db)
@@ -101,6 +95,7 @@ class Heartbeat:
             host=socket.gethostname(),
             pid=os.getpid(),
             slots=self._runner.slots.size,
+            lanes=self._runner.slots.lanes,
             started_at=self._started_at,
             **state,
         )

@@ -1,9 +1,11 @@
-"""Turn a wake-up into work: take a slot, then claim and run jobs until none is due.
+"""An actor's turn: claim and run its lane's jobs, until none is due or another lane wants the slot.
 
-Each turn has a thread of its own. Python cannot break into a blocking call, so a job that must stop is
-told to, and left behind: its lease is gone, so it can write nothing, and its slot is free at once.
+The jobs run in a thread beside the actor's, which keeps the time. Python cannot break into a blocking call,
+so a job that must stop is left behind: its lease is gone, so it can write nothing, and its slot is free at
+once. No exception is thrown into it, as that could land between taking a lock and the `try` that frees it.
 """
 
+import math
 import random
 import threading
 import time
@@ -11,28 +13,37 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from uuid import UUID, uuid4
 
+import dramatiq
 import structlog
-from dramatiq.threading import Interrupt, raise_thread_exception
 
 from app.db import Database
+from app.db.pipelines import pipelined
 from app.jobs.attempt import Attempt, JobKind
+from app.jobs.errors import Permanent, Transient
 from app.jobs.shutdown import Shutdown
 from app.jobs.store import leases, upkeep
 from app.jobs.store.leases import Job, Wanted
 from app.jobs.worker.executor import Executor
-from app.jobs.worker.outcomes import Ending
-from app.jobs.worker.slots import Slots, Turn
+from app.jobs.worker.outcomes import Ending, Outcome
+from app.jobs.worker.slots import Slots
 from app.logs import describe
 
-# How long a suspect waits for its neighbours to end. Past that it runs beside them, or one long job
-# would keep the whole worker from claiming.
-CLEARING_SECONDS = 3
+# A turn keeps its slot at least this long, or two lanes with quick jobs would swap it after each.
+SHORTEST_TURN_SECONDS = 0.1
 
 log = structlog.get_logger()
 
 
-class Abandoned(Interrupt):
-    """Raised inside a job that has been left behind. `except Exception` does not catch it."""
+@dataclass(eq=False)
+class Turn:
+    lane: str
+    is_alone: bool
+    began: float = field(default_factory=time.monotonic)
+    job_began: float = field(default_factory=time.monotonic)
+    attempt: Attempt | None = None
+    outcome: Outcome | None = None
+    ran_dry: bool = False
+    ended: threading.Event = field(default_factory=threading.Event)
 
 
 @dataclass
@@ -43,81 +54,110 @@ class Runner:
     slots: Slots
     shutdown: Shutdown
     job_timeout: float
-    wake: Callable[[], None]
+    wake: Callable[[str], None]
     worker_id: UUID = field(default_factory=uuid4)
+    _turns: set[Turn] = field(default_factory=set)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def start_turn(self) -> Turn | None:
-        """None if there is no room. Nothing is missed then: turns claim until none is due, or wake again."""
-        turn = None if self.shutdown.requested else self.slots.take()
-        if turn:
-            threading.Thread(target=self._take_turn, args=(turn,), name="turn", daemon=True).start()
-        return turn
+    def take_turn(self, lane: str) -> None:
+        """A retry and a failure are raised for Dramatiq to act on, once the row says so."""
+        with self.slots.turn(lane) as is_alone:
+            turn = Turn(lane, is_alone)
+            with self._lock:
+                self._turns.add(turn)
+            try:
+                threading.Thread(target=self._work, args=(turn,), name=lane, daemon=True).start()
+                self._keep_time(turn)
+            finally:
+                with self._lock:
+                    self._turns.remove(turn)
+        if is_alone or not turn.ran_dry:
+            self.wake(lane)
+        match turn.outcome:
+            case Outcome(Ending.RETRY, reason, delay):
+                raise dramatiq.Retry(reason, delay=math.ceil(delay * 1000))
+            case Outcome(Ending.FAIL, reason):
+                raise Permanent(reason)
 
-    def running(self) -> list[tuple[Turn, Attempt]]:
+    def running(self) -> list[Attempt]:
         with self._lock:
-            return [(turn, turn.attempt) for turn in self.slots.turns if turn.attempt]
+            return [turn.attempt for turn in self._turns if turn.attempt]
 
-    def abandon(self, turn: Turn, attempt: Attempt) -> bool:
+    def abandon(self, attempt: Attempt) -> bool:
         """Stop waiting for an attempt, unless it has ended meanwhile."""
         with self._lock:
-            if turn.attempt is not attempt:
-                return False
-            turn.attempt = None
-            self.slots.release(turn)
-            raise_thread_exception(turn.thread_id, Abandoned)  # type: ignore[no-untyped-call]
-        self.wake()
-        return True
+            turn = next((turn for turn in self._turns if turn.attempt is attempt), None)
+            if turn:
+                turn.attempt, attempt.is_abandoned = None, True
+                turn.ended.set()
+            return turn is not None
 
-    def _take_turn(self, turn: Turn) -> None:
-        turn.thread_id = threading.get_ident()
-        more_may_be_due = False
+    def abandon_all(self) -> None:
+        for attempt in self.running():
+            self.abandon(attempt)
+        with self._lock:
+            for turn in self._turns:  # These are stuck in a claim.
+                turn.ended.set()
+
+    def _keep_time(self, turn: Turn) -> None:
+        while not turn.ended.wait(max(turn.job_began + self.job_timeout - time.monotonic(), 0.05)):
+            attempt, is_overdue = turn.attempt, time.monotonic() > turn.job_began + self.job_timeout
+            if attempt and is_overdue and not attempt.is_ending and self.abandon(attempt):
+                error = Transient(f"It timed out after {self.job_timeout:g} s (JOB_TIMEOUT_SECONDS).")
+                turn.outcome = self.executor.settle(attempt, error)
+                self.executor.report(attempt, turn.outcome)
+
+    def _work(self, turn: Turn) -> None:
         try:
-            more_may_be_due = self._work(turn)
-        except Abandoned:
-            pass
+            job = self._claim(turn)
+            while job:
+                job = self._run(turn, job)
         except Exception as error:
+            turn.ran_dry = True  # To wake the lane again would only spin.
             log.warning("turn cut short; the poller will start another", error=describe(error))
         finally:
-            self.slots.release(turn)
-        if more_may_be_due:
-            self.wake()
-
-    def _work(self, turn: Turn) -> bool:
-        """Run jobs. True if the turn ended for any other reason than an empty queue."""
-        if turn.alone:
-            self.slots.wait_until_at_most(1, CLEARING_SECONDS)
-        job = self._claim(turn)
-        if job:
-            self.wake()  # where there was one job there may be more, and another slot may be free
-        while job:
-            attempt = Attempt(self.db, job, lambda: self._wanted(turn), self.executor.due_in)
-            if not self._run(turn, attempt):
-                return True
-            job = attempt.next_job or self._claim(turn)
-        return turn.alone or self._wanted(turn) is None
+            turn.ended.set()
 
     def _wanted(self, turn: Turn) -> Wanted | None:
-        if self.shutdown.requested or self.slots.must_yield(turn) or turn.ended.is_set():
+        """None if the turn must end."""
+        if self.shutdown.requested or turn.ended.is_set():
+            return None
+        has_had_its_time = time.monotonic() - turn.began > SHORTEST_TURN_SECONDS
+        gives_way = self.slots.must_clear(turn.lane) or (has_had_its_time and self.slots.is_wanted(turn.lane))
+        if gives_way and not turn.is_alone:
             return None
         order = sorted(self.kinds, key=lambda name: (self.kinds[name].rank, random.random()))
-        return Wanted(self.worker_id, order, suspect=turn.alone)
+        return Wanted(self.worker_id, order, turn.is_alone, turn.lane)
 
     def _claim(self, turn: Turn) -> Job | None:
         if (wanted := self._wanted(turn)) is None:
             return None
         with self.db.statements() as connection:
-            upkeep.release_due(connection)
-            return leases.claim(connection, wanted)
+            with pipelined(connection):
+                upkeep.release_due(connection)
+                claimed = leases.send_claim(connection, wanted)
+                more = upkeep.next_in(connection, turn.lane)
+            job = claimed.fetchone()
+            if job and more.fetchone():
+                self.wake(turn.lane)  # Another slot may be free, here or in another worker.
+        turn.ran_dry = job is None
+        return job
 
-    def _run(self, turn: Turn, attempt: Attempt) -> bool:
-        """True if the turn may go on."""
-        turn.deadline = time.monotonic() + self.job_timeout
-        turn.attempt = attempt
+    def _run(self, turn: Turn, job: Job) -> Job | None:
+        """Returns the next job."""
+        attempt = Attempt(self.db, job, lambda: self._wanted(turn), self.executor.due_in, self.wake)
+        turn.job_began, turn.attempt = time.monotonic(), attempt
         try:
-            turn.outcome = self.executor.run(attempt)
+            outcome = self.executor.run(attempt)
         finally:
             with self._lock:
                 turn.attempt = None
-        # A retry and a failure go back to the actor, for Dramatiq to act on.
-        return not turn.ended.is_set() and turn.outcome.ending not in (Ending.RETRY, Ending.FAIL)
+        if attempt.is_abandoned:
+            return None
+        turn.outcome = outcome
+        if outcome.ending in (Ending.RETRY, Ending.FAIL):
+            return None
+        if not attempt.has_claimed:
+            return self._claim(turn)
+        turn.ran_dry = attempt.next_job is None
+        return attempt.next_job

@@ -19,7 +19,7 @@ _OF_THE_HOST = re.compile(r"\d+; \d+ \d+ (COMMENT - )?(EXTENSION|SCHEMA (- )?pub
 
 def restore(url: str, backup: Path) -> None:
     backup, written_by = backup.absolute(), header.written_by(backup)
-    with closing(Database(url, connections=1)) as db:
+    with closing(Database(url, connections=1, is_patient=True)) as db:
         with db.statements() as connection:
             vacancy.require(connection)
             major = server_major(connection)

@@ -1,10 +1,11 @@
 """Connections to PostgreSQL, the schema's migrations, and what its errors mean."""
 
+import hashlib
 import json
 import select
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -12,6 +13,7 @@ import psycopg
 import sqlalchemy as sa
 from sqlalchemy import event, exc
 
+from app.db.deadlines import WatchedConnection
 from app.errors import Unavailable
 
 if TYPE_CHECKING:
@@ -33,15 +35,31 @@ Timestamp = sa.DateTime(timezone=True)
 # Without these, a server that vanishes is waited for until TCP gives up, a quarter of an hour later.
 _NETWORK = {"connect_timeout": 3, "keepalives_idle": 10, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
 _SESSION = {"timezone": "UTC", "jit": "off"}
+# Long enough to wait out a migration's locks. A connection that is merely silent is given up far sooner.
+_DEADLINE = {"statement_timeout": "120s"}
 _MIGRATION_TRIES = 5
 
 
-class Database:
-    """A pool of connections. Nothing connects before the first use."""
+class SchemaBehind(Unavailable):
+    """A table, column or function is missing."""
 
-    def __init__(self, url: str, *, connections: int = 10, session: dict[str, str] | None = None) -> None:
+
+class Database:
+    """A pool of connections. Nothing connects before the first use.
+
+    Every statement has a deadline, unless the pool `is_patient`, as one for a migration must be.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        connections: int = 10,
+        session: dict[str, str] | None = None,
+        is_patient: bool = False,
+    ) -> None:
         address = sa.make_url(url).set(drivername="postgresql+psycopg")
-        self._session = _SESSION | (session or {})
+        self._session = _SESSION | ({} if is_patient else _DEADLINE) | (session or {})
         self._engine = sa.create_engine(
             address,
             pool_size=connections,
@@ -55,6 +73,8 @@ class Database:
         self._autocommit = self._engine.execution_options(isolation_level="AUTOCOMMIT")
         event.listen(self._engine, "connect", self._prepare)
         event.listen(self._engine, "checkout", _discard_if_closed)
+        if not is_patient:
+            event.listen(self._engine, "do_connect", _connect_watched)
 
     def transaction(self) -> AbstractContextManager[sa.Connection]:
         """Commits when the block ends, and rolls back if it raises."""
@@ -68,8 +88,8 @@ class Database:
         self._engine.dispose()
 
     def _prepare(self, connection: psycopg.Connection, _: object) -> None:
-        for name, value in self._session.items():
-            connection.execute("SELECT set_config(%s, %s, false)", (name, value))
+        each = "SELECT set_config(key, value, false) FROM json_each_text(%s)"
+        connection.execute(each, [json.dumps(self._session)])
         connection.commit()
         if "plan_cache_mode" not in self._session:
             # A prepared statement soon gets one plan for all values, and a filter's best plan depends on its
@@ -77,7 +97,15 @@ class Database:
             connection.prepare_threshold = sys.maxsize
 
 
+def _connect_watched(
+    _: object, __: object, arguments: list[Any], options: dict[str, Any]
+) -> WatchedConnection:
+    return WatchedConnection.open(*arguments, **options)
+
+
 def _discard_if_closed(connection: psycopg.Connection, *_: object) -> None:
+    if connection.closed or (isinstance(connection, WatchedConnection) and connection.is_suspect):
+        raise exc.DisconnectionError
     # An idle connection has something to read only when the server said goodbye: a ping at no round trip.
     poll = select.poll()
     poll.register(connection.fileno(), select.POLLIN)
@@ -88,6 +116,20 @@ def _discard_if_closed(connection: psycopg.Connection, *_: object) -> None:
 def driver(tx: sa.Connection) -> psycopg.Connection:
     """For the few statements that every job runs, where SQLAlchemy would cost more than PostgreSQL."""
     return cast(psycopg.Connection, tx.connection.driver_connection)
+
+
+@contextmanager
+def advisory_lock(db: Database, name: str) -> Iterator[sa.Connection | None]:
+    """The connection that holds the lock, or None if another process has it."""
+    key = int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:8], signed=True)
+    with db.statements() as connection:
+        if not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(sa.literal(key, sa.BigInteger)))):
+            yield None
+            return
+        try:
+            yield connection
+        finally:
+            connection.invalidate()  # ends the session; back in the pool it would keep the lock
 
 
 def storable(text: str) -> str:
@@ -134,7 +176,7 @@ def outage(error: BaseException) -> Unavailable | None:
     """The error in an operator's words, if it means that the database cannot serve anyone just now."""
     state = _sqlstate(error)
     if state in ("42P01", "42703", "42883"):  # no such table, column or function
-        return Unavailable("The database's schema is out of date. Run `sortroom migrate`.")
+        return SchemaBehind("The database's schema is out of date. Run `sortroom migrate`.")
     lost = (
         isinstance(getattr(error, "orig", error), psycopg.OperationalError | psycopg.InterfaceError)
         and not state
@@ -148,7 +190,7 @@ def outage(error: BaseException) -> Unavailable | None:
 def alembic_config(url: str) -> "Config":
     from alembic.config import Config  # 10 MB that only a migration needs
 
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     # A wheel carries the folder inside the package; a checkout has it alongside.
     scripts = package / "migrations" if (package / "migrations").is_dir() else package.parent / "migrations"
     config = Config(attributes={"url": url})
