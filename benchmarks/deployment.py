@@ -7,15 +7,17 @@ from pathlib import Path
 
 from app.settings import Settings
 from tests.support.office import SECRET, TOKEN
-from tests.support.processes import Processes
+from tests.support.processes import ROOT, Processes
 
 
 @contextmanager
-def deployment(database_url: str, redis_url: str | None, folder: Path) -> Iterator[Processes]:
+def deployment(
+    database_url: str, redis_url: str | None, folder: Path, checkout: Path = ROOT
+) -> Iterator[Processes]:
     """Whatever is started from it ends with the block. The logs stay in `folder`."""
     urls = {"database_url": database_url, "redis_url": redis_url}
     settings = Settings(_env_file=None, webhook_secret=SECRET, api_token=TOKEN, **urls)
-    processes = Processes(settings, folder, {"PATH": os.environ["PATH"]})
+    processes = Processes(settings, folder, {"PATH": os.environ["PATH"]}, checkout)
     try:
         yield processes
     finally:

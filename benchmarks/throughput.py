@@ -14,19 +14,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from email.message import EmailMessage
 from itertools import islice
+from pathlib import Path
 from statistics import median
 
 import psutil
 
-from app import db
 from app.reading.model import Inquiry
 from benchmarks import reading
 from benchmarks.deployment import deployment
 from benchmarks.matching import open_inquiries
 from benchmarks.queue.figures import Figures, latencies
 from benchmarks.queue.stage import Spoilt, Stage, servers
+from tests.support import releases
 from tests.support.office import TOKEN, Office
-from tests.support.processes import Process, Processes
+from tests.support.processes import ROOT, Process, Processes
 from tests.support.waiting import until
 
 SCENARIOS = ("rate", "burst", "deploy")
@@ -95,8 +96,8 @@ class Run:
     office: Office
     mails: list[bytes]
 
-    def worker(self) -> Process:
-        worker = self.processes.start("app", "worker")
+    def worker(self, **settings: object) -> Process:
+        worker = self.processes.start("app", "worker", **settings)
         worker.wait_for("worker started")
         return worker
 
@@ -129,15 +130,23 @@ class Run:
         }
 
 
+def checkouts(machines: Stage) -> dict[str, Path]:
+    released = releases.unpack(machines.folder / "released")
+    return {"today": ROOT} | ({"released": released} if released else {})
+
+
 @contextmanager
-def running(machines: Stage, replies: int, *, as_pdf: bool = False) -> Iterator[Run]:
+def running(machines: Stage, replies: int, *, pdf_every: int = 0, checkout: Path = ROOT) -> Iterator[Run]:
     inquiries = list(islice(open_inquiries(random.Random(1)), replies))
-    mails = [_mail(number, asked, as_pdf=as_pdf) for number, asked in enumerate(inquiries)]
+    mails = [
+        _mail(number, asked, as_pdf=bool(pdf_every and number % pdf_every == 0))
+        for number, asked in enumerate(inquiries)
+    ]
     with (
         machines.fresh() as stage,
-        deployment(stage.database_url, stage.redis_url, stage.folder) as processes,
+        deployment(stage.database_url, stage.redis_url, stage.folder, checkout) as processes,
     ):
-        db.migrate(stage.database_url)
+        processes.run("migrate").check_returncode()
         web, office = processes.web()
         office.ask(*(one.model_dump(mode="json") for one in inquiries))
         yield (run := Run(stage, processes, web, office, mails))
@@ -150,8 +159,8 @@ def running(machines: Stage, replies: int, *, as_pdf: bool = False) -> Iterator[
         raise Spoilt(f"{replies} were not all booked right: {len(booked)} bookings, {statuses}.")
 
 
-def _rate(machines: Stage, workers: int, replies: int, *, as_pdf: bool) -> Figures:
-    with running(machines, WARM_UP + replies, as_pdf=as_pdf) as run:
+def _rate(machines: Stage, checkout: Path, workers: int, replies: int, *, as_pdf: bool) -> Figures:
+    with running(machines, WARM_UP + replies, pdf_every=as_pdf, checkout=checkout) as run:
         started = [run.worker() for _ in range(workers)]
         run.send(run.mails[:WARM_UP])
         run.wait_until_finished(WARM_UP)
@@ -162,16 +171,20 @@ def _rate(machines: Stage, workers: int, replies: int, *, as_pdf: bool) -> Figur
         return {"rate": replies / run.seconds(WARM_UP)} | used
 
 
-def rate(machines: Stage, replies: int, runs: int) -> None:
-    print("| mail | workers | replies a second | range | CPU ms a reply: worker | web | PostgreSQL |")
+def rate(machines: Stage, replies: int, runs: int, workers: int) -> None:
+    print("| mail | version | replies a second | range | CPU ms a reply: worker | web | PostgreSQL |")
     print("| --- " * 7 + "|")
+    versions = checkouts(machines)
     for title, count in (("text", replies), ("PDF", replies // 2)):
-        for workers in (1, 2):
-            trials = [_rate(machines, workers, count, as_pdf=title == "PDF") for _ in range(runs)]
+        rounds = [
+            [_rate(machines, one, workers, count, as_pdf=title == "PDF") for one in versions.values()]
+            for _ in range(runs)
+        ]
+        for version, trials in zip(versions, zip(*rounds, strict=True), strict=True):
             rates, *costs = zip(*(trial.values() for trial in trials), strict=True)
             cells = [f"{median(rates):.0f}", f"{min(rates):.0f} to {max(rates):.0f}"]
             cells += [f"{median(cost):.1f}" for cost in costs]
-            print(f"| {title} | {workers} | {' | '.join(cells)} |", flush=True)
+            print(f"| {title} | {version} | {' | '.join(cells)} |", flush=True)
 
 
 def burst(machines: Stage) -> None:
@@ -214,11 +227,12 @@ def main() -> None:
     parser.add_argument("scenarios", nargs="*", choices=[*SCENARIOS, []])
     parser.add_argument("--replies", type=int, default=1000)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--workers", type=int, default=1)
     given = parser.parse_args()
     chosen = given.scenarios or SCENARIOS
     with servers() as machines:
         if "rate" in chosen:
-            rate(machines, given.replies, given.runs)
+            rate(machines, given.replies, given.runs, given.workers)
         if "burst" in chosen:
             burst(machines)
         if "deploy" in chosen:

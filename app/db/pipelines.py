@@ -1,7 +1,7 @@
 """Several statements in one round trip, for the few that every job runs.
 
     with pipelined(tx):
-        found, known = ONE.rows(tx, id=1), OTHER.rows(tx, name="a")
+        found, known = ONE.send(tx, id=1), OTHER.send(tx, name="a")
     list(found)
 
 Rows are fetched only when they are looked at, so a function that returns them lazily works inside a
@@ -35,6 +35,6 @@ class Statement:
         compiled = self._statement.compile(dialect=postgresql.dialect())  # type: ignore[no-untyped-call]
         return str(compiled), dict(compiled.params or {})
 
-    def rows(self, tx: sa.Connection, **values: object) -> psycopg.Cursor[DictRow]:
+    def send(self, tx: sa.Connection, **values: object) -> psycopg.Cursor[DictRow]:
         text, constants = self._compiled
         return driver(tx).cursor(row_factory=dict_row).execute(text, constants | values)

@@ -25,7 +25,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from app.formats import limits, watch
 from app.formats.model import Unread, Unreadable
 from app.formats.spool import Content, Spooled
-from app.jobs.attempt import stop_if_abandoned
+from app.jobs.abandoning import stop_if_abandoned
 
 P = ParamSpec("P")
 T = TypeVar("T")

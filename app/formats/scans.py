@@ -63,8 +63,10 @@ def turn(page: Image.Image, angle: float) -> Image.Image:
 def without_rules(page: Image.Image) -> Image.Image:
     """A table's lines would be read as letters and digits. Bands with white type on them stay."""
     ink = page.point(lambda value: 255 * (value < 190))
-    bands = _grown(_grown(ink, (5, 5), 250), (9, 9), 0)
-    rules = _grown(ImageChops.subtract(_strokes(ink, _RULE_PIXELS), bands), (1, 1), 0)
+    rules = _strokes(ink, _RULE_PIXELS)
+    if rules.getbbox():
+        bands = _grown(_grown(ink, (5, 5), 250), (9, 9), 0)
+        rules = _grown(ImageChops.subtract(rules, bands), (1, 1), 0)
     # Faint rules are found among all that is not quite white, so only faint pixels go with them.
     faint = _strokes(page.point(lambda value: 255 * (value < 245)), 2 * _RULE_PIXELS)
     faint = ImageChops.darker(_grown(faint, (2, 2), 0), page.point(lambda value: 255 * (value > 120)))
@@ -76,12 +78,27 @@ def _is_flat(grey: Image.Image) -> bool:
 
 
 def _strokes(ink: Image.Image, length: int) -> Image.Image:
-    across, down = (_grown(_grown(ink, run, 250), run, 0) for run in ((length // 2, 0), (0, length // 2)))
-    return ImageChops.lighter(across, down)
+    sideways = Image.Transpose.TRANSPOSE
+    down = _strokes_across(ink.transpose(sideways), length).transpose(sideways)
+    return ImageChops.lighter(_strokes_across(ink, length), down)
+
+
+def _strokes_across(ink: Image.Image, length: int) -> Image.Image:
+    """Only the few rows that have a solid stretch are looked at closely."""
+    strokes, reach = Image.new("L", ink.size), (length // 2, 0)
+    _, rows = ink.reduce((length // 5, 1)).point(lambda value: 255 * (value == 255)).getprojection()
+    top = 0
+    for is_solid, run in groupby(rows):
+        band = (0, top, ink.width, top := top + len(list(run)))
+        if is_solid:
+            strokes.paste(_grown(_grown(ink.crop(band), reach, 250), reach, 0), band)
+    return strokes
 
 
 def _grown(ink: Image.Image, reach: tuple[int, int], above: int) -> Image.Image:
     """Ink wherever the mean within reach is above a level: 0 spreads the ink, and 250 wears it away."""
+    if not ink.getbbox():
+        return ink
     return ink.filter(ImageFilter.BoxBlur(reach)).point(lambda value: 255 * (value > above))
 
 

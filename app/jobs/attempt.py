@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -17,8 +16,6 @@ from app.jobs.states import Status
 from app.jobs.store import leases
 from app.jobs.store.leases import End, Job, Wanted
 from app.settings import Settings
-
-_current: ContextVar["Attempt | None"] = ContextVar("attempt", default=None)
 
 
 class Attempt:
@@ -56,8 +53,7 @@ class Attempt:
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """Commits only while this attempt owns the job, else raises `LeaseLost`. Do no slow work inside."""
-        if self.is_abandoned:
-            raise LeaseLost(self.job.id)
+        self.stop_if_abandoned()
         try:
             with self.db.transaction() as tx, lanes_filled(tx) as lanes:
                 yield tx
@@ -90,13 +86,9 @@ class Attempt:
         if self.job.lane != lane:
             raise Move(lane)
 
-    @contextmanager
-    def as_current(self) -> Iterator[None]:
-        token = _current.set(self)
-        try:
-            yield
-        finally:
-            _current.reset(token)
+    def stop_if_abandoned(self) -> None:
+        if self.is_abandoned:
+            raise LeaseLost(self.job.id)
 
     def finish(self, result: object = None, status: Status = Status.COMPLETED) -> None:
         """End the job with the commit of the open `transaction`."""
@@ -125,9 +117,3 @@ class JobKind:
         None
     )
     """For a kind with lanes of its own. Any other runs in the lane for bulk work."""
-
-
-def stop_if_abandoned() -> None:
-    """For slow work that has no `Attempt` at hand. Raises `LeaseLost` once nobody waits for its result."""
-    if (attempt := _current.get()) and attempt.is_abandoned:
-        raise LeaseLost(attempt.job.id)

@@ -24,7 +24,8 @@ from app.logs import describe
 from app.settings import Settings
 
 REDIS_TIMEOUT_SECONDS = 2
-LISTEN_SECONDS = 0.25
+LISTEN_SECONDS = 1  # Also how late a delayed message may be.
+LOCAL_LISTEN_SECONDS = 0.25
 WAKE_GAP_SECONDS = 0.01
 
 log = structlog.get_logger()
@@ -67,7 +68,7 @@ class LocalWakeUps(StubBroker):
 
         def listen() -> bool:
             with waiting.not_empty:
-                return bool(waiting.not_empty.wait_for(lambda: waiting.queue, LISTEN_SECONDS))
+                return bool(waiting.not_empty.wait_for(lambda: waiting.queue, LOCAL_LISTEN_SECONDS))
 
         return _GatedConsumer(queue_name, self.gate, listen, lambda: _take(inner))
 
@@ -102,7 +103,7 @@ class RedisWakeUps(RedisBroker):
                 return True
             with suppress(redis.RedisError):
                 if queue_name == q_name(queue_name):  # The list's tail is moved onto itself.
-                    return bool(self.client.blmove(key, key, LISTEN_SECONDS, "RIGHT", "RIGHT"))  # type: ignore[arg-type]
+                    return bool(self.client.blmove(key, key, LISTEN_SECONDS, "RIGHT", "RIGHT"))
                 if self.client.llen(key):  # A delayed message is in no hurry, and not worth a connection.
                     return True
             time.sleep(LISTEN_SECONDS)

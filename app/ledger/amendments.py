@@ -57,7 +57,7 @@ def of(tx: sa.Connection, inquiry_ids: Collection[str]) -> list[Amendment]:
 
 def handovers(tx: sa.Connection, inquiry_ids: Collection[str]) -> Iterable[Mapping[str, Any]]:
     """Of any debt of these inquiries' clients."""
-    return _HANDOVERS_OF_THEIR_CLIENTS.rows(tx, ids=list(inquiry_ids))
+    return _HANDOVERS_OF_THEIR_CLIENTS.send(tx, ids=list(inquiry_ids))
 
 
 def has_handed_over(sender: str, letters: Mapping[str, Inquiry], sales: Iterable[Mapping[str, Any]]) -> bool:

@@ -153,7 +153,7 @@ def for_job(tx: sa.Connection, job_id: UUID) -> list[Booking]:
 
 def of_job(tx: sa.Connection, job_id: UUID) -> Iterator[Booking]:
     """As `for_job`, for a pipeline."""
-    return (Booking(**row) for row in _OF_A_JOB.rows(tx, job_id=job_id))
+    return (Booking(**row) for row in _OF_A_JOB.send(tx, job_id=job_id))
 
 
 def standing(entries: Sequence[Booking]) -> list[Booking]:
@@ -186,7 +186,7 @@ def reverse(tx: sa.Connection, entry: Booking, by: str, why: str, *, back_to: in
 
 def last_iban(tx: sa.Connection, inquiry_id: str) -> Iterator[str]:
     """The account that was last booked, or confirmed by a person, on any letter about this debt, if any."""
-    return (row["iban"] for row in _LAST_IBAN.rows(tx, inquiry_id=inquiry_id))
+    return (row["iban"] for row in _LAST_IBAN.send(tx, inquiry_id=inquiry_id))
 
 
 def gist(kind: Kind | None, total: Decimal | None) -> Kind | Decimal | None:
@@ -197,7 +197,7 @@ def gist(kind: Kind | None, total: Decimal | None) -> Kind | Decimal | None:
 def of_twins(tx: sa.Connection, origin: Origin, inquiry_id: str) -> Iterator[Booking]:
     """The entries from other copies of the mail, which a gateway had re-encoded."""
     same_mail = {"inquiry_id": inquiry_id, "message_id": storable(origin.message_id), "job_id": origin.job_id}
-    return (Booking(**row) for row in (_OF_A_TWIN.rows(tx, **same_mail) if origin.message_id else ()))
+    return (Booking(**row) for row in (_OF_A_TWIN.send(tx, **same_mail) if origin.message_id else ()))
 
 
 def is_among(twins: Iterable[Booking], origin: Origin, kind: Kind, claim: Claim) -> bool:

@@ -42,7 +42,7 @@ def _fetch(tx: sa.Connection, query: sa.Executable, **values: object) -> list[In
 
 
 def filed_under(tx: sa.Connection, mail_keys: Collection[str]) -> Iterator[Inquiry]:
-    return (Inquiry(**row) for row in _FILED_UNDER.rows(tx, keys=as_json_array(mail_keys)))
+    return (Inquiry(**row) for row in _FILED_UNDER.send(tx, keys=as_json_array(mail_keys)))
 
 
 def by_id(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
@@ -56,7 +56,7 @@ def lock(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
 
 def locked(tx: sa.Connection, ids: Collection[str]) -> Iterator[Inquiry]:
     """As `lock`, for a pipeline."""
-    return (Inquiry(**row) for row in _LOCK.rows(tx, ids=list(ids)))
+    return (Inquiry(**row) for row in _LOCK.send(tx, ids=list(ids)))
 
 
 def lock_one(tx: sa.Connection, inquiry_id: str) -> Inquiry:

@@ -128,7 +128,7 @@ def for_job(tx: sa.Connection, job_id: UUID, *, lock: bool = False) -> Review | 
 
 def locked_for_job(tx: sa.Connection, job_id: UUID) -> Iterator[Review]:
     """One or none, for a pipeline."""
-    return (Review(**row) for row in _OF_A_JOB_LOCKED.rows(tx, job_id=job_id))
+    return (Review(**row) for row in _OF_A_JOB_LOCKED.send(tx, job_id=job_id))
 
 
 def get(tx: sa.Connection, review_id: UUID, *, lock: bool = False) -> tuple[Review, Origin]:

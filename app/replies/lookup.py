@@ -61,8 +61,8 @@ def for_mail(db: Database, job_id: UUID, mail: Mail) -> Known:
     with db.statements() as connection:
         with pipelined(connection):
             found = inquiries.filed_under(connection, keys)
-            learned = _LEARNED.rows(connection, sender=organisation(sender))
-            outlines = _BOOKED_OUTLINES.rows(connection, sender=sender, job_id=job_id)
+            learned = _LEARNED.send(connection, sender=organisation(sender))
+            outlines = _BOOKED_OUTLINES.send(connection, sender=sender, job_id=job_id)
         filed, has_learned = list(found), next(learned)
         return Known(
             keys,

@@ -8,6 +8,7 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
+from app.db.pipelines import Statement
 from app.formats.model import Cell, Document, Mail, Page, Unread
 from app.formats.page_images import page_image
 from app.formats.spool import Content
@@ -27,6 +28,14 @@ LONGEST_SIDE = 1600
 _IMAGE = "page-"
 _QUOTED_CHARACTERS = 20_000
 
+_name = job_files.c.name
+_DROP_EARLIER = Statement(
+    job_files.delete().where(
+        job_files.c.job_id == sa.bindparam("job_id"),
+        (_name == FILE) | (_name == OUTLINE) | _name.startswith(_IMAGE),
+    )
+)
+
 
 def files_for(mail: Mail, reading: Reading, original: Callable[[], Content] | None) -> dict[str, bytes]:
     """By name. Page images are made only given the `original`, as they are large and few are looked at."""
@@ -44,8 +53,7 @@ def files_for(mail: Mail, reading: Reading, original: Callable[[], Content] | No
 
 
 def store(tx: sa.Connection, job_id: UUID, made: dict[str, bytes]) -> None:
-    earlier = job_files.c.name.in_((FILE, OUTLINE)) | job_files.c.name.startswith(_IMAGE)
-    tx.execute(job_files.delete().where(job_files.c.job_id == job_id, earlier))
+    _DROP_EARLIER.send(tx, job_id=job_id)
     for name, content in made.items():
         files.write(tx, job_id, name, io.BytesIO(content))
 

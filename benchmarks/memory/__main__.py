@@ -16,13 +16,20 @@ from benchmarks.queue.stage import servers
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="*", help="any of ordinary, slots, largest, growth and web")
+    parser.add_argument(
+        "scenarios", nargs="*", help="any of ordinary, slots, processes, largest, growth and web"
+    )
     parser.add_argument("--mail", type=Path, help="a folder with inquiries.csv and mail/, for the first two")
     parser.add_argument("--only", default="", help="a pattern for the titles of the rows to measure")
     parser.add_argument("--provider", choices=("anthropic", "openai"), default="anthropic")
     parser.add_argument("--inputs", type=Path, help="a folder that keeps the generated files between runs")
     given = parser.parse_args()
-    scenarios = {"largest": worker.largest, "growth": worker.growth, "web": web.measure}
+    scenarios = {
+        "processes": worker.two_processes,
+        "largest": worker.largest,
+        "growth": worker.growth,
+        "web": web.measure,
+    }
     if given.mail:
         on_mail = {"ordinary": worker.ordinary, "slots": worker.slots}
         scenarios = {name: partial(run, folder=given.mail) for name, run in on_mail.items()} | scenarios

@@ -1,9 +1,11 @@
 """The web process, with ten requests of each costly sort at once. One process takes them all in turn."""
 
 import json
+import socket
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -19,9 +21,9 @@ from benchmarks.queue.stage import Spoilt
 from tests.documents import books
 from tests.formats import builders as build
 from tests.support import people
-from tests.support.office import Office, an_inquiry, statement_text
+from tests.support.office import TOKEN, Office, an_inquiry, statement_text
 
-WEB_MB, AT_ONCE, CLAIMS = 200, 10, 10_000
+WEB_MB, AT_ONCE, CLAIMS, STALLED = 200, 10, 10_000, 300
 
 
 def measure(bench: Bench) -> None:
@@ -63,12 +65,27 @@ def measure(bench: Bench) -> None:
         ten("/replies, raw", lambda: post("/replies", content=_unique(sent)))
         ten("/replies, as a form", partial(as_form, "/replies"))
         ten("/documents", partial(as_form, "/documents", schema=json.dumps(books.SCHEMA)))
+        if bench.wants(title := f"web: {STALLED} stalled uploads"):
+            with gauge.peak(scene.web.pid) as peak, ThreadPoolExecutor(STALLED) as pool:
+                answers = Counter(pool.map(partial(_stall, office), range(STALLED)))
+            bench.report(title, peak, WEB_MB, str(dict(answers)))
         ten("40 sign-ins", _signing_in(scene), at_once=40)
         for form, makers in inputs.LISTS.items():
             if bench.wants(f"web: /inquiries, {form}"):
                 longest, widest = bench.files(makers).values()
                 lists = [partial(take_in, widest)] * (AT_ONCE - 1) + [partial(take_in, longest, dry_run=True)]
                 ten(f"/inquiries, {form}", lambda lists=lists: lists.pop()())
+
+
+def _stall(office: Office, _: int) -> str:
+    """Send just under what would go to disk, then nothing. Returns the answer's status."""
+    head = f"POST /webhooks/email HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: "
+    with socket.create_connection(("127.0.0.1", office.client.base_url.port), timeout=120) as connection:
+        with suppress(ConnectionError):
+            connection.sendall(f"{head}{9 * MEGABYTE}\r\n\r\n".encode() + b"x" * (MEGABYTE - 1))
+        with suppress(ConnectionError):
+            return connection.recv(12).decode()[-3:]
+    return "closed"
 
 
 def _pieces(path: Path) -> Iterator[bytes]:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
+from benchmarks import reading
 from benchmarks.memory import gauge, inputs
 from benchmarks.memory.stage import SLOTS, Bench, Scene
 from benchmarks.queue.stage import Spoilt
@@ -28,6 +29,19 @@ def slots(bench: Bench, folder: Path) -> None:
     for processes, threads in ((1, 1), (1, 2), (1, 4), (1, 8), (2, 2)):
         if bench.wants(title := f"slots: {processes} x {threads}"):
             _ordinary(bench, folder, title, bench.provider, None, processes, threads, model_seconds=1)
+
+
+def two_processes(bench: Bench) -> None:
+    """`--processes 2 --threads 1`, on text PDFs and scans that a model reads too."""
+    with bench.scene() as scene:
+        asked = [reading.inquiry(number) for number in range(60)]
+        scene.office.ask(*(one.model_dump(mode="json") for one in asked))
+        for number, one in enumerate(asked):
+            scene.office.receive(reading.mail(one, reading.text_pdf if number % 10 else reading.scanned_pdf))
+        worker = scene.worker(2, 1)
+        with gauge.peak(worker.pid) as peak:
+            scene.wait_for_none(worker)
+        bench.report("2 processes, PDFs and scans", peak, ORDINARY_MB, str(_endings(scene)))
 
 
 def _ordinary(

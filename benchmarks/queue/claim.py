@@ -41,7 +41,7 @@ def _timed_claim(database: db.Database) -> float:
     worker_id = uuid4()
     with database.statements() as connection:
         began = time.perf_counter()
-        job = leases.send_claim(connection, leases.Wanted(worker_id, [KIND])).fetchone()
+        job = leases.send_claim(connection, leases.Wanted(worker_id, [KIND], lane="replies")).fetchone()
         took = time.perf_counter() - began
         if job is None:
             raise Spoilt("A claim found no job. Ask for fewer runs.")

@@ -34,8 +34,9 @@ def measure(servers: Stage, runs: int) -> tuple[Rounds, list[Target]]:
     }
     rounds = interleaved(trials, runs)
     return rounds, [
-        Target(f"jobs/s, sortroom / {peer}", rounds.ratio("sortroom", peer, "jobs/s"), "at least", bound)
-        for peer, bound in (("procrastinate", 2.5), ("celery", 1.2))
+        Target(f"jobs/s, {own} / {peer}", rounds.ratio(own, peer, "jobs/s"), "at least", bound)
+        for own in ("sortroom", "sortroom_in_batches")
+        for peer, bound in (("celery", 2), ("pgqueuer", 0.6))
     ]
 
 

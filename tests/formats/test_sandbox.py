@@ -110,3 +110,11 @@ def test_the_child_and_its_program_end_when_a_daemonic_worker_is_killed():
     worker.join()
 
     assert all(map(has_ended, processes))
+
+
+def test_the_child_loads_no_database_or_queue():
+    loaded = "import sys, app.formats.child, app.formats.files, app.formats.pdf; print(*sys.modules)"
+
+    modules = subprocess.check_output([sys.executable, "-c", loaded], text=True).split()
+
+    assert {"sqlalchemy", "psycopg", "dramatiq", "pydantic"}.isdisjoint(modules)

@@ -44,13 +44,13 @@ class Process(subprocess.Popen):
 
 
 class Processes:
-    def __init__(self, settings, folder, environment):
+    def __init__(self, settings, folder, environment, checkout=ROOT):
         self.settings = settings
         self._folder = folder
         self._started = []
         self._clients = []
         given = settings.model_dump(exclude_unset=True)
-        self._environment = {**environment, "PYTHONPATH": str(ROOT)} | _as_environment(given)
+        self._environment = {**environment, "PYTHONPATH": str(checkout)} | _as_environment(given)
 
     def start(self, module, *arguments, **settings):
         log = self._folder / f"process-{len(self._started)}.log"

@@ -9,11 +9,11 @@ import sqlalchemy as sa
 
 from app.db import Database, driver
 from app.jobs.queue import ORIGINAL, Enqueued, enqueue
-from app.jobs.store.tables import job_files
 from app.settings import MEGABYTE
 
 CHUNK_BYTES = MEGABYTE
 
+_ADD = "INSERT INTO job_files (job_id, name, position, chunk) VALUES (%s, %s, %s, %s)"
 _CHUNK = "SELECT chunk FROM job_files WHERE job_id = %s AND name = %s AND position = %s"
 
 
@@ -33,7 +33,7 @@ def enqueue_file(
 
 def write(tx: sa.Connection, job_id: UUID, name: str, file: IO[bytes], *, start: int = 0) -> None:
     for position, chunk in enumerate(iter(lambda: file.read(CHUNK_BYTES), b""), start):
-        tx.execute(job_files.insert(), {"job_id": job_id, "name": name, "position": position, "chunk": chunk})
+        driver(tx).execute(_ADD, (job_id, name, position, chunk))
 
 
 def chunks(db: Database, job_id: UUID, name: str = ORIGINAL) -> Iterator[bytes]:

@@ -59,7 +59,7 @@ class Survey:
 
 def next_in(tx: sa.Connection, lane: str) -> psycopg.Cursor[DictRow]:
     """Any one job that is queued in the lane."""
-    return _NEXT_IN.rows(tx, lane=lane)
+    return _NEXT_IN.send(tx, lane=lane)
 
 
 def release_due(tx: sa.Connection) -> None:

@@ -10,6 +10,7 @@ import structlog
 
 from app.db import Database, SchemaBehind, is_contention, outage
 from app.errors import SortroomError, full_disk
+from app.jobs import abandoning
 from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Hold, LeaseLost
 from app.jobs.lanes import Lane
@@ -69,7 +70,7 @@ class Executor:
 
     def _handle(self, attempt: Attempt) -> Outcome:
         try:
-            with attempt.as_current():
+            with abandoning.checked_by(attempt.stop_if_abandoned):
                 self.kinds[attempt.job.kind].handle(attempt)
             if attempt.status is None:
                 with attempt.transaction():

@@ -5,6 +5,7 @@ No key is a name or a creditor alone, as those would fetch thousands of rows. Th
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations, permutations
 
 from app.formats.model import Mail
@@ -147,10 +148,14 @@ def masked_tails(folded: str) -> set[str]:
 
 def name_words(text: str) -> list[str]:
     """Words reduced to what survives transliteration: Müller is Muller, and Schewtschuk is Shevchuk."""
-    words = _NAME_WORD.findall(fold(text).replace("'", ""))
-    names = " ".join(word for word in words if not _NOT_A_NAME.fullmatch(word))
-    spelt_alike = _SPELLING.sub(lambda letters: _SPELT_ALIKE[letters[0]], names)
-    return _SOUNDS_ALIKE.sub("", spelt_alike).split()
+    return list(filter(None, map(_as_it_sounds, _NAME_WORD.findall(fold(text).replace("'", "")))))
+
+
+@lru_cache(maxsize=8192)
+def _as_it_sounds(word: str) -> str:
+    if _NOT_A_NAME.fullmatch(word):
+        return ""
+    return _SOUNDS_ALIKE.sub("", _SPELLING.sub(lambda letters: _SPELT_ALIKE[letters[0]], word))
 
 
 def name_in_order(name: str) -> list[str]:

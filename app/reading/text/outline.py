@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from app.formats.model import Mail
 from app.reading.layouts.layout import AMOUNT, BREAK, END, NUMBER
@@ -16,10 +17,13 @@ _NUMBER = re.compile(r"[\d@]|www\.|://")
 
 def of(mail: Mail) -> list[str]:
     """Empty if it is too long. The subject is left out, as it is mostly the office's own."""
-    texts = [one.text for one in (mail.body, *mail.attachments) if not one.decorative]
-    if sum(map(len, texts)) > _LONGEST_FORM:
-        return []
-    return [*(token for text in texts for token in (BREAK, *_tokens(text))), END]
+    texts = tuple(one.text for one in (mail.body, *mail.attachments) if not one.decorative)
+    return [] if sum(map(len, texts)) > _LONGEST_FORM else list(_of_texts(texts))
+
+
+@lru_cache(maxsize=8)  # Two readers and the stored files each ask for it.
+def _of_texts(texts: tuple[str, ...]) -> tuple[str, ...]:
+    return (*(token for text in texts for token in (BREAK, *_tokens(text))), END)
 
 
 def _tokens(text: str) -> Iterator[str]:
@@ -35,5 +39,6 @@ def _words(text: str) -> Iterator[str]:
     chunks = text.split()
     numbers = {at for at, chunk in enumerate(chunks) if _NUMBER.search(chunk)}
     for at, chunk in enumerate(chunks):
-        is_a_month = fold(chunk.rstrip(".,")) in months() and numbers & {at - 1, at + 1}  # Not Jan or May.
+        is_beside_a_number = at - 1 in numbers or at + 1 in numbers  # Or it is Jan or May.
+        is_a_month = is_beside_a_number and fold(chunk.rstrip(".,")) in months()
         yield from [NUMBER] if at in numbers or is_a_month else _WORD.findall(chunk)

@@ -45,6 +45,9 @@ _CONTRACTIONS = {
 }
 _SAME_LENGTH = str.maketrans("’–—−\N{NO-BREAK SPACE}", "'--- ")
 _DIGIT = re.compile(r"\d")
+_LINE_WITH_A_DIGIT = re.compile(r"^[^\d\n]*+\d.*", re.M)
+_LINK, _WORD = r"(?:https?://|www\.)\S+", r"[^\W\d_]+(?:'s\b)?|\d+(?:[.,]\d+)*|[,;:()?%+]"
+_WITHOUT_DIGITS = re.compile(f"{_LINK}|({_WORD})")
 _CONTRACTION = re.compile("|".join(_CONTRACTIONS))
 
 
@@ -73,12 +76,18 @@ def tokenise(text: str, month_first: bool = False) -> list[Token]:
 def amounts_in(text: str) -> Iterator[tuple[range, Quantity]]:
     """Each with its place in the text."""
     lowered = text.lower().translate(_SAME_LENGTH)
-    for match in _pattern().finditer(lowered) if len(lowered) == len(text) and _DIGIT.search(text) else ():
-        if match["whole"]:
-            yield range(*match.span()), _amount(match)
+    for line in _LINE_WITH_A_DIGIT.finditer(lowered) if len(lowered) == len(text) else ():
+        for match in _pattern().finditer(lowered, line.start()):
+            if match.start() >= line.end():
+                break
+            if match["whole"]:
+                yield range(*match.span()), _amount(match)
 
 
 def _tokens(text: str, month_first: bool) -> Iterator[Token]:
+    if not _DIGIT.search(text):  # Most sentences, and five times as quick.
+        yield from (Token(word) for word in _WITHOUT_DIGITS.findall(text) if word)
+        return
     for match in _pattern().finditer(text):
         if match["number"]:
             yield Token(NUMBER, amount=Quantity(Decimal(match["number"] + ".00"), None, False))
@@ -132,7 +141,7 @@ def _pattern() -> re.Pattern[str]:
         rf"(?:^|(?<=[a-z] )){short}(?= [a-z\d(]|[,)])|(?:^|(?<=\bam )|(?<=vom |zum |bis |eit )){short}(?!\d)"
     )
     return re.compile(
-        rf"(?:https?://|www\.)\S+|(?P<date>\b(?:{'|'.join(dates)})(?![.,]?\d)|{day_and_month})|(?x:{_MONEY})"
+        rf"{_LINK}|(?P<date>\b(?:{'|'.join(dates)})(?![.,]?\d)|{day_and_month})|(?x:{_MONEY})"
         r"|(?P<number>(?<![\w/-])[1-9]\d{2,4}(?![\w/-]|[., ]\d))"
-        r"|(?P<word>[^\W\d_]+(?:'s\b)?|\d+(?:[.,]\d+)*|[,;:()?%+])"
+        rf"|(?P<word>{_WORD})"
     )

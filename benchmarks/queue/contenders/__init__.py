@@ -10,7 +10,7 @@ from typing import Any, Protocol, cast
 
 from benchmarks.queue.stage import Stage
 
-NAMES = ("sortroom", "celery", "procrastinate", "pgqueuer", "dramatiq")
+NAMES = ("sortroom", "sortroom_in_batches", "released", "celery", "procrastinate", "pgqueuer", "dramatiq")
 
 TABLE = "CREATE TABLE done (n integer, started float8, at timestamptz DEFAULT clock_timestamp())"
 INSERT = "INSERT INTO done (n, started) VALUES (%s, %s)"

@@ -7,8 +7,10 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from app import db, logs
+from app.deliveries.alerts import MailAlerts
 from app.jobs import broker
 from app.jobs.attempt import Attempt, JobKind
+from app.jobs.lanes import FIND_WORK
 from app.jobs.queue import enqueue
 from app.jobs.shutdown import Shutdown
 from app.jobs.worker import service
@@ -38,18 +40,18 @@ def sender(stage: Stage) -> Iterator[Send]:
     def send(n: int) -> None:
         with database.statements() as connection:
             enqueue(connection, KIND.name, {"n": n})
-        broker.send_wake_up(wake_ups)
+        wake_ups.wake([FIND_WORK])
 
     with closing(db.Database(stage.database_url)) as database:
         yield send
 
 
-def work(stage: Stage, **tuning: Any) -> None:
+def work(stage: Stage, kind: JobKind = KIND, **tuning: Any) -> None:
     settings = Settings(database_url=stage.database_url, redis_url=stage.redis_url, **tuning)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # each job's line is still rendered and written
     logs.configure(settings)
     shutdown = Shutdown(settings.shutdown_timeout)
     shutdown.install()
-    service.start(settings, broker.connect(settings), shutdown, [KIND])
+    service.start(settings, broker.connect(settings), shutdown, [kind], MailAlerts(settings))
     shutdown.wait()
     shutdown.run()

@@ -28,4 +28,4 @@ def find(case: Case, earlier: Sequence[Outline]) -> list[Passage]:
 
 
 def _words(written: Outline) -> set[str]:
-    return {fold(word) for word in written if is_a_word(word)}
+    return {fold(word) for word in set(written) if is_a_word(word)}
