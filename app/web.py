@@ -36,7 +36,7 @@ from app.ledger import entry_routes, review_routes
 from app.ledger import routes as ledger
 from app.llm import usage
 from app.privacy import routes as privacy
-from app.replies import overview, search
+from app.replies import overview
 from app.replies import routes as replies
 from app.settings import Settings
 
@@ -93,7 +93,6 @@ def create_app(
         documents.router,
         listing.router,
         articles.router,
-        search.router,
         overview.router,
         usage.router,
         accounts.router,

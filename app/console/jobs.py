@@ -11,7 +11,7 @@ from app.api.context import Ctx
 from app.console.office import ROWS
 from app.console.pages import render
 from app.errors import NotFound
-from app.jobs.admin import control
+from app.jobs.admin import control, lanes
 from app.jobs.admin.control import JobView
 from app.jobs.states import Status
 from app.jobs.store.tables import jobs
@@ -38,6 +38,7 @@ def jobs_page(
             chosen_status=status,
             statuses=[one for one in Status if one is not Status.RECEIVED],
             pauses={pause.kind: pause for pause in control.pauses(connection)},
+            lanes=lanes.in_use(connection),
             workers=control.live_workers(connection),
         )
 

@@ -60,7 +60,9 @@ class Attempt:
                 # Last, so that whoever holds a job's row waits for no other lock.
                 if self.status:
                     end, wanted = End(self.status, self._result, self.stages), self._wanted_next()
-                    self.next_job = leases.finish_and_commit(tx, self.job, self.batch, end, wanted)
+                    self.next_job = leases.finish_and_commit(
+                        tx, self.job, self.batch, end, wanted, self._writes
+                    )
                     self.has_claimed = wanted is not None
                 else:
                     leases.lock_lease(tx, self.job)
@@ -90,9 +92,18 @@ class Attempt:
         if self.is_abandoned:
             raise LeaseLost(self.job.id)
 
-    def finish(self, result: object = None, status: Status = Status.COMPLETED) -> None:
-        """End the job with the commit of the open `transaction`."""
-        self.status, self._result = status, result
+    def finish(
+        self,
+        result: object = None,
+        status: Status = Status.COMPLETED,
+        *,
+        writes: Callable[[], None] = lambda: None,
+    ) -> None:
+        """End the job with the commit of the open `transaction`.
+
+        `writes` runs just before. Its statements share the commit's round trip, and so may return no rows.
+        """
+        self.status, self._result, self._writes = status, result, writes
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One reply, from its stored bytes to its booking. Only the last step writes, in one transaction."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from uuid import UUID
@@ -8,7 +8,6 @@ from uuid import UUID
 import sqlalchemy as sa
 import structlog
 
-from app.db.pipelines import pipelined
 from app.deliveries import zendesk_note
 from app.deliveries.outbox import Outbox
 from app.formats import sandbox
@@ -91,32 +90,33 @@ class ReplyHandler:
 
         origin = Origin(job.id, mail.message_id, (mail.date or job.created_at).date(), job.created_at)
         with attempt.transaction() as tx:
-            try:
-                if rematching.is_overtaken(tx, reading, known.keys, known.filed):
-                    raise posting.InquiryChanged
-                posted = posting.post(
-                    tx,
-                    origin,
-                    reading,
-                    known.candidates,
-                    on_trial=self.settings.trial_mode,
-                    is_drawn=is_drawn,
-                )
-            except posting.InquiryChanged:
-                raise Wait("its inquiries have changed, so it waits", 0) from None
+            posted = self._post(tx, origin, reading, known, is_drawn=is_drawn)
             attempt.passed("booked")
             announcing.announce(tx, self.outbox, posted)
             if collected and self.settings.has_zendesk:
                 self._note(tx, collected.ticket_id, posted)
             attempt.passed("notified")
-            with pipelined(tx):
+
+            def store() -> None:
                 marking.store(tx, job.id, facsimile)
                 search.record(tx, job, mail, posted.reading)
                 if kept:
                     originals.forget(tx, job)
+
             is_noise = posted.reading.decision is Decision.IGNORE
             status = Status.NOT_CREDITOR_REPLY if is_noise else Status.COMPLETED
-            attempt.finish(posted.reading.model_dump(mode="json"), status)
+            attempt.finish(posted.reading.model_dump(mode="json"), status, writes=store)
+
+    def _post(
+        self, tx: sa.Connection, origin: Origin, reading: Reading, known: lookup.Known, *, is_drawn: bool
+    ) -> posting.Posted:
+        if not rematching.is_overtaken(tx, reading, known.keys, known.filed):
+            with suppress(posting.InquiryChanged):
+                on_trial = self.settings.trial_mode
+                return posting.post(
+                    tx, origin, reading, known.candidates, on_trial=on_trial, is_drawn=is_drawn
+                )
+        raise Wait("its inquiries have changed, so it waits", 0)
 
     def _note(self, tx: sa.Connection, ticket_id: str, posted: posting.Posted) -> None:
         """Noise gets none: staff see it on the ticket, and have nothing to do about it."""

@@ -3,15 +3,16 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import StreamingResponse
 
 from app.api.context import Ctx
 from app.api.downloads import download
+from app.api.paging import Page
 from app.errors import NotFound
 from app.jobs.store import files
 from app.ledger.reviews import Review
-from app.replies import facsimile, reopening, stored
+from app.replies import facsimile, reopening, search, stored
 from app.replies.facsimile import Facsimile
 
 router = APIRouter(tags=["replies"])
@@ -50,3 +51,10 @@ def show_page(ctx: Ctx, job_id: UUID, name: Annotated[str, Path(pattern=r"^page-
     if jpeg := files.read(ctx.db, job_id, name):
         return Response(jpeg, media_type="image/jpeg")
     raise NotFound("There is no image of this page. Download the original.")
+
+
+@router.get("/replies")
+def search_replies(ctx: Ctx, wanted: Annotated[search.Search, Query()]) -> Page[search.Found]:
+    """Every reply that has been read, ignored ones too, newest first."""
+    with ctx.db.transaction() as tx:
+        return search.find(tx, wanted)

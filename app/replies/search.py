@@ -8,15 +8,13 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
-from typing import Annotated, Any
+from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
-from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
 
-from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.db import as_json_array, storable
 from app.formats.model import Mail
@@ -52,8 +50,6 @@ _OUTCOMES = {
     Decision.BOOK: Outcome.BOOKED,
     Decision.IGNORE: Outcome.IGNORED,
 }
-
-router = APIRouter(tags=["replies"])
 
 
 class Search(BaseModel):
@@ -187,10 +183,3 @@ def _spelt(value: str) -> sa.BindParameter[Any]:
 
 def _page(found: list[Found], search: Search) -> Page[Found]:
     return Page[Found].of(found, search.limit, lambda reply: reply.job_id)
-
-
-@router.get("/replies")
-def search_replies(ctx: Ctx, search: Annotated[Search, Query()]) -> Page[Found]:
-    """Every reply that has been read, ignored ones too, newest first."""
-    with ctx.db.transaction() as tx:
-        return find(tx, search)

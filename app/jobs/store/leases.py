@@ -4,7 +4,7 @@ An owner may write until it is superseded, and never after: each write names the
 cancel or a put-back takes that away.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -224,10 +224,16 @@ def finish(tx: sa.Connection, job: Job, end: End) -> None:
 
 
 def finish_and_commit(
-    tx: sa.Connection, job: Job, batch: Sequence[Job], end: End, then: Wanted | None
+    tx: sa.Connection,
+    job: Job,
+    batch: Sequence[Job],
+    end: End,
+    then: Wanted | None,
+    writes: Callable[[], None],
 ) -> Job | None:
     """Finish, claim the next job and commit, in one round trip and one write to the disk."""
     with _raising_lease_lost(job), driver(tx).pipeline():
+        writes()
         finish(tx, job, end)
         if batch:
             driver(tx).execute(_FINISH_BATCH, ([one.id for one in batch], job.lease, len(batch)))
