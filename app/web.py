@@ -20,11 +20,13 @@ from app.api.context import Context
 from app.api.headers import SecurityHeaders
 from app.api.stalling import StalledUploads
 from app.articles import routes as articles
+from app.clients import entry_routes
 from app.clients import routes as clients
 from app.console import site
 from app.db import Database
 from app.documents import listing
 from app.documents import routes as documents
+from app.importing import routes as importing
 from app.intake import uploads, webhooks
 from app.jobs import broker as brokers
 from app.jobs.admin import health
@@ -32,12 +34,12 @@ from app.jobs.admin import routes as jobs
 from app.jobs.broker import Broker, Waker
 from app.jobs.lanes import READ_REPLIES
 from app.jobs.shutdown import Shutdown
-from app.ledger import entry_routes, review_routes
 from app.ledger import routes as ledger
 from app.llm import usage
 from app.privacy import routes as privacy
 from app.replies import overview
 from app.replies import routes as replies
+from app.reviews import routes as review_routes
 from app.settings import Settings
 
 
@@ -83,6 +85,7 @@ def create_app(
     app.include_router(health.router(ctx, broker, shutdown))
     for router in (
         jobs.router,
+        importing.router,
         ledger.router,
         review_routes.router,
         entry_routes.router,

@@ -22,10 +22,10 @@ import psycopg
 from app.db import Database, migrate
 from app.formats.files import open_file
 from app.formats.model import Mail
+from app.importing.inquiry_list import Layout
+from app.importing.storing import import_inquiries
 from app.jobs.worker import service
 from app.ledger import inquiries
-from app.ledger.importing import import_inquiries
-from app.ledger.inquiry_list import Layout
 from app.local.postgres import Postgres
 from app.reading import reader
 from app.reading.matching.keys import mail_keys

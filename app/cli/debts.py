@@ -84,7 +84,8 @@ def enter(
     ] = None,
 ) -> None:
     """Book a figure or an answer from a phone call, or correct a booking."""
-    from app.ledger import bookings, entries
+    from app.clients import entries
+    from app.ledger import bookings
 
     parts = given(principal=principal, interest=interest, costs=costs, payments=payments)
     said = given(kind=kind, total=total, currency=currency, iban=iban, as_of=as_of, why=why)
@@ -103,7 +104,7 @@ def enter(
 @app.command()
 def undo(booking_id: BookingId) -> None:
     """Withdraw a booking. A correction gives way to what it replaced."""
-    from app.ledger import entries
+    from app.clients import entries
 
     with _changing("undo_booking", booking_id) as (tx, outbox):
         booked = entries.undo(tx, outbox, booking_id, operator())

@@ -23,7 +23,7 @@ from app.cli.common import (
 from app.errors import BadInput
 
 if TYPE_CHECKING:
-    from app.ledger.importing import ImportReport
+    from app.importing.storing import ImportReport
 
 
 def import_(
@@ -41,8 +41,8 @@ def import_(
     """Add inquiries, or overwrite those with the same id. Exits 1 if any row was refused."""
     from rich.progress import track
 
-    from app.ledger import inquiry_list
-    from app.ledger.importing import import_inquiries
+    from app.importing import inquiry_list
+    from app.importing.storing import import_inquiries
 
     options = lists.options(column, decimal, dates, encoding, sheet)
     with file.open("rb") as stream, inquiry_list.opened(stream, options) as rows, database() as db:

@@ -9,7 +9,7 @@ import typer
 from app.cli.common import err, plain
 
 if TYPE_CHECKING:
-    from app.ledger.inquiry_list import Layout, Options, Refusal
+    from app.importing.inquiry_list import Layout, Options, Refusal
     from app.reading.model import Inquiry
 
 _PANEL = "The inquiry list"
@@ -33,14 +33,14 @@ Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet.", rich_he
 def options(
     column: Columns, decimal: DecimalMark, dates: DateOrder, encoding: Encoding, sheet: Sheet
 ) -> "Options":
-    from app.ledger import inquiry_list
+    from app.importing import inquiry_list
 
     return inquiry_list.Options(inquiry_list.mapping(column or ()), decimal, dates, encoding, sheet)
 
 
 def load(path: Path, options: "Options") -> "tuple[list[Inquiry], list[Refusal]]":
     """The whole list. What was left out of it is also said on standard error."""
-    from app.ledger.inquiry_list import Refusal, opened
+    from app.importing.inquiry_list import Refusal, opened
 
     with path.open("rb") as file, opened(file, options) as listed:
         rows = list(listed)

@@ -6,16 +6,17 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from app.clients import grouping, register
+from app.clients import entries, grouping, register
+from app.clients.entries import Entry, Text, Words
 from app.clients.grouping import Group
 from app.clients.register import FiledInquiry
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
-from app.ledger import amendments, announcing, entries, inquiries, rematching, tables, tasks
+from app.ledger import amendments, announcing, inquiries, tables, tasks
 from app.ledger.amendments import Amendment, What
-from app.ledger.entries import Entry, Text, Words
 from app.ledger.figures import valid_currency
 from app.reading.model import Inquiry, Kind, Money
+from app.reviews import rematching
 
 _WHOSE = {"client_name", "client_reference"}
 

@@ -13,11 +13,12 @@ from app.api.paging import PAGE_SIZE
 from app.console.pages import render
 from app.errors import NotFound
 from app.jobs.admin import control
-from app.ledger import bookings, inquiries, layouts, learning, reviews, trial
-from app.ledger.reviews import ReviewStatus
+from app.ledger import bookings, inquiries
 from app.reading.model import BOOKABLE, Claim, Evidence, Kind, Reading
 from app.replies import facsimile, stored
 from app.replies.accept import KIND
+from app.reviews import layouts, learning, reviews, trial
+from app.reviews.reviews import ReviewStatus
 
 router = APIRouter()
 

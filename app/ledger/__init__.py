@@ -1,1 +1,1 @@
-"""The office's books: inquiries, bookings and reviews."""
+"""The office's books: inquiries, bookings, balances and tasks, and the tables of its records."""

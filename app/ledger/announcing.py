@@ -4,20 +4,9 @@ from collections.abc import Collection, Iterable
 
 import sqlalchemy as sa
 
-from app.deliveries.outbox import Outbox, client_heading
+from app.deliveries.outbox import Outbox
 from app.ledger import bookings, claims
 from app.ledger.bookings import Booking
-from app.ledger.posting import Posted
-
-
-def announce(tx: sa.Connection, outbox: Outbox, posted: Posted) -> None:
-    link = outbox.settings.link_to(posted.origin.job_id)
-    for inquiry, entry in posted.booked:
-        line = f"{inquiry.creditor_name}, inquiry {inquiry.id}: {entry.says}, as of {entry.as_of} ({link})"
-        outbox.booked_by_itself(tx, client_heading(inquiry.client_name, inquiry.client_reference), line)
-    if posted.review_id:
-        outbox.review_waits(tx, " ".join(posted.reading.reasons), f"review {posted.review_id} ({link})")
-    mirror(tx, outbox, (entry for _, entry in posted.booked))
 
 
 def mirror(tx: sa.Connection, outbox: Outbox, entries: Iterable[Booking]) -> None:

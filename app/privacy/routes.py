@@ -11,10 +11,10 @@ from app.api.auth import Caller, administrator
 from app.api.context import Ctx
 from app.api.downloads import download
 from app.clients import archive, register
+from app.clients.entries import Words
 from app.clients.register import Hold
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput
-from app.ledger.entries import Words
 from app.privacy import disclosure, erasure, retention
 from app.privacy.erasure import Erasure
 from app.privacy.retention import Expired

@@ -16,16 +16,16 @@ from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Move, Wait
 from app.jobs.lanes import SCANS
 from app.jobs.states import Status
-from app.ledger import announcing, posting, rematching, spot_checks
 from app.ledger.bookings import Booking, Origin
 from app.llm.client import Llm
 from app.reading.doubts import for_a_person
 from app.reading.model import Decision, Inquiry, Reading
 from app.reading.reader import read
-from app.replies import actors, from_zendesk, lookup, marking, originals, search
+from app.replies import actors, from_zendesk, lookup, marking, originals, posting, search
 from app.replies.accept import KIND, Source
 from app.replies.model_reading import ModelReader
 from app.replies.second_reader import SecondReader
+from app.reviews import rematching, spot_checks
 from app.settings import Settings
 from app.zendesk.messages import Flaw
 
@@ -92,7 +92,7 @@ class ReplyHandler:
         with attempt.transaction() as tx:
             posted = self._post(tx, origin, reading, known, is_drawn=is_drawn)
             attempt.passed("booked")
-            announcing.announce(tx, self.outbox, posted)
+            posting.announce(tx, self.outbox, posted)
             if collected and self.settings.has_zendesk:
                 self._note(tx, collected.ticket_id, posted)
             attempt.passed("notified")

@@ -10,11 +10,12 @@ from app.db import Database
 from app.db.pipelines import Statement, pipelined
 from app.formats.model import Mail
 from app.jobs.store.tables import job_files
-from app.ledger import inquiries, layouts, learning, tables
+from app.ledger import inquiries, tables
 from app.reading.layouts.layout import Layout, Outline
 from app.reading.matching.keys import mail_keys, organisation
 from app.reading.model import Inquiry
 from app.replies.tables import replies
+from app.reviews import layouts, learning
 
 MOST_EARLIER = 6
 

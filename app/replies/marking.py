@@ -14,13 +14,13 @@ from app.formats.page_images import page_image
 from app.formats.spool import Content
 from app.jobs.store import files
 from app.jobs.store.tables import job_files
-from app.ledger.layouts import OUTLINE
 from app.reading.model import Evidence, Reading
 from app.reading.text import outline
 from app.reading.text.letter import BODY
 from app.reading.text.numbering import documents
 from app.reading.text.tokens import Quantity, amounts_in
 from app.replies.facsimile import FILE, Facsimile, Part, Piece, Sheet
+from app.reviews.layouts import OUTLINE
 
 MOST_IMAGES = 12
 MOST_AMOUNTS = 3_000  # that are marked: twice as many as the rules will read

@@ -12,14 +12,14 @@ from app.jobs.admin import control
 from app.jobs.admin.control import Pause
 from app.jobs.states import OPEN, Status
 from app.jobs.store.tables import jobs
-from app.ledger import spot_checks, trial
-from app.ledger.spot_checks import SpotCheckReport
 from app.ledger.tables import bookings, inquiries, reviews
-from app.ledger.trial import TrialReport
 from app.llm import quota
 from app.llm.quota import Quota
 from app.replies.accept import KIND
 from app.replies.tables import AUTOMATIC, Outcome, daily_counts
+from app.reviews import spot_checks, trial
+from app.reviews.spot_checks import SpotCheckReport
+from app.reviews.trial import TrialReport
 from app.settings import Settings
 
 DAYS = 30

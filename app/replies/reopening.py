@@ -6,13 +6,13 @@ import sqlalchemy as sa
 
 from app.errors import Conflict, NotFound
 from app.jobs.store.tables import jobs
-from app.ledger import reviews
 from app.ledger.bookings import Origin
-from app.ledger.reviews import Review
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Reading
 from app.replies.accept import KIND
 from app.replies.facsimile import Facsimile
+from app.reviews import reviews
+from app.reviews.reviews import Review
 
 
 def reopen(tx: sa.Connection, job_id: UUID, shown: Facsimile | None) -> Review:

@@ -11,9 +11,9 @@ from app.api.downloads import download
 from app.api.paging import Page
 from app.errors import NotFound
 from app.jobs.store import files
-from app.ledger.reviews import Review
 from app.replies import facsimile, reopening, search, stored
 from app.replies.facsimile import Facsimile
+from app.reviews.reviews import Review
 
 router = APIRouter(tags=["replies"])
 

@@ -16,7 +16,7 @@ import atheris
 _PARSERS = [
     "app.formats",
     "app.reading",
-    "app.ledger.inquiry_list",
+    "app.importing.inquiry_list",
     "app.intake",
     "app.zendesk",
     "app.clients",

@@ -13,8 +13,8 @@ from app.documents import schemas
 from app.errors import BadInput, Unauthorized
 from app.formats import files
 from app.formats.opener import Opener
+from app.importing import inquiry_list
 from app.intake import identity, signatures
-from app.ledger import inquiry_list
 from app.reading import reader
 from app.reading.matching.keys import inquiry_keys, mail_keys
 from app.reading.model import Inquiry, Reading

@@ -11,7 +11,7 @@ import xlwt
 from PIL import Image
 
 from app.formats import limits
-from app.ledger.inquiry_list.model import MOST_ROWS
+from app.importing.inquiry_list.model import MOST_ROWS
 from app.reading.case import MOST_CHARACTERS
 from app.settings import MEGABYTE
 from tests.documents import books

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
 from app.errors import BadInput, TooLarge
-from app.ledger.inquiry_list import Options, Refusal, mapping, opened
+from app.importing.inquiry_list import Options, Refusal, mapping, opened
 from app.reading.model import Inquiry
 from tests.support.xls import xls
 

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from app.errors import TooLarge
-from app.ledger.inquiry_list import opened
+from app.importing.inquiry_list import opened
 from tests.formats.builders import xlsx, zipped
 
 SMALL = b"id,client_name\n1,Ann Lee\n"

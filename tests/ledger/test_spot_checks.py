@@ -3,7 +3,7 @@ from uuid import UUID
 
 import pytest
 
-from app.ledger.spot_checks import is_drawn
+from app.reviews.spot_checks import is_drawn
 from tests.support.office import a_statement
 
 

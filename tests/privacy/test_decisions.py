@@ -5,7 +5,8 @@ from uuid import UUID
 
 import pytest
 
-from app.ledger import inquiries, reviews
+from app.ledger import inquiries
+from app.reviews import reviews
 from tests.support.casework import BRUNO, IMKE, a_balance, a_debt, a_reply, dump, unzipped
 from tests.support.office import a_mail
 from tests.support.waiting import until

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from app.intervals import wilson
-from app.ledger import reviews, tables
+from app.ledger import tables
+from app.reviews import reviews
 
 
 class SpotCheckReport(BaseModel):

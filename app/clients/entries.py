@@ -9,10 +9,11 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 from app.db import storable
 from app.deliveries.outbox import Outbox
 from app.errors import Conflict
-from app.ledger import announcing, bookings, inquiries, reviews, teaching
+from app.ledger import announcing, bookings, inquiries
 from app.ledger.bookings import DECISION_UNDONE, UNDONE, Booking, Origin
 from app.ledger.figures import completed
 from app.reading.model import Claim, Inquiry, Kind, Money
+from app.reviews import reviews, teaching
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500), AfterValidator(storable)]
 Words = Annotated[Text, StringConstraints(min_length=1)]

@@ -11,11 +11,12 @@ from pydantic import AwareDatetime, BaseModel, Field
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
 from app.jobs.store.tables import jobs
-from app.ledger import announcing, bookings, inquiries, reviews, tables, teaching, trial
+from app.ledger import announcing, bookings, inquiries, tables
 from app.ledger.figures import completed
-from app.ledger.reviews import Review
 from app.reading.doubts import Doubt, about_whom
 from app.reading.model import BOOKABLE, Claim, Decision, Inquiry, Kind, Reading
+from app.reviews import reviews, teaching, trial
+from app.reviews.reviews import Review
 
 
 class Resolution(BaseModel):

@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from datetime import date, timedelta
 
-from app.ledger.inquiry_list import texts
-from app.ledger.inquiry_list.model import BadCell, Cell, Number, quoted
+from app.importing.inquiry_list import texts
+from app.importing.inquiry_list.model import BadCell, Cell, Number, quoted
 from app.reading.text.words import fold
 
 _ORDERS = ("day-first", "month-first")

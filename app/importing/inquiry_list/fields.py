@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from app.ledger.inquiry_list import amounts, dates, headings, texts
-from app.ledger.inquiry_list.model import BadCell, Cell, Record, Refusal, quoted
+from app.importing.inquiry_list import amounts, dates, headings, texts
+from app.importing.inquiry_list.model import BadCell, Cell, Record, Refusal, quoted
 from app.reading.model import Inquiry
 
 _LETTERS = {

@@ -3,8 +3,8 @@
 import re
 from decimal import Decimal
 
-from app.ledger.inquiry_list import texts
-from app.ledger.inquiry_list.model import BadCell, Cell, Number, quoted
+from app.importing.inquiry_list import texts
+from app.importing.inquiry_list.model import BadCell, Cell, Number, quoted
 from app.reading.text.currencies import is_currency
 
 _CODES = {"€": "EUR", "EURO": "EUR", "EUROS": "EUR", "£": "GBP", "FR": "CHF", "SFR": "CHF", "US$": "USD"}

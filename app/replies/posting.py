@@ -9,10 +9,12 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app.db.pipelines import pipelined
-from app.ledger import amendments, bookings, inquiries, layouts, reviews, trial
+from app.deliveries.outbox import Outbox, client_heading
+from app.ledger import amendments, announcing, bookings, inquiries
 from app.ledger.bookings import Booking, Origin
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, ReadBy, Reading
+from app.reviews import layouts, reviews, trial
 
 _SETTLED = {"decision": Decision.BOOK, "reasons": [], "doubts": []}
 
@@ -104,6 +106,16 @@ def post(
     if booked and is_drawn:
         reviews.add(tx, origin, reading, is_spot_check=True)
     return Posted(origin, reading, booked)
+
+
+def announce(tx: sa.Connection, outbox: Outbox, posted: Posted) -> None:
+    link = outbox.settings.link_to(posted.origin.job_id)
+    for inquiry, entry in posted.booked:
+        line = f"{inquiry.creditor_name}, inquiry {inquiry.id}: {entry.says}, as of {entry.as_of} ({link})"
+        outbox.booked_by_itself(tx, client_heading(inquiry.client_name, inquiry.client_reference), line)
+    if posted.review_id:
+        outbox.review_waits(tx, " ".join(posted.reading.reasons), f"review {posted.review_id} ({link})")
+    announcing.mirror(tx, outbox, (entry for _, entry in posted.booked))
 
 
 def _have_changed(stored: dict[str, Inquiry], matched: list[Inquiry]) -> bool:

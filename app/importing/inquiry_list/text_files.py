@@ -12,8 +12,8 @@ from itertools import islice
 from typing import IO
 
 from app.errors import BadInput, TooLarge
-from app.ledger.inquiry_list import headings
-from app.ledger.inquiry_list.model import MOST_COLUMNS, ROW_CHARACTERS, Rows, quoted
+from app.importing.inquiry_list import headings
+from app.importing.inquiry_list.model import MOST_COLUMNS, ROW_CHARACTERS, Rows, quoted
 
 START_CHARACTERS = 65_536
 _MARKS = {

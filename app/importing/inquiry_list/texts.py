@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from app.formats.text import clean
-from app.ledger.inquiry_list.model import CELL_CHARACTERS, BadCell, Cell, Number, Unusable, quoted
+from app.importing.inquiry_list.model import CELL_CHARACTERS, BadCell, Cell, Number, Unusable, quoted
 
 _AS_TEXT = "Format the column as text and enter it again."
 _EXACT_DIGITS = 15

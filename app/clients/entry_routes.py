@@ -9,10 +9,11 @@ from pydantic import BaseModel
 from app.api.auth import Caller
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
+from app.clients import entries
+from app.clients.entries import Entry, Text
 from app.deliveries.outbox import Outbox
-from app.ledger import entries, tasks
+from app.ledger import tasks
 from app.ledger.bookings import Booking
-from app.ledger.entries import Entry, Text
 from app.ledger.tasks import Task
 
 router = APIRouter(tags=["ledger"])

@@ -13,12 +13,12 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from app.ledger.inquiry_list import amounts, dates, records, texts, workbooks
-from app.ledger.inquiry_list.fields import Converter
-from app.ledger.inquiry_list.headings import mapping
-from app.ledger.inquiry_list.ids import Ids
-from app.ledger.inquiry_list.model import BadCell, Cell, Options, Record, Refusal
-from app.ledger.inquiry_list.records import Layout
+from app.importing.inquiry_list import amounts, dates, records, texts, workbooks
+from app.importing.inquiry_list.fields import Converter
+from app.importing.inquiry_list.headings import mapping
+from app.importing.inquiry_list.ids import Ids
+from app.importing.inquiry_list.model import BadCell, Cell, Options, Record, Refusal
+from app.importing.inquiry_list.records import Layout
 from app.reading.model import Inquiry
 
 __all__ = ["InquiryList", "Layout", "Options", "Refusal", "mapping", "opened"]

@@ -12,7 +12,6 @@ from sqlalchemy.dialects.postgresql import insert
 from app.api.paging import Page
 from app.errors import NotFound
 from app.jobs.store.tables import job_files
-from app.ledger import rechecking
 from app.ledger.tables import inquiries, layouts, reviews
 from app.ledger.tables import layout_examples as examples
 from app.ledger.tables import layout_uses as uses
@@ -21,6 +20,7 @@ from app.reading.layouts.fitting import Example
 from app.reading.layouts.layout import Layout
 from app.reading.matching import keys
 from app.reading.model import Claim, Kind, Reading
+from app.reviews import rechecking
 
 OUTLINE = "outline"  # Among a reply's files.
 MOST_PER_SENDER = 30

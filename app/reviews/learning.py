@@ -9,12 +9,13 @@ from pydantic import BaseModel, Field
 
 from app.api.paging import Page
 from app.errors import NotFound
-from app.ledger import inquiries, rematching
+from app.ledger import inquiries
 from app.ledger.tables import inquiries as inquiries_table
 from app.ledger.tables import learned_facts as facts
 from app.reading.matching import keys
 from app.reading.matching.signals import Signal
 from app.reading.model import Inquiry, Reading, Taught
+from app.reviews import rematching
 
 _other = facts.alias("other")
 _IS_AMBIGUOUS = sa.exists().where(

@@ -8,9 +8,11 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from app.db import Database
-from app.ledger import inquiries, refiling, rematching
-from app.ledger.inquiry_list import Layout, Refusal
+from app.importing import refiling
+from app.importing.inquiry_list import Layout, Refusal
+from app.ledger import inquiries
 from app.reading.model import Inquiry
+from app.reviews import rematching
 
 BATCH = 1000
 LISTED_REFUSALS = 10_000

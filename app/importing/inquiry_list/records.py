@@ -9,8 +9,8 @@ from typing import IO
 from pydantic import BaseModel
 
 from app.errors import BadInput, TooLarge
-from app.ledger.inquiry_list import headings, text_files, workbooks
-from app.ledger.inquiry_list.model import (
+from app.importing.inquiry_list import headings, text_files, workbooks
+from app.importing.inquiry_list.model import (
     MOST_COLUMNS,
     MOST_ROWS,
     Cell,

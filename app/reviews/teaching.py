@@ -6,12 +6,13 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app.jobs.store.tables import jobs
-from app.ledger import bookings, layouts, learning, rematching, spot_checks
+from app.ledger import bookings
 from app.ledger.bookings import Booking
-from app.ledger.reviews import Review
 from app.reading.doubts import Doubt
 from app.reading.matching import keys
 from app.reading.model import Claim, Inquiry, Reading
+from app.reviews import layouts, learning, rematching, spot_checks
+from app.reviews.reviews import Review
 
 
 def decided(tx: sa.Connection, review: Review, booked: Sequence[Claim], withdrawn: Sequence[str]) -> None:

@@ -13,7 +13,7 @@ from decimal import Decimal
 from typing import IO, Any
 
 from app.errors import BadInput, TooLarge
-from app.ledger.inquiry_list.model import Cell, Number, Rows, Unusable
+from app.importing.inquiry_list.model import Cell, Number, Rows, Unusable
 
 MEGABYTE = 2**20
 # Unpacked. Sheets are streamed, their texts are kept on disk, and other XML may be held as a tree.
@@ -52,7 +52,7 @@ def _explained() -> Iterator[None]:
 
 
 def _xlsx(file: IO[bytes]) -> dict[str, Rows]:
-    from app.ledger.inquiry_list import xlsx_file  # openpyxl is loaded only when it is needed
+    from app.importing.inquiry_list import xlsx_file  # openpyxl is loaded only when it is needed
 
     _check_unpacked_size(file)
     return {name: _xlsx_rows(rows) for name, rows in xlsx_file.sheets(file).items()}

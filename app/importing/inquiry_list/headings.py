@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from app.errors import BadInput
 from app.formats.text import clean
-from app.ledger.inquiry_list.model import CELL_CHARACTERS, Cell, quoted
+from app.importing.inquiry_list.model import CELL_CHARACTERS, Cell, quoted
 from app.reading.text.words import fold
 
 # A heading after the bar is vague, and counts only where no column has a plainer one.

@@ -6,9 +6,10 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app.jobs.store.tables import jobs
-from app.ledger import bookings, reviews
+from app.ledger import bookings
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Reading
+from app.reviews import reviews
 
 
 def send_to_a_person(tx: sa.Connection, job_ids: Iterable[UUID]) -> None:

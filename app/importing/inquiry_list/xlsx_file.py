@@ -17,7 +17,7 @@ from openpyxl.worksheet._reader import WorkSheetParser
 from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
 
 from app.errors import TooLarge
-from app.ledger.inquiry_list.model import MOST_COLUMNS, MOST_ROWS, ROW_CHARACTERS
+from app.importing.inquiry_list.model import MOST_COLUMNS, MOST_ROWS, ROW_CHARACTERS
 
 Values = Iterator[list[tuple[object, str]]]
 """Rows of values, each with its number format if it is a number."""

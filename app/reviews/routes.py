@@ -9,12 +9,12 @@ from app.api.auth import Caller
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.deliveries.outbox import Outbox
-from app.ledger import layouts, learning, resolving, reviews, trial
-from app.ledger.layouts import LearnedLayout
-from app.ledger.learning import Fact
-from app.ledger.resolving import Resolution
-from app.ledger.reviews import Review, ReviewStatus
-from app.ledger.trial import TrialReport
+from app.reviews import layouts, learning, resolving, reviews, trial
+from app.reviews.layouts import LearnedLayout
+from app.reviews.learning import Fact
+from app.reviews.resolving import Resolution
+from app.reviews.reviews import Review, ReviewStatus
+from app.reviews.trial import TrialReport
 
 router = APIRouter(tags=["reviews"])
 

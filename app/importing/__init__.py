@@ -1,0 +1,1 @@
+"""The inquiry list: reading it as it was saved, and storing its rows."""
