@@ -93,7 +93,7 @@ def install(app: FastAPI, to_people: Callable[[Request, int, str], Response | No
     @app.exception_handler(SQLAlchemyError)
     @app.exception_handler(psycopg.Error)
     async def database(request: Request, error: Exception) -> Response:
-        if isinstance(error, DataError):
+        if isinstance(error, DataError | psycopg.DataError):
             return await answer(
                 request, BadInput("A value cannot be stored. Look for a NUL character or a huge number.")
             )

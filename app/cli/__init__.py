@@ -21,6 +21,7 @@ from app.cli import (
     privacy,
     read,
     reconcile,
+    records,
     send,
     service,
     users,
@@ -53,10 +54,18 @@ for command in (
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.command("import")(ledger.import_)
-for of_a_client in (privacy.export, privacy.erase, privacy.hold, privacy.release):
+for of_a_client in (
+    privacy.export,
+    privacy.erase,
+    privacy.hold,
+    privacy.release,
+    privacy.mentions,
+    privacy.link,
+):
     clients.app.command()(of_a_client)
 app.add_typer(clients.app, name="clients")
 app.add_typer(debts.app, name="debts")
+app.add_typer(records.creditors_app, name="creditors")
 app.add_typer(follow_up.tasks_app, name="tasks")
 app.add_typer(articles.app, name="articles")
 app.add_typer(jobs.app, name="jobs")

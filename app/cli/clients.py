@@ -1,5 +1,6 @@
 """A client's file and schedule."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -58,6 +59,9 @@ def show(reference: Reference, as_json: AsJson = False) -> None:
 
 def _show_file(file: "File") -> None:
     out.print(plain(f"{file.name} {file.reference}" + (f", held: {file.hold.why}" if file.hold else "")))
+    born = f"born {file.date_of_birth}" if file.date_of_birth else None
+    if about := [*(f"formerly {name}" for name in file.earlier_names), *filter(None, (born, file.address))]:
+        out.print(plain(", ".join(about)))
     rows = [
         (
             debt.inquiry_id,
@@ -69,8 +73,24 @@ def _show_file(file: "File") -> None:
         )
         for debt in file.debts
     ]
-    rows += [("", "Sum", "", f"{one.total:,} {one.currency}", None, None) for one in file.sums]
+    rows += [
+        (
+            "",
+            "Sum, provisional" if one.is_provisional else "Sum",
+            "",
+            f"{one.total:,} {one.currency}",
+            None,
+            None,
+        )
+        for one in file.sums
+    ]
     print_table(["Inquiry", "Creditor", "Reference", "Total", "Share", "As of"], rows)
+    for one, other in file.duplicates():
+        both = shlex.join([one.inquiry_id, other.inquiry_id])
+        out.print(plain(f"May be one debt: sortroom debts merge {both}, or tell-apart."), soft_wrap=True)
+    for proposal in (proposal for debt in file.debts for proposal in debt.proposals):
+        out.print(plain(f'{proposal.inquiry_id} may have a {proposal.field}: "{proposal.quote}"'))
+        out.print(f"  sortroom debts confirm {proposal.id} [--dismiss]", soft_wrap=True)
     if file.tally:
         _show_tally(file.tally)
 

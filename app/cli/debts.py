@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
+from uuid import UUID
 
 import typer
 
@@ -91,7 +92,7 @@ def enter(
     said = given(kind=kind, total=total, currency=currency, iban=iban, as_of=as_of, why=why)
     entry = filled_in(entries.Entry, said | parts)
     action, about = ("enter_booking", inquiry_id) if corrects is None else ("correct_booking", corrects)
-    with _changing(action, about) as (tx, outbox):
+    with changing(action, about) as (tx, outbox):
         if corrects is None:
             booked = entries.enter(tx, outbox, inquiry_id, entry, operator())
         elif bookings.get(tx, corrects)[0].inquiry_id == inquiry_id:
@@ -106,7 +107,7 @@ def undo(booking_id: BookingId) -> None:
     """Withdraw a booking. A correction gives way to what it replaced."""
     from app.clients import entries
 
-    with _changing("undo_booking", booking_id) as (tx, outbox):
+    with changing("undo_booking", booking_id) as (tx, outbox):
         booked = entries.undo(tx, outbox, booking_id, operator())
     out.print(f"Booking {booked.id}: {_in_words(booked)}.")
 
@@ -121,15 +122,23 @@ def add(
     total: Amount = None,
     currency: str | None = None,
     why: Why = "",
+    review: Annotated[
+        UUID | None, typer.Option(help="A waiting reply, to be booked on the new debt.")
+    ] = None,
 ) -> None:
     """Add a debt that is on no list."""
     from app.clients import casework
 
     holder = _holder(creditor, email, account, representative)
     debt = filled_in(casework.NewDebt, holder | given(total=total, currency=currency, why=why))
-    with _changing("add_debt", reference, may_match=True) as (tx, outbox):
-        added = casework.add_debt(tx, outbox, reference, debt, operator())
-    out.print(f"Added as inquiry {added.id}.")
+    with changing("add_debt", reference, may_match=True) as (tx, outbox):
+        if review:
+            from_it = casework.DebtFromALetter(client=reference, **dict(debt))
+            resolution = casework.add_debt_from(tx, outbox, review, from_it, operator()).resolution
+            added = resolution and resolution.claims[0].inquiry_id
+        else:
+            added = casework.add_debt(tx, outbox, reference, debt, operator()).id
+    out.print(f"Added as inquiry {added}.")
 
 
 @app.command()
@@ -146,7 +155,7 @@ def amend(
 
     holder = _holder(creditor, email, account, representative)
     changes = filled_in(casework.Changes, holder | given(same_debt_as=same_debt_as))
-    with _changing("amend_claim", inquiry_id, may_match=True) as (tx, outbox):
+    with changing("amend_claim", inquiry_id, may_match=True) as (tx, outbox):
         casework.amend(tx, outbox, inquiry_id, changes, operator())
     out.print("Saved.")
 
@@ -163,7 +172,7 @@ def hand_over(
     from app.clients import casework
 
     holder = filled_in(casework.Holder, _holder(creditor, email, account, representative))
-    with _changing("hand_over_claim", inquiry_id, may_match=True) as (tx, outbox):
+    with changing("hand_over_claim", inquiry_id, may_match=True) as (tx, outbox):
         casework.hand_over(tx, outbox, inquiry_id, holder, operator())
     out.print(plain(f"{creditor} now holds it."))
 
@@ -180,7 +189,7 @@ def _holder(
 
 
 @contextmanager
-def _changing(
+def changing(
     action: str, object_id: object, *, may_match: bool = False
 ) -> Iterator[tuple["sa.Connection", "Outbox"]]:
     from app.clients import casework

@@ -122,9 +122,15 @@ def erase(
     if not yes:
         raise BadInput("Nothing was erased. To erase this job for good, add --yes.")
     with transaction() as tx:
-        erasure.erase_job(tx, job_id)
+        remains = erasure.erase_job(tx, job_id)
         record(tx, "erase_job", job_id)
-    out.print("Erased.")
+    if remains.is_filed:
+        out.print("Its original and its text are erased. Its sender, figures, references and quotes stay.")
+        out.print(f"They back bookings: {remains.bookings}, and tasks: {remains.tasks}.")
+    else:
+        out.print("Erased.")
+    if remains.fingerprint:
+        out.print("A keyed hash stays, so that the mail is not taken in again.")
 
 
 @app.command()

@@ -13,7 +13,9 @@ from app.cli.common import (
     database,
     err,
     format_of,
+    load_settings,
     out,
+    plain,
     print_json,
     print_table,
     record,
@@ -41,6 +43,7 @@ def import_(
     """Add inquiries, or overwrite those with the same id. Exits 1 if any row was refused."""
     from rich.progress import track
 
+    from app.deliveries.outbox import Outbox
     from app.importing import inquiry_list
     from app.importing.storing import import_inquiries
 
@@ -52,8 +55,10 @@ def import_(
         if not dry_run:
             with db.statements() as connection:
                 record(connection, "add_inquiries")
-        report = import_inquiries(db, tracked, rows.layout, dry_run=dry_run, row_of=rows.row_of)
-    if report.read_again and not dry_run:
+        report = import_inquiries(
+            db, Outbox(load_settings()), tracked, rows.layout, dry_run=dry_run, row_of=rows.row_of
+        )
+    if not dry_run:
         wake_a_worker()
     (print_json if as_json else _show)(report)
     raise typer.Exit(1 if report.refused else 0)
@@ -67,6 +72,17 @@ def _show(report: "ImportReport") -> None:
     out.print(f"{counts}, {report.refused_count} refused.")
     if report.entries_kept:
         out.print(f"Rows that differ from what a person has entered, which stays: {report.entries_kept}.")
+    for cell in report.ignored_cells[:20]:
+        err.print(
+            plain(f"In row {cell.row} a cell is left out: {cell.reason}"), soft_wrap=True, style="yellow"
+        )
+    if report.possible_duplicates:
+        out.print("These may be listed twice. Settle each with `sortroom debts merge` or `tell-apart`.")
+        rows = (
+            (one.client, one.creditor_name, one.inquiry_id, ", ".join(one.may_duplicate))
+            for one in report.possible_duplicates
+        )
+        print_table(["Client", "Creditor", "Inquiry", "May be the same as"], rows)
     if report.read_again:
         out.print(f"Waiting replies to be read again: {report.read_again}.")
     if report.dry_run:

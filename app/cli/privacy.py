@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from uuid import UUID
 
 import typer
 
@@ -13,6 +14,7 @@ from app.cli.common import (
     load_settings,
     operator,
     out,
+    plain,
     print_json,
     record,
     transaction,
@@ -23,6 +25,9 @@ from app.errors import BadInput
 
 if TYPE_CHECKING:
     from app.privacy.erasure import Erasure
+    from app.privacy.finding import Item
+
+_IF_THEIRS = "If one is theirs: `sortroom jobs erase ID --yes`, or link a reply with `sortroom clients link`."
 
 
 def export(reference: Reference, file: Annotated[Path, typer.Argument(help="A .zip file.")]) -> None:
@@ -32,6 +37,7 @@ def export(reference: Reference, file: Annotated[Path, typer.Argument(help="A .z
     format_of(file, "zip")
     with database() as db:
         write_file(file, disclosure.export(db, reference, operator()))
+    out.print("Mail that only mentions the client is left out. `sortroom clients mentions` lists it.")
 
 
 def erase(
@@ -63,11 +69,49 @@ def _show_erasure(report: "Erasure") -> None:
         out.print("A worker removes the copies in MongoDB.")
     if report.unread_replies:
         out.print(f"Unread replies, whose attachments could not be searched: {report.unread_replies}.")
-    for job_id in report.left_for_a_person:
+    _show_mail("These go:" if report.dry_run else "These are gone:", [*report.mail, *report.shared_mail])
+    _show_mail(f"These only mention the client, and stay. {_IF_THEIRS}", report.mentions)
+
+
+def _show_mail(heading: str, items: "list[Item]") -> None:
+    if items:
+        out.print(heading, soft_wrap=True)
+    for one in items:
         out.print(
-            f"May be about this client, and stays. If it is: sortroom jobs erase {job_id} --yes",
+            plain(f"  {one.received_at:%Y-%m-%d}  {one.subject or '(no subject)'}  {one.link}"),
             soft_wrap=True,
         )
+
+
+def mentions(reference: Reference, as_json: AsJson = False) -> None:
+    """List the mail that only mentions a client, and so is in no export or erasure."""
+    from app.privacy import disclosure
+
+    with transaction() as tx:
+        found = disclosure.mentions_of(tx, load_settings(), reference, operator())
+    if as_json:
+        print_json(*found)
+    elif found:
+        _show_mail(f"These only mention the client. {_IF_THEIRS}", found)
+    else:
+        out.print("No mail only mentions the client.")
+
+
+def link(
+    reference: Reference,
+    job_id: UUID,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the link back.")] = False,
+) -> None:
+    """Say that a mail is this client's. Their export and erasure then take it."""
+    from app.clients import mentions
+
+    with transaction() as tx:
+        if undo:
+            mentions.unlink(tx, job_id, reference)
+        else:
+            mentions.link(tx, job_id, reference)
+        record(tx, "unlink_reply" if undo else "link_reply", job_id)
+    out.print("Saved.")
 
 
 def hold(reference: Reference, why: Annotated[str, typer.Option(help="Why the file must be kept.")]) -> None:

@@ -1,4 +1,4 @@
-"""A client's originals as a ZIP. A mail that also concerns another client is left out."""
+"""A client's originals as a ZIP. A mail that is another client's too is left out."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -40,9 +40,9 @@ def originals(db: Database, client: str, replies: dict[UUID, str]) -> Members:
     left_out = []
     for job_id, start in replies.items():
         with db.statements() as connection:
-            original, concern = stored.original(connection, job_id), mentions.concern(connection, job_id)
+            original, owners = stored.original(connection, job_id), mentions.owners(connection, job_id)
         name = f"{start}-{original.received_at:%Y-%m-%d}-{job_id.hex[-6:]}"
-        if original.is_removed or concern.anyone != {client}:
+        if original.is_removed or owners != {client}:
             left_out.append(name)
         else:
             yield f"originals/{name}{original.suffix(fetched=True)}", stored.chunks(db, job_id, fetched=True)

@@ -2,23 +2,28 @@
 
 import secrets
 from typing import Any
+from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from app.clients import entries, grouping, register
-from app.clients.entries import Entry, Text, Words
-from app.clients.grouping import Group
+from app.clients import entries, placing, register
+from app.clients.entries import Entry
+from app.clients.fields import Text, Words
+from app.clients.filing import Files
+from app.clients.placing import Debt
 from app.clients.register import FiledInquiry
+from app.clients.regrouping import Regrouping
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
 from app.ledger import amendments, announcing, inquiries, tables, tasks
-from app.ledger.amendments import Amendment, What
+from app.ledger.amendments import What
 from app.ledger.figures import valid_currency
-from app.reading.model import Inquiry, Kind, Money
-from app.reviews import rematching
-
-_WHOSE = {"client_name", "client_reference"}
+from app.ledger.record_tables import shared_offers
+from app.reading.model import Claim, Inquiry, Kind, Money
+from app.reviews import rematching, resolving, reviews
+from app.reviews.resolving import Resolution
+from app.reviews.reviews import Review
 
 
 class Holder(BaseModel, extra="forbid"):
@@ -34,6 +39,10 @@ class NewDebt(Holder):
     why: Text = ""
 
 
+class DebtFromALetter(NewDebt):
+    client: Words
+
+
 class Changes(BaseModel, extra="forbid"):
     """What is left out stays as it is."""
 
@@ -47,53 +56,68 @@ class Changes(BaseModel, extra="forbid"):
 
 
 def add_debt(tx: sa.Connection, outbox: Outbox, client: str, debt: NewDebt, by: str) -> Inquiry:
-    letters = register.letters(tx, client, lock=True)
-    currencies = {one.currency for one in letters} - {""}
+    files, person = Regrouping(tx, outbox, client, by).files, register.person(tx, client)
+    currencies = {one.currency for one in files.letters.values()} - {""}
     currency = valid_currency(debt.currency or (currencies.pop() if len(currencies) == 1 else ""))
-    blank = FiledInquiry(id=f"added-{secrets.token_hex(4)}", **letters[0].model_dump(include=_WHOSE))
+    blank = Inquiry(
+        id=f"added-{secrets.token_hex(4)}", client_name=person.name, client_reference=person.reference
+    )
     given = debt.model_dump(include=set(Holder.model_fields)) | {"currency": currency}
-    letter = blank.model_copy(update=given)
-    groups = grouping.group([*letters, letter], _amendments(tx, letters))
-    has_account = bool(grouping.account(letter))
-    if has_account and any(letter.id in one.ids and len(one.ids) > 1 for one in groups):
+    letter = FiledInquiry(**vars(blank) | given)
+    if placing.account(letter) and placing.surely_about(letter, files.beside(client)):
         raise Conflict("The file has this creditor and reference already. Enter the figure on that debt.")
-    added = amendments.apply(tx, _inquiry(blank), given, What.ADDED, by)
-    if not has_account:  # or it could pass for the first letter to the buyer of another debt
-        _tie(tx, [letter], to=letter.id)
+    added = amendments.apply(tx, blank, given, What.ADDED, by)
+    files = Files(tx, [client])
+    files.put(files.letters[added.id], files.new_debt(client))
+    files.save()
     if debt.total is not None:
         entries.enter(tx, outbox, added.id, Entry(total=debt.total, why=debt.why or "added by hand"), by)
     return added
 
 
+def add_debt_from(
+    tx: sa.Connection, outbox: Outbox, review_id: UUID, debt: DebtFromALetter, by: str
+) -> Review:
+    """Add the debt, and book the waiting reply on it. Without a `total`, the proposal's figures are taken."""
+    review, _ = reviews.open_one(tx, review_id)
+    claim = next(iter(review.reading.claims), Claim())
+    if debt.total not in (None, claim.total):
+        claim = Claim(total=debt.total, currency=claim.currency, as_of=claim.as_of)
+    unbooked = debt.model_copy(update={"total": None, "currency": debt.currency or claim.currency})
+    added = add_debt(tx, outbox, debt.client, unbooked, by)
+    claim = claim.model_copy(
+        update={"inquiry_id": added.id, "kind": Kind.CLAIM_STATEMENT, "currency": added.currency}
+    )
+    decision = Resolution(decision="book", kind=Kind.CLAIM_STATEMENT, claims=[claim], why=debt.why or None)
+    return resolving.resolve(tx, outbox, review_id, decision, by)
+
+
 def amend(tx: sa.Connection, outbox: Outbox, inquiry_id: str, changes: Changes, by: str) -> Inquiry:
-    letters, _, debt = _debt_of(tx, inquiry_id)
-    named = next(letter for letter in debt if letter.id == inquiry_id)
+    file = _file_of(tx, outbox, inquiry_id, by)
+    named = file.files.letters[inquiry_id]
     if changes.same_debt_as:
-        if changes.same_debt_as not in {letter.id for letter in letters}:
-            raise BadInput("same_debt_as: this client has no such inquiry. Take an id from the same file.")
-        _tie(tx, [named], to=changes.same_debt_as)
-        rest = [letter for letter in debt if letter is not named]
-        if rest and changes.same_debt_as == named.id:  # or they would follow it
-            _tie(tx, rest, to=rest[0].id)
+        _regroup(file, named, changes.same_debt_as)
     given = changes.model_dump(exclude={"same_debt_as"}, exclude_none=True)
+    debt = file.files.debt_of(inquiry_id)
+    shown = vars(named) | (
+        {"creditor_reference": debt.reference} if debt and debt.lead.id == named.id else {}
+    )
     # A form sends every field. Those that it leaves as they are stay the import's to change.
-    if different := {name: value for name, value in given.items() if value != vars(named)[name]}:
-        _change(tx, outbox, [named] if changes.same_debt_as else debt, different, What.AMENDED, by)
+    if different := {name: value for name, value in given.items() if value != shown[name]}:
+        letters = list(debt.letters) if debt and not changes.same_debt_as else [named]
+        _change(tx, outbox, letters, different, What.AMENDED, by)
     return inquiries.lock_one(tx, inquiry_id)
 
 
 def hand_over(tx: sa.Connection, outbox: Outbox, inquiry_id: str, holder: Holder, by: str) -> Inquiry:
     """The debt keeps its history, and its reference until the new holder's is known."""
-    _, groups, debt = _debt_of(tx, inquiry_id)
+    debt = _file_of(tx, outbox, inquiry_id, by).files.debt_of(inquiry_id)
+    if debt is None:
+        raise BadInput("This offer is about several debts. Hand over each by one of its own inquiries.")
     changes = holder.model_dump(exclude=set() if holder.creditor_reference else {"creditor_reference"})
-    # What the buyer holds already must not pass for the office's first letter about this debt.
-    buyer = grouping.creditor_key(debt[0].model_copy(update=changes))
-    for other in groups:
-        if inquiry_id not in other.ids and grouping.creditor_key(other.letters[0]) == buyer:
-            loose = [one for one in other.letters if not (grouping.account(one) or one.same_debt_as)]
-            _tie(tx, loose, to=other.letters[0].id)
-    _change(tx, outbox, debt, changes, What.HANDED_OVER, by)
-    for task in tasks.of(tx, [letter.id for letter in debt]):
+    _change(tx, outbox, list(debt.letters), changes, What.HANDED_OVER, by)
+    _leave_shared_offers(tx, debt)
+    for task in tasks.of(tx, [letter.id for letter in debt.letters]):
         if task.kind is Kind.HANDED_OVER and not task.closed_at:
             tasks.close(tx, task.id, by)
     return inquiries.lock_one(tx, inquiry_id)
@@ -104,33 +128,53 @@ def read_again(tx: sa.Connection) -> None:
     rematching.queue(tx, list_changed=True)
 
 
+def _file_of(tx: sa.Connection, outbox: Outbox, inquiry_id: str, by: str) -> Regrouping:
+    file = Regrouping(tx, outbox, register.client_of(tx, inquiry_id), by)
+    if inquiry_id not in file.files.letters:
+        raise Conflict("This inquiry has been removed. Undo that first, in the client's file.")
+    return file
+
+
+def _regroup(file: Regrouping, letter: FiledInquiry, same_debt_as: str) -> None:
+    files = file.files
+    debt, other = files.debt_of(letter.id), files.debt_of(same_debt_as)
+    if other is None and same_debt_as != letter.id:
+        raise BadInput("same_debt_as: this client has no such inquiry. Take an id from the same file.")
+    if debt is None:  # An offer about several.
+        files.put(letter, other or files.new_debt(letter.client))
+        files.save()
+    elif other and other is not debt:
+        file.merge(debt.id, other.id)
+    elif same_debt_as == letter.id and len(debt.letters) > 1:
+        file.split(debt.id, [letter.id])
+
+
 def _change(
-    tx: sa.Connection, outbox: Outbox, debt: list[FiledInquiry], changes: dict[str, Any], what: What, by: str
+    tx: sa.Connection,
+    outbox: Outbox,
+    letters: list[FiledInquiry],
+    changes: dict[str, Any],
+    what: What,
+    by: str,
 ) -> None:
-    for letter in debt:
-        amendments.apply(tx, _inquiry(letter), changes, what, by)
-    announcing.refresh(tx, outbox, [letter.id for letter in debt])
-    _tie(tx, debt[1:], to=debt[0].id)  # or a change of name or reference could part them
+    ids = [letter.id for letter in letters]
+    for letter in letters:
+        amendments.apply(tx, Inquiry(**vars(letter)), changes, what, by)
+    if len(letters) > 1:  # No import may part them by their old details.
+        first, *rest = sorted(letters, key=placing.in_order)
+        later = tables.inquiries.c.id.in_(one.id for one in rest)
+        tx.execute(tables.inquiries.update().where(later).values(same_debt_as=first.id))
+    files = Files(tx, [letters[0].client])
+    if debt := files.debt_of(ids[0]):
+        files.touch(debt)
+    files.save()
+    announcing.refresh(tx, outbox, ids)
 
 
-def _tie(tx: sa.Connection, letters: list[FiledInquiry], *, to: str) -> None:
-    these = tables.inquiries.c.id.in_([letter.id for letter in letters])
-    tx.execute(tables.inquiries.update().where(these).values(same_debt_as=to))
-
-
-def _debt_of(
-    tx: sa.Connection, inquiry_id: str
-) -> tuple[list[FiledInquiry], list[Group], list[FiledInquiry]]:
-    """All of the client's letters, locked; their debts; and the letters about this inquiry's."""
-    letters = register.letters(tx, register.client_of(tx, inquiry_id), lock=True)
-    groups = grouping.group(letters, _amendments(tx, letters))
-    alone = [letter for letter in letters if letter.id == inquiry_id]
-    return letters, groups, next((one.letters for one in groups if inquiry_id in one.ids), alone)
-
-
-def _amendments(tx: sa.Connection, letters: list[FiledInquiry]) -> list[Amendment]:
-    return amendments.of(tx, [letter.id for letter in letters])
-
-
-def _inquiry(letter: FiledInquiry) -> Inquiry:
-    return Inquiry(**vars(letter))
+def _leave_shared_offers(tx: sa.Connection, debt: Debt) -> None:
+    """The seller's answer does not bind the buyer."""
+    others = shared_offers.alias()
+    covers_more = sa.exists().where(
+        others.c.inquiry_id == shared_offers.c.inquiry_id, others.c.debt != debt.id
+    )
+    tx.execute(shared_offers.delete().where(shared_offers.c.debt == debt.id, covers_more))

@@ -1,22 +1,19 @@
 """What a person books without a review: a figure from a phone call, a correction, an undoing."""
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import Literal
 
 import sqlalchemy as sa
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field
 
-from app.db import storable
+from app.clients.fields import Words
 from app.deliveries.outbox import Outbox
 from app.errors import Conflict
 from app.ledger import announcing, bookings, inquiries
 from app.ledger.bookings import DECISION_UNDONE, UNDONE, Booking, Origin
-from app.ledger.figures import completed
+from app.ledger.figures import completed, without_stale_parts
 from app.reading.model import Claim, Inquiry, Kind, Money
 from app.reviews import reviews, teaching
-
-Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500), AfterValidator(storable)]
-Words = Annotated[Text, StringConstraints(min_length=1)]
 
 _FIGURES = {"total", "currency", "principal", "interest", "costs", "payments", "iban", "as_of"}
 
@@ -52,7 +49,14 @@ def correct(tx: sa.Connection, outbox: Outbox, booking_id: int, entry: Entry, by
     now = claim.model_dump(include=_FIGURES) | {"kind": kind}
     claim.evidence = [one for one in wrong.evidence if now.get(one.field) == vars(wrong).get(one.field)]
     corrected = bookings.add(
-        tx, origin, kind, claim, by=by, why=entry.why, replaces=wrong.id, said_at=wrong.received_at
+        tx,
+        origin,
+        kind,
+        without_stale_parts(claim, wrong),
+        by=by,
+        why=entry.why,
+        replaces=wrong.id,
+        said_at=wrong.received_at,
     )
     teaching.corrected(tx, wrong, corrected, by)
     return _mirrored(tx, outbox, corrected)

@@ -10,7 +10,8 @@ from app.api.auth import Caller
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.clients import entries
-from app.clients.entries import Entry, Text
+from app.clients.entries import Entry
+from app.clients.fields import Text
 from app.deliveries.outbox import Outbox
 from app.ledger import tasks
 from app.ledger.bookings import Booking

@@ -1,7 +1,7 @@
 """Put a client's file together from the ledger. Amounts in different currencies are never added."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Decimal
@@ -11,16 +11,21 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app.api.accounts import audit
-from app.clients import grouping, register, tally
-from app.clients.grouping import Group
+from app.clients import creditors, details, filing, placing, register, regrouping, tally
+from app.clients.creditors import Creditor
+from app.clients.details import Proposal
 from app.clients.model import Answer, Debt, File, Source, Sum
 from app.clients.register import FiledInquiry
-from app.ledger import amendments, bookings, tasks
+from app.clients.regrouping import DETAILS
+from app.ledger import amendments, bookings, references, tasks
 from app.ledger.amendments import Amendment, What
 from app.ledger.bookings import Booking
+from app.ledger.figures import without_stale_parts
+from app.ledger.record_tables import debts, duplicates, shared_offers
+from app.ledger.references import Known
 from app.ledger.tables import reviews
 from app.ledger.tasks import Task
-from app.reading.matching.keys import organisation
+from app.reading.matching.keys import compact, organisation
 from app.reading.model import Kind
 from app.replies.tables import replies
 
@@ -35,9 +40,27 @@ class _Records:
     bookings: list[Booking]
     amendments: list[Amendment]
     tasks: list[Task]
+    references: list[Known]
+    proposals: list[Proposal]
     senders: dict[UUID | None, str]
     counter_offers: dict[UUID, date]
     """The date of each reply that opened a task, and is still taken to propose other terms."""
+
+
+@dataclass(frozen=True)
+class _Group:
+    """A debt's row, and what points to it."""
+
+    row: sa.RowMapping
+    letters: list[FiledInquiry]
+    shared_offers: list[FiledInquiry]
+    may_duplicate: list[UUID]
+    holder: Creditor | None
+    agent: Creditor | None
+
+    @property
+    def ids(self) -> list[str]:
+        return [letter.id for letter in self.letters]
 
 
 class _Said(NamedTuple):
@@ -55,20 +78,46 @@ def open_as(tx: sa.Connection, client: str, by: str, action: str = "open_client"
 
 
 def load(tx: sa.Connection, client: str) -> File:
-    letters = register.letters(tx, client)
-    records = _records(tx, [letter.id for letter in letters])
-    debts = [_debt(group, records) for group in grouping.group(letters, records.amendments)]
-    debts.sort(key=lambda debt: (debt.creditor_key, debt.inquiry_id))
-    return File(
-        client=client,
-        name=letters[0].client_name,
-        reference=letters[0].client_reference,
-        debts=debts,
-        sums=_share_out(debts),
-        unstated=sum(debt.total is None for debt in debts),
-        tally=tally.count(debts),
-        hold=register.hold_on(tx, client),
+    filing.catch_up(tx, client)
+    person = register.person(tx, client)
+    letters = {one.id: one for one in register.letters(tx, client) if not one.removed_at}
+    groups = _groups(tx, client, letters)
+    records = _records(tx, list(letters))
+    own = sorted(
+        (_debt(group, records) for group in groups), key=lambda debt: (debt.creditor_key, debt.inquiry_id)
     )
+    return File(
+        **dict(person),
+        debts=own,
+        sums=_share_out(own),
+        unstated=sum(debt.total is None for debt in own),
+        tally=tally.count(own),
+        hold=register.hold_on(tx, client),
+        is_provisional=any(debt.may_duplicate for debt in own),
+        changes=regrouping.history(tx, client),
+    )
+
+
+def _groups(tx: sa.Connection, client: str, letters: Mapping[str, FiledInquiry]) -> list[_Group]:
+    own = {one.debt for one in letters.values()}
+    rows = tx.execute(debts.select().where(debts.c.id.in_(own), debts.c.client == client)).mappings().all()
+    ids = [row["id"] for row in rows]
+    offers = tx.execute(shared_offers.select().where(shared_offers.c.debt.in_(ids))).all()
+    unsettled = duplicates.c.one.in_(ids) & duplicates.c.other.in_(ids) & ~duplicates.c.are_distinct
+    pairs = [{row.one, row.other} for row in tx.execute(duplicates.select().where(unsettled))]
+    book = creditors.by_id(tx, {row[role] for row in rows for role in ("holder_id", "agent_id")})
+    in_order = sorted(letters.values(), key=placing.in_order)
+    return [
+        _Group(
+            row,
+            [one for one in in_order if one.debt == row["id"]],
+            [one for one in in_order if (one.id, row["id"]) in offers],
+            sorted(one for pair in pairs if row["id"] in pair for one in pair - {row["id"]}),
+            book.get(row["holder_id"]),
+            book.get(row["agent_id"]),
+        )
+        for row in rows
+    ]
 
 
 def _records(tx: sa.Connection, ids: Sequence[str]) -> _Records:
@@ -84,34 +133,45 @@ def _records(tx: sa.Connection, ids: Sequence[str]) -> _Records:
         entries,
         amendments.of(tx, ids),
         every_task,
+        references.of(tx, ids),
+        details.proposed(tx, ids),
         senders={row.job_id: row.sender for row in senders},
         counter_offers={row.job_id: row.dated for row in dates},
     )
 
 
-def _debt(group: Group, records: _Records) -> Debt:
+def _debt(group: _Group, records: _Records) -> Debt:
     every_id = [*group.ids, *(offer.id for offer in group.shared_offers)]
     history = [entry for entry in records.bookings if entry.inquiry_id in every_id]
     standing = bookings.standing(history)
     balance = next((one for one in standing if one.total is not None and one.inquiry_id in group.ids), None)
+    balance = balance and _as_it_counts(balance, history)
     changes = [one for one in records.amendments if one.inquiry_id in group.ids]
     own_tasks = [task for task in records.tasks if task.inquiry_id in every_id]
     offers = [one for one in (*group.letters, *group.shared_offers) if one.letter == "settlement_offer"]
-    holder = _holder(group, changes)
+    holder = next((one for one in group.letters if one.id == group.row["inquiry_id"]), group.letters[0])
+    revealed = (one.written for one in records.references if one.job_id and one.inquiry_id in group.ids)
+    agent = next((one.representative for one in (holder, *group.letters) if one.representative), "")
     estimated = next((one for one in group.letters if one.amount is not None), holder)
     sender = records.senders.get(balance.job_id, "") if balance else ""
     former = (one.before["creditor_name"] or "" for one in changes if one.what is What.HANDED_OVER)
     return Debt(
+        **{name: group.row[name] for name in ("id", "office_key", *DETAILS)},
+        may_duplicate=group.may_duplicate,
+        holder=group.holder,
+        agent=group.agent,
+        references=_references(group, records, changes),
+        proposals=[
+            one for one in records.proposals if one.inquiry_id in group.ids and not group.row[one.field]
+        ],
         inquiry_id=holder.id,
         inquiry_ids=group.ids,
         shared_offers=[offer.id for offer in group.shared_offers],
-        creditor_name=holder.creditor_name,
-        creditor_key=grouping.creditor_key(holder),
+        creditor_name=_name(group.holder, holder.creditor_name),
+        creditor_key=creditors.key_of(group.holder.name) if group.holder else placing.creditor_key(holder),
         creditor_email=holder.creditor_email,
-        creditor_reference=holder.creditor_reference,
-        representative=next(
-            (one.representative for one in (holder, *group.letters) if one.representative), ""
-        ),
+        creditor_reference=group.row["reference"] or next(revealed, ""),
+        representative=_name(group.agent, agent),
         answered_by=sender if organisation(sender) not in ("", organisation(holder.creditor_email)) else None,
         former_holders=[name for name in dict.fromkeys(former) if name],
         estimate=estimated.amount,
@@ -127,19 +187,24 @@ def _debt(group: Group, records: _Records) -> Debt:
     )
 
 
-def _holder(group: Group, changes: Sequence[Amendment]) -> FiledInquiry:
-    """The letter that says who holds the debt now."""
-    handed_over = {one.inquiry_id for one in changes if one.what is What.HANDED_OVER}
-    for letter in group.letters:
-        if letter.id in handed_over:
-            return letter
-    first = group.letters[0]
-    for letter in reversed(group.letters):
-        is_to_another = grouping.creditor_key(letter) != grouping.creditor_key(first)
-        has_another_account = grouping.account(letter) not in ("", grouping.account(first))
-        if letter.same_debt_as not in (None, letter.id) and (is_to_another or has_another_account):
-            return letter
-    return first
+def _as_it_counts(balance: Booking, history: Sequence[Booking]) -> Booking:
+    """A correction that an earlier version booked may still have the creditor's parts."""
+    replaced = next((one for one in history if one.id == balance.replaces), None)
+    return without_stale_parts(balance, replaced) if replaced and balance.is_a_correction else balance
+
+
+def _references(group: _Group, records: _Records, changes: Sequence[Amendment]) -> list[str]:
+    written = [group.row["reference"], *(one.creditor_reference for one in group.letters)]
+    written += [one.written for one in records.references if one.inquiry_id in group.ids]
+    written += [one.before.get("creditor_reference") or "" for one in changes]
+    spellings: dict[str, str] = {}
+    for one in filter(compact, written):
+        spellings.setdefault(compact(one), one)
+    return list(spellings.values())
+
+
+def _name(entry: Creditor | None, as_listed: str) -> str:
+    return entry.name if entry and "name" in entry.entered else as_listed
 
 
 def source_of(balance: Booking) -> Source:
@@ -148,6 +213,7 @@ def source_of(balance: Booking) -> Source:
         link=f"/mail/{balance.job_id}?booking={balance.id}#evidence" if balance.job_id else None,
         evidence=next((one for one in balance.evidence if one.field == "total"), None),
         **balance.model_dump(include={"job_id", "booked_by", "why"}),
+        is_corrected=balance.is_a_correction,
     )
 
 
@@ -186,5 +252,12 @@ def _share_out(debts: Sequence[Debt]) -> list[Sum]:
         if whole:
             for debt, total in totals:
                 debt.share = (100 * total / whole).quantize(Decimal("0.01"), ROUND_HALF_UP)
-        sums.append(Sum(currency=currency, total=whole, debts=len(totals)))
+        sums.append(
+            Sum(
+                currency=currency,
+                total=whole,
+                debts=len(totals),
+                is_provisional=any(debt.may_duplicate for debt, _ in totals),
+            )
+        )
     return sums

@@ -39,6 +39,15 @@ def of(tx: sa.Connection, job_id: UUID, reading: Reading | None) -> str:
     return "\n\n".join(texts)[:MOST_CHARACTERS]
 
 
+def of_unread(tx: sa.Connection, which: sa.ColumnElement[bool]) -> Iterator[tuple[UUID, str]]:
+    """The start of each of these replies' texts, in one statement. A reply may come twice."""
+    start = sa.func.substring(job_files.c.chunk, 1, MOST_CHARACTERS, type_=sa.LargeBinary)
+    query = sa.select(jobs.c.id, jobs.c.payload, start).join_from(jobs, job_files)
+    query = query.where(which, job_files.c.name.in_((MESSAGE, ORIGINAL)), job_files.c.position == 0)
+    for job_id, payload, raw in tx.execute(query.execution_options(yield_per=20)):
+        yield job_id, "\n\n".join([payload.get("name", ""), *_unread(raw, payload.get("source"))])
+
+
 def is_plain(tx: sa.Connection, job_id: UUID) -> bool:
     """Whether `of` sees all of this reply even while it is unread."""
     chunks = _chunks(tx, job_id, ORIGINAL, most=2)

@@ -3,11 +3,16 @@
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
+from itertools import combinations
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from app.clients.register import Hold
+from app.clients.creditors import Creditor
+from app.clients.details import Details, Proposal
+from app.clients.register import Hold, Person
+from app.clients.regrouping import Change
+from app.errors import NotFound
 from app.ledger.amendments import Amendment
 from app.ledger.bookings import Booking
 from app.ledger.tasks import Task
@@ -30,9 +35,19 @@ class Source(BaseModel):
     evidence: Evidence | None
     booked_by: str | None = Field(description="Null where Sortroom booked it by itself.")
     why: str | None
+    is_corrected: bool = Field(description="The total is `booked_by`'s, in the place of the creditor's.")
 
 
-class Debt(BaseModel):
+class Debt(Details):
+    id: UUID
+    may_duplicate: list[UUID] = Field(
+        description="Debts that may be this one. Each is in the sums meanwhile."
+    )
+    office_key: str | None = Field(description="The inquiry list's `debt_id`.")
+    holder: Creditor | None = Field(description="Its entry in the address book.")
+    agent: Creditor | None
+    references: list[str] = Field(description="All that it has been known by.")
+    proposals: list[Proposal] = Field(description="A title or security that a reply mentions.")
     inquiry_id: str = Field(description="The inquiry on which to enter a figure.")
     inquiry_ids: list[str] = Field(description="All the letters about this debt.")
     shared_offers: list[str] = Field(description="Offers for all of this creditor's debts at once.")
@@ -66,6 +81,7 @@ class Sum(BaseModel):
     currency: str
     total: MoneySum
     debts: int
+    is_provisional: bool = Field(description="One of its debts may be counted twice.")
 
 
 class Count(BaseModel):
@@ -94,15 +110,20 @@ class Tally(BaseModel):
     estimated: int = Field(description="Debts that are weighed by the office's estimate.")
 
 
-class File(BaseModel):
-    client: str
-    name: str
-    reference: str
+class File(Person):
     debts: list[Debt]
     sums: list[Sum] = Field(description="One for each currency.")
     unstated: int = Field(description="Debts with no total yet, which the sums leave out.")
     tally: Tally | None = Field(description="Null until an offer has been made.")
     hold: Hold | None
+    is_provisional: bool = Field(description="A possible duplicate waits to be settled.")
+    changes: list[Change] = Field(description="Merges, splits and removals, the latest first.")
 
     def debt_of(self, inquiry_id: str) -> Debt:
-        return next(one for one in self.debts if inquiry_id in (*one.inquiry_ids, *one.shared_offers))
+        for one in self.debts:
+            if inquiry_id in (*one.inquiry_ids, *one.shared_offers):
+                return one
+        raise NotFound("This inquiry has been removed. Undo that first, in the client's file.")
+
+    def duplicates(self) -> list[tuple[Debt, Debt]]:
+        return [(one, other) for one, other in combinations(self.debts, 2) if other.id in one.may_duplicate]

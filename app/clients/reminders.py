@@ -29,13 +29,16 @@ class Reminder(BaseModel):
     days: int = Field(description="Since it was sent; without that date, since it was imported.")
 
 
-# Close to `grouping`, as far as SQL can say it. A reference without a digit names no account.
-_SAME_DEBT = """
-    alike.id IN (asked.id, asked.same_debt_as) OR alike.same_debt_as IN (asked.id, asked.same_debt_as)
-    OR alike.creditor_name = asked.creditor_name
-       AND (alike.creditor_reference = asked.creditor_reference AND asked.creditor_reference ~ '[0-9]'
-            OR asked.letter = 'settlement_offer' AND asked.creditor_reference !~ '[0-9]')
-       AND coalesce(alike.same_debt_as, asked.same_debt_as) IS NULL
+_ITS_DEBTS = """
+    SELECT asked.debt WHERE asked.debt IS NOT NULL
+    UNION ALL SELECT debt FROM shared_offers WHERE inquiry_id = asked.id
+"""
+_ALIKE = """
+    SELECT FROM inquiries AS alike
+    WHERE alike.client = asked.client AND alike.removed_at IS NULL AND (
+        alike.debt = its.debt OR alike.debt IS NULL
+        AND EXISTS (SELECT FROM shared_offers WHERE inquiry_id = alike.id AND debt = its.debt)
+    )
 """
 # The office has the next move, or made it so lately that the creditor still has time.
 _TASK = """
@@ -48,7 +51,6 @@ _WAITS_FOR_A_PERSON = """
     SELECT DISTINCT claim ->> 'inquiry_id' FROM reviews, jsonb_array_elements(reading -> 'claims') AS claim
     WHERE resolved_at IS NULL AND NOT is_spot_check AND claim ->> 'inquiry_id' IS NOT NULL
 """
-_ALIKE = f"SELECT FROM inquiries AS alike WHERE alike.client = asked.client AND ({_SAME_DEBT})"
 # Under CASE the cheaper test comes first, and one inquiry at a time, so that a full page ends the search.
 _UNANSWERED = sa.text(f"""
     SELECT id AS inquiry_id, client, client_name, client_reference, creditor_name, representative,
@@ -57,16 +59,19 @@ _UNANSWERED = sa.text(f"""
     FROM inquiries AS asked
     WHERE id > :cursor AND coalesce(sent_at, imported_at::date) <= :due
       AND (CAST(:client AS text) IS NULL OR client = :client)
-      AND NOT is_answered
-      AND CASE
-          WHEN EXISTS ({_ALIKE} AND alike.letter = asked.letter AND alike.sent_at > asked.sent_at)
-          THEN false  -- the reminder has gone out
-          ELSE NOT EXISTS ({_ALIKE} AND (
-              alike.id IN ({_WAITS_FOR_A_PERSON})
-              OR alike.id <> asked.id AND has_answer(alike.id, asked.letter, asked.sent_at)
-              OR EXISTS ({_TASK})
-          ))
-      END
+      AND NOT is_answered AND removed_at IS NULL
+      AND EXISTS (
+          SELECT FROM ({_ITS_DEBTS}) AS its (debt)
+          WHERE CASE
+              WHEN EXISTS ({_ALIKE} AND alike.letter = asked.letter AND alike.sent_at > asked.sent_at)
+              THEN false  -- the reminder has gone out
+              ELSE NOT EXISTS ({_ALIKE} AND (
+                  alike.id IN ({_WAITS_FOR_A_PERSON})
+                  OR alike.id <> asked.id AND has_answer(alike.id, asked.letter, asked.sent_at)
+                  OR EXISTS ({_TASK})
+              ))
+          END OFFSET 0
+      )
     ORDER BY id LIMIT :limit
 """)
 

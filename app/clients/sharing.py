@@ -13,12 +13,13 @@ from app.reading.model import Inquiry
 
 def redactor(tx: sa.Connection, job_id: UUID, client: str, own: Sequence[Inquiry]) -> Redactor:
     others = (mentions.concern(tx, job_id).anyone | mentions.considered(tx, job_id)) - {client}
-    return Redactor([letter for other in others for letter in register.letters(tx, other)], own)
+    return Redactor([letter for other in others for letter in register.identities(tx, other)], own)
 
 
 def file_to_send(tx: sa.Connection, client: str, by: str, action: str) -> File:
-    found, own = file.open_as(tx, client, by, action), register.letters(tx, client)
+    found, own = file.open_as(tx, client, by, action), register.identities(tx, client)
     for debt in found.debts:
+        debt.proposals = []
         for entry in debt.history:
             if entry.id not in debt.standing:  # it may have been booked on the wrong client
                 entry.evidence = []

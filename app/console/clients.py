@@ -10,11 +10,11 @@ from fastapi.responses import HTMLResponse
 from app.api.auth import SignedIn, administrator
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE
-from app.clients import file, register, reminders
+from app.clients import creditors, file, register, reminders
 from app.console.pages import render
 from app.deliveries.outbox import Outbox
 from app.ledger import tasks
-from app.privacy import erasure
+from app.privacy import disclosure, erasure
 from app.reading.model import BOOKABLE
 from app.settings import LONGEST_DAYS
 
@@ -48,6 +48,22 @@ def unanswered(
     with ctx.db.statements() as connection:
         page = reminders.page(connection, days, PAGE_SIZE, cursor)
         return render(request, "unanswered.html", page=page, days=days, open_tasks=tasks.count(connection))
+
+
+@router.get("/creditors")
+def address_book(
+    request: Request, ctx: Ctx, q: Annotated[str, Query(max_length=200)] = "", cursor: UUID | None = None
+) -> HTMLResponse:
+    with ctx.db.statements() as connection:
+        page = creditors.page(connection, q, PAGE_SIZE, cursor)
+        return render(request, "creditors.html", page=page, q=q, open_tasks=tasks.count(connection))
+
+
+@router.get("/mentions/{client:path}")
+def mentions(request: Request, ctx: Ctx, person: SignedIn, client: str) -> HTMLResponse:
+    with ctx.db.transaction() as tx:
+        found = disclosure.mentions_of(tx, ctx.settings, client, person.name)
+        return render(request, "mentions.html", whose=register.person(tx, client), mentions=found)
 
 
 @router.get("/file/{client:path}")

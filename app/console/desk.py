@@ -10,11 +10,13 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from app.api.context import Context, Ctx
 from app.api.paging import PAGE_SIZE
+from app.clients import mentions
 from app.console.pages import render
 from app.errors import NotFound
 from app.jobs.admin import control
 from app.ledger import bookings, inquiries
-from app.reading.model import BOOKABLE, Claim, Evidence, Kind, Reading
+from app.ledger.bookings import Booking
+from app.reading.model import BOOKABLE, Claim, Decision, Evidence, Kind, Reading
 from app.replies import facsimile, stored
 from app.replies.accept import KIND
 from app.reviews import layouts, learning, reviews, trial
@@ -90,13 +92,33 @@ def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
 def reply(request: Request, ctx: Ctx, job_id: UUID, booking: int | None = None) -> HTMLResponse:
     """With `booking`, the anchor `evidence` is at the words that this entry rests on."""
     with ctx.db.statements() as connection:
-        quotes = [one.evidence for one in bookings.for_job(connection, job_id) if one.id == booking]
+        entries, linked = bookings.for_job(connection, job_id), mentions.linked(connection, job_id)
         job, review = control.get(connection, job_id), reviews.for_job(connection, job_id)
     if job.kind != KIND or "decision" not in (job.result or {}):
         raise NotFound("This reply has not been read. Its job says why.")
     reading = (review.resolution or review.reading) if review else Reading(**job.result)
-    shown = _beside_its_original(ctx, job_id, reading, quotes[0] if quotes else ())
-    return render(request, "reply.html", job=job, review=review, **shown)
+    standing = bookings.standing(entries)
+    if entries and reading.decision is Decision.BOOK:
+        reading = _as_it_stands(reading, standing)
+    shown = _beside_its_original(
+        ctx, job_id, reading, next((one.evidence for one in entries if one.id == booking), ())
+    )
+    corrections = {one.inquiry_id: one for one in standing if one.is_a_correction}
+    more: dict[str, Any] = {
+        "corrections": corrections,
+        "is_withdrawn": bool(entries and not standing),
+        "linked": sorted(linked),
+    }
+    return render(request, "reply.html", job=job, review=review, **shown, **more)
+
+
+def _as_it_stands(reading: Reading, standing: Sequence[Booking]) -> Reading:
+    """A person may have corrected or withdrawn its bookings in the client's file."""
+    booked = [Claim(**one.model_dump(include=set(Claim.model_fields))) for one in standing]
+    others = [one for one in reading.claims if reading.kind_of(one) not in BOOKABLE]
+    kind = booked[0].kind if len(booked) == 1 and not others else reading.kind
+    decision = Decision.BOOK if booked else Decision.IGNORE
+    return reading.model_copy(update={"claims": [*booked, *others], "kind": kind, "decision": decision})
 
 
 @router.get("/learned")

@@ -15,6 +15,7 @@ from app.jobs.admin import control, lanes
 from app.jobs.admin.control import JobView
 from app.jobs.states import Status
 from app.jobs.store.tables import jobs
+from app.privacy import erasure
 from app.replies.tables import replies
 
 router = APIRouter()
@@ -47,10 +48,10 @@ def jobs_page(
 def job_page(ctx: Ctx, request: Request, job_id: UUID) -> HTMLResponse:
     with ctx.db.statements() as connection:
         job = control.get(connection, job_id)
-        title = _titles(connection, [job])[job.id]
+        title, remains = _titles(connection, [job])[job.id], erasure.remains_of(connection, job_id)
     stages = [(at, stage, None) for stage, at in (job.stages or {}).items()]
     timeline = sorted([*((event.at, None, event) for event in job.events), *stages], key=lambda step: step[0])
-    return render(request, "job.html", job=job, title=title, timeline=timeline)
+    return render(request, "job.html", remains=remains, job=job, title=title, timeline=timeline)
 
 
 def _titles(connection: sa.Connection, these: list[JobView]) -> dict[UUID, str | None]:

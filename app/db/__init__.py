@@ -80,6 +80,10 @@ class Database:
         """Commits when the block ends, and rolls back if it raises."""
         return self._engine.begin()
 
+    def connection(self) -> sa.Connection:
+        """For a caller that commits by itself."""
+        return self._engine.connect()
+
     def statements(self) -> AbstractContextManager[sa.Connection]:
         """Each statement commits by itself, which saves the round trips of BEGIN and COMMIT."""
         return self._autocommit.connect()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any
+from uuid import UUID
 
 import sqlalchemy as sa
 
@@ -46,7 +47,7 @@ class Outbox:
     def alert(self, tx: sa.Connection, job: Job, error: str) -> None:
         """Tell the administrator that a job has failed for good."""
         link = f": {self.settings.link_to(job.id)}" if self.settings.public_url else ""
-        self._notice(tx, Topic.FAILURE, error, f"{job.kind} job {job.id}{link}")
+        self._notice(tx, Topic.FAILURE, error, f"{job.kind} job {job.id}{link}", job.id)
 
     def alert_hold(self, tx: sa.Connection, cause: str) -> None:
         """Tell the administrator that jobs wait for them."""
@@ -54,16 +55,18 @@ class Outbox:
             tx, Topic.HOLD, cause, "The jobs that need it go on by themselves once that is put right."
         )
 
-    def review_waits(self, tx: sa.Connection, reasons: str, line: str) -> None:
-        self._notice(tx, Topic.REVIEW, reasons, line)
+    def review_waits(self, tx: sa.Connection, reasons: str, line: str, job_id: UUID | None = None) -> None:
+        self._notice(tx, Topic.REVIEW, reasons, line, job_id)
 
-    def booked_by_itself(self, tx: sa.Connection, client: str, line: str) -> None:
+    def booked_by_itself(self, tx: sa.Connection, client: str, line: str, job_id: UUID | None = None) -> None:
         if self.settings.booking_notices == "each":
-            self._notice(tx, Topic.BOOKING, client, line)
+            self._notice(tx, Topic.BOOKING, client, line, job_id)
         elif self.settings.booking_notices == "daily":
             now = datetime.now(UTC)
             due = now.replace(hour=self.settings.digest_hour_utc, minute=0, second=0, microsecond=0)
-            self._notice(tx, Topic.DIGEST, client, line, at=due if due > now else due + timedelta(days=1))
+            self._notice(
+                tx, Topic.DIGEST, client, line, job_id, at=due if due > now else due + timedelta(days=1)
+            )
 
     @property
     def mirrors_bookings(self) -> bool:
@@ -83,12 +86,18 @@ class Outbox:
             self.add(tx, "mongodb", copy)
 
     def _notice(
-        self, tx: sa.Connection, topic: Topic, heading: str, line: str, at: datetime | None = None
+        self,
+        tx: sa.Connection,
+        topic: Topic,
+        heading: str,
+        line: str,
+        job_id: UUID | None = None,
+        at: datetime | None = None,
     ) -> None:
         # Each notice has a job, so none can be left behind. The job is skipped if another's mail has told it.
         if self.settings.smtp_host:
             notice = notices.insert().values(
-                topic=topic.value, heading=storable(heading), line=storable(line)
+                topic=topic.value, heading=storable(heading), line=storable(line), job_id=job_id
             )
             notice_id = tx.scalar(notice.returning(notices.c.id))
             self.add(tx, "smtp", {"topic": topic.value, "notice_id": notice_id}, at=at)

@@ -5,8 +5,6 @@ import sqlalchemy as sa
 from app.db import Timestamp, metadata
 from app.jobs.store.tables import jobs
 
-JOB_IN_A_LINE = "jobs?[/ ]([0-9a-f-]{36})"
-
 notices = sa.Table(
     "notices",
     metadata,
@@ -16,8 +14,8 @@ notices = sa.Table(
     sa.Column("line", sa.Text, nullable=False),
     sa.Column("mail_id", sa.Uuid, index=True),  # the delivery that has taken it, so that it is told once
     sa.Column("taken_at", Timestamp),
+    sa.Column("job_id", sa.Uuid, index=True),  # the job that it tells of, for erasure
     sa.Index("notices_topic_idx", "topic", "taken_at"),
-    sa.Index("notices_by_job", sa.text(f"\"substring\"(line, '{JOB_IN_A_LINE}')")),  # for erasure
 )
 
 # For a client's export and erasure.

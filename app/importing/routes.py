@@ -11,6 +11,7 @@ from starlette.datastructures import UploadFile
 
 from app.api import bodies
 from app.api.context import Ctx
+from app.deliveries.outbox import Outbox
 from app.errors import BadInput
 from app.importing import inquiry_list
 from app.importing.storing import ImportReport, import_inquiries
@@ -46,12 +47,14 @@ async def add_inquiries(ctx: Ctx, request: Request, query: Annotated[ImportQuery
 
     def take_in(file: IO[bytes]) -> ImportReport:
         with inquiry_list.opened(file, options) as rows:
-            return import_inquiries(ctx.db, rows, rows.layout, dry_run=query.dry_run, row_of=rows.row_of)
+            return import_inquiries(
+                ctx.db, Outbox(ctx.settings), rows, rows.layout, dry_run=query.dry_run, row_of=rows.row_of
+            )
 
     bodies.allow(request, ctx.settings.max_upload_bytes)
     async with _uploaded(request) as file:
         report = await run_in_threadpool(take_in, file)
-    if report.read_again and not report.dry_run:
+    if not report.dry_run:
         ctx.wake()
     return report
 

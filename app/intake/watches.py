@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from app.clients import filing
 from app.intake.watcher import Round, Watch, Watcher
 from app.jobs.broker import Broker, Waker
 from app.jobs.shutdown import Shutdown
@@ -10,7 +11,7 @@ from app.settings import Settings
 
 
 def wanted(settings: Settings) -> list[Watch]:
-    watches: list[Watch] = []
+    watches = [Watch("filing", _file_leftovers, 60)]
     if settings.imap_host:
         from app.intake import mailbox
 
@@ -28,14 +29,20 @@ def wanted(settings: Settings) -> list[Watch]:
     return watches
 
 
+def _file_leftovers(round_: Round) -> None:
+    is_due = True
+    while is_due and not round_.stopping():
+        with round_.db.transaction() as tx:
+            is_due = bool(filing.catch_up(tx))
+
+
 def _expire(settings: Settings, round_: Round) -> None:
     retention.expire(round_.db, settings, stopping=round_.stopping)
 
 
 def start(settings: Settings, broker: Broker, shutdown: Shutdown) -> None:
     """Watch them in this process until `shutdown` is requested."""
-    if watches := wanted(settings):
-        waker = Waker(broker)
-        shutdown.on_cleanup(waker.close)
-        for watch in watches:
-            Watcher(watch, settings.require_database(), shutdown, waker.wake).start()
+    waker = Waker(broker)
+    shutdown.on_cleanup(waker.close)
+    for watch in wanted(settings):
+        Watcher(watch, settings.require_database(), shutdown, waker.wake).start()

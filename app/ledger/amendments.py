@@ -10,16 +10,18 @@ from pydantic import BaseModel
 
 from app.db.pipelines import Statement
 from app.ledger import inquiries, tables
+from app.ledger.bookings import MAY_BE_ONE_DEBT
 from app.ledger.tables import amendments
-from app.reading.matching.keys import compact, organisation
+from app.reading.matching.keys import organisation
 from app.reading.model import Inquiry
 
-_HANDOVERS_OF_THEIR_CLIENTS = Statement(
-    sa.text("""
-    SELECT asked.id AS asked, sold.id, sold.creditor_email, sold.creditor_reference, before
-    FROM inquiries AS asked JOIN inquiries AS sold USING (client) JOIN amendments ON inquiry_id = sold.id
-    WHERE asked.id = ANY(:ids) AND what = 'handed_over'
-""")
+_HANDOVERS = Statement(
+    sa.text(f"""
+        SELECT alike.creditor_email, before ->> 'creditor_email' AS former_email
+        FROM inquiries AS asked JOIN inquiries AS alike USING (client)
+            JOIN amendments ON inquiry_id = alike.id
+        WHERE asked.id = ANY(:ids) AND what = 'handed_over' AND ({MAY_BE_ONE_DEBT})
+    """)
 )
 
 
@@ -56,18 +58,13 @@ def of(tx: sa.Connection, inquiry_ids: Collection[str]) -> list[Amendment]:
 
 
 def handovers(tx: sa.Connection, inquiry_ids: Collection[str]) -> Iterable[Mapping[str, Any]]:
-    """Of any debt of these inquiries' clients."""
-    return _HANDOVERS_OF_THEIR_CLIENTS.send(tx, ids=list(inquiry_ids))
+    """Of these inquiries' debts, for a pipeline."""
+    return _HANDOVERS.send(tx, ids=list(inquiry_ids))
 
 
-def has_handed_over(sender: str, letters: Mapping[str, Inquiry], sales: Iterable[Mapping[str, Any]]) -> bool:
-    """Whether the sender no longer holds a debt that one of these letters may be about."""
+def has_handed_over(sender: str, sales: Iterable[Mapping[str, Any]]) -> bool:
     party = organisation(sender)
-    for sold in sales if party else ():
-        before = sold["before"]
-        if organisation(before["creditor_email"] or "") == party != organisation(sold["creditor_email"]):
-            account = compact(before.get("creditor_reference") or sold["creditor_reference"])
-            asked = compact(letters[sold["asked"]].creditor_reference)
-            if sold["id"] == sold["asked"] or asked in ("", account) or asked.isalpha():
-                return True
-    return False
+    return any(
+        "" != party == organisation(sale["former_email"] or "") != organisation(sale["creditor_email"])
+        for sale in sales
+    )

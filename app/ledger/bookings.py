@@ -17,6 +17,15 @@ from app.reading.model import SETTLEMENTS, Claim, Evidence, Kind, Money
 
 UNDONE, DECISION_UNDONE = "undone by hand", "decision undone"  # the `why` of a reversal
 
+# Of the inquiries `asked` and `alike`. A possible duplicate counts, as what this is for only asks a person.
+MAY_BE_ONE_DEBT = """
+    alike.id = asked.id OR alike.debt = asked.debt OR EXISTS (
+        SELECT FROM possible_duplicates
+        WHERE one = least(asked.debt, alike.debt) AND other = greatest(asked.debt, alike.debt)
+          AND NOT are_distinct
+    ) OR EXISTS (SELECT FROM shared_offers WHERE inquiry_id = asked.id AND debt = alike.debt)
+"""
+
 _later = bookings.alias("later")
 STANDS = bookings.c.kind.is_not(None) & ~sa.exists().where(_later.c.replaces == bookings.c.id)
 """True of an entry that books something and has not been replaced."""
@@ -35,18 +44,10 @@ _OF_A_TWIN = Statement(
         bookings.c.job_id != sa.bindparam("job_id"),
     )
 )
-# Wider than the client's file would group them, as a doubt here only asks a person.
-_OF_THE_DEBT = sa.text("""
+_OF_THE_DEBT = sa.text(f"""
     bookings.inquiry_id = ANY(ARRAY(
         SELECT alike.id FROM inquiries AS asked JOIN inquiries AS alike USING (client)
-        WHERE asked.id = :inquiry_id AND (
-            coalesce(alike.same_debt_as, alike.id) IN (asked.id, asked.same_debt_as)
-            OR alike.id IN (asked.id, asked.same_debt_as)
-            OR plain(alike.creditor_reference) = plain(asked.creditor_reference)
-               AND asked.creditor_reference ~ '[0-9]'
-            OR alike.creditor_name = asked.creditor_name
-               AND (alike.creditor_reference !~ '[0-9]' OR asked.creditor_reference !~ '[0-9]')
-        )
+        WHERE asked.id = :inquiry_id AND ({MAY_BE_ONE_DEBT})
     ))
 """)
 _LAST_IBAN = Statement(
@@ -86,6 +87,11 @@ class Booking(BaseModel):
     booked_by: str | None
     why: str | None
     booked_at: datetime
+
+    @property
+    def is_a_correction(self) -> bool:
+        """A person's figure, in the place of another."""
+        return bool(self.booked_by and self.replaces) and self.why not in (UNDONE, DECISION_UNDONE)
 
     @property
     def says(self) -> str:

@@ -35,6 +35,9 @@ class Balance(BaseModel):
     bookings: int = Field(description="How many entries stand behind it.")
     changed_at: datetime
     version: int = Field(description="Rises with each entry.")
+    debt: UUID | None = Field(
+        description="The debt's `id` in the file. Of its inquiries the latest `as_of` counts."
+    )
 
 
 class Filter(BaseModel):
@@ -46,7 +49,8 @@ class Filter(BaseModel):
 
 
 _OWN = bookings.c.inquiry_id == inquiries.c.id
-_latest = bookings.select().where(_OWN, STANDS).order_by(*LATEST_FIRST).limit(1).correlate(inquiries)
+_COUNTS = _OWN & STANDS & inquiries.c.removed_at.is_(None)
+_latest = bookings.select().where(_COUNTS).order_by(*LATEST_FIRST).limit(1).correlate(inquiries)
 _balance = _latest.where(bookings.c.total.is_not(None)).lateral("balance")
 _answer = _latest.where(bookings.c.kind.in_(SETTLEMENTS)).lateral("answer")
 _entries = (
@@ -61,7 +65,7 @@ _entries = (
 _BALANCES = (
     sa.select(
         inquiries.c.id.label("inquiry_id"),
-        *inquiries.c["client_name", "client_reference", "creditor_name", "creditor_reference"],
+        *inquiries.c["client_name", "client_reference", "creditor_name", "creditor_reference", "debt"],
         *_balance.c[
             "total", "currency", "principal", "interest", "costs", "payments", "iban", "as_of", "job_id"
         ],
@@ -75,7 +79,7 @@ _BALANCES = (
 )
 # Not EXISTS, which the planner may turn into a join that works out every balance for each page.
 _HAS_A_BOOKING = (
-    sa.select(bookings.c.id).where(_OWN, STANDS).limit(1).correlate(inquiries).scalar_subquery().is_not(None)
+    sa.select(bookings.c.id).where(_COUNTS).limit(1).correlate(inquiries).scalar_subquery().is_not(None)
 )
 
 

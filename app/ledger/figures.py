@@ -2,12 +2,17 @@
 
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from typing import TypeVar
 
 from app.errors import BadInput
+from app.ledger.bookings import Booking
 from app.reading.model import SETTLEMENTS, Claim, Inquiry, Kind
 from app.reading.text.currencies import is_currency
 
 _EARLIEST, _FURTHEST_AHEAD = date(1980, 1, 1), timedelta(days=92)
+_SIGNS = {"principal": 1, "interest": 1, "costs": 1, "payments": -1}
+
+Figures = TypeVar("Figures", Claim, Booking)
 
 
 def completed(kind: Kind, claim: Claim, inquiry: Inquiry, *, at: str = "") -> Claim:
@@ -40,3 +45,18 @@ def _valid_iban(written: str, at: str) -> str:
         return str(IBAN(written))
     except ValueError:
         raise BadInput(f"{at}iban: it fails its check digits. Correct it, or leave it out.") from None
+
+
+def without_stale_parts(corrected: Figures, stated: Claim | Booking) -> Figures:
+    """A person has put another total in the creditor's place. The old parts stay only if they make it up."""
+    if corrected.total == stated.total:
+        return corrected
+    parts = {name: vars(corrected)[name] for name in _SIGNS if vars(corrected)[name] is not None}
+    quoted = {one.field for one in stated.evidence}
+    stale: set[str] = {name for name in parts.keys() & quoted if parts[name] == vars(stated)[name]}
+    if sum(_SIGNS[name] * amount for name, amount in parts.items()) == corrected.total:
+        stale = set()
+    evidence = [
+        one for one in corrected.evidence if not (one.field in {"total", *stale} and one in stated.evidence)
+    ]
+    return corrected.model_copy(update=dict.fromkeys(stale) | {"evidence": evidence})

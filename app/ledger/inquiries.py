@@ -1,6 +1,7 @@
 """Store the office's inquiries, and find the few that a mail may answer."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, insert
@@ -9,6 +10,7 @@ from app.api.paging import Page
 from app.db import as_json_array, driver
 from app.db.pipelines import Statement
 from app.errors import NotFound
+from app.ledger.record_tables import clients
 from app.ledger.tables import inquiries, inquiry_keys
 from app.reading.matching import keys
 from app.reading.model import Inquiry
@@ -17,6 +19,9 @@ NO_SUCH_INQUIRY = "There is no such inquiry. Take an id from the list of inquiri
 
 _FIELDS = [inquiries.c[name] for name in Inquiry.model_fields]
 _TEXTS = ARRAY(sa.Text)
+_LIVE = sa.select(*_FIELDS).where(inquiries.c.removed_at.is_(None))
+_EARLIER_NAMES = sa.select(clients.c.earlier_names).where(clients.c.client == inquiries.c.client)
+FOR_MATCHING = [*_FIELDS, inquiries.c.debt, _EARLIER_NAMES.scalar_subquery().label("earlier_names")]
 
 # An array and not a join, which PostgreSQL may run over every inquiry while its statistics are stale.
 _FILED = sa.text(f"""
@@ -30,10 +35,9 @@ _FILED = sa.text(f"""
         WHERE cardinality(filed.ids) <= {keys.MOST_PER_KEY}
     ))
 """)
-_FILED_UNDER = Statement(sa.select(*_FIELDS).where(_FILED).order_by(inquiries.c.id))
-_BY_IDS = sa.select(*_FIELDS).where(inquiries.c.id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
-_LOCKED = _BY_IDS.order_by(inquiries.c.id).with_for_update(key_share=True)
-_LOCK = Statement(_LOCKED)
+_FILED_UNDER = Statement(_LIVE.with_only_columns(*FOR_MATCHING).where(_FILED).order_by(inquiries.c.id))
+_BY_IDS = _LIVE.where(inquiries.c.id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
+_LOCK = Statement(_BY_IDS.order_by(inquiries.c.id).with_for_update(key_share=True))
 _UNFILE = inquiry_keys.delete().where(inquiry_keys.c.inquiry_id == sa.any_(sa.bindparam("ids", type_=_TEXTS)))
 
 
@@ -42,7 +46,12 @@ def _fetch(tx: sa.Connection, query: sa.Executable, **values: object) -> list[In
 
 
 def filed_under(tx: sa.Connection, mail_keys: Collection[str]) -> Iterator[Inquiry]:
-    return (Inquiry(**row) for row in _FILED_UNDER.send(tx, keys=as_json_array(mail_keys)))
+    return (Inquiry(**row) for row in rows_filed_under(tx, mail_keys))
+
+
+def rows_filed_under(tx: sa.Connection, mail_keys: Collection[str]) -> Iterator[dict[str, Any]]:
+    """With the columns `FOR_MATCHING`."""
+    return _FILED_UNDER.send(tx, keys=as_json_array(mail_keys))
 
 
 def by_id(tx: sa.Connection, ids: Collection[str]) -> dict[str, Inquiry]:
@@ -65,23 +74,15 @@ def lock_one(tx: sa.Connection, inquiry_id: str) -> Inquiry:
     raise NotFound(NO_SUCH_INQUIRY)
 
 
-def entered(tx: sa.Connection, ids: Collection[str]) -> dict[str, tuple[Inquiry, list[str]]]:
-    """Each with the fields that a person has set. They stay locked, so that no entry comes in between."""
-    rows = tx.execute(_LOCKED.add_columns(inquiries.c.entered), {"ids": list(ids)}).mappings()
-    return {row["id"]: (Inquiry(**row), row["entered"]) for row in rows}
-
-
 def page(tx: sa.Connection, *, client_reference: str | None, limit: int, cursor: str | None) -> Page[Inquiry]:
-    query = (
-        sa.select(*_FIELDS).where(inquiries.c.id > (cursor or "")).order_by(inquiries.c.id).limit(limit + 1)
-    )
+    query = _LIVE.where(inquiries.c.id > (cursor or "")).order_by(inquiries.c.id).limit(limit + 1)
     if client_reference:
         query = query.where(inquiries.c.client_reference == client_reference)
     return Page[Inquiry].of(_fetch(tx, query), limit, lambda inquiry: inquiry.id)
 
 
 def search(tx: sa.Connection, words: str, limit: int) -> list[Inquiry]:
-    return _fetch(tx, sa.select(*_FIELDS).where(have_words(words, inquiries.c.words)).limit(limit))
+    return _fetch(tx, _LIVE.where(have_words(words, inquiries.c.words)).limit(limit))
 
 
 def have_words(words: str, plain_text: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
@@ -99,7 +100,7 @@ def save(tx: sa.Connection, changed: Sequence[Inquiry]) -> None:
     upsert = insert(inquiries)
     fresh = {name: upsert.excluded[name] for name in (*Inquiry.model_fields, "imported_at") if name != "id"}
     upsert = upsert.on_conflict_do_update(index_elements=[inquiries.c.id], set_=fresh)
-    tx.execute(upsert, [inquiry.model_dump() for inquiry in changed])
+    tx.execute(upsert, [inquiry.model_dump(include=set(Inquiry.model_fields)) for inquiry in changed])
     tx.execute(_UNFILE, {"ids": [inquiry.id for inquiry in changed]})
     with driver(tx).cursor().copy("COPY inquiry_keys (key, inquiry_id) FROM STDIN") as copy:
         for inquiry in changed:

@@ -5,6 +5,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from app.db import Timestamp, metadata
 from app.jobs.store.tables import job_id_column, jobs
+from app.ledger.record_tables import debts
 
 Amount = sa.Numeric(14, 2)
 
@@ -30,7 +31,7 @@ inquiries = sa.Table(
     sa.Column("representative", sa.Text, nullable=False, server_default=""),
     sa.Column("client", sa.Text, sa.Computed(_CLIENT, persisted=True), nullable=False, index=True),
     sa.Column("entered", sa.ARRAY(sa.Text), nullable=False, server_default="{}"),  # the fields a person set
-    sa.Column("same_debt_as", sa.Text),  # a person's word; its own id if it is a debt by itself
+    sa.Column("same_debt_as", sa.Text),  # set once a person has placed it, which no import then undoes
     # Triggers keep it equal to the database's `has_answer(id, letter, sent_at)`.
     sa.Column("is_answered", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("words", sa.Text, sa.Computed(f"plain({_SEARCHED})", persisted=True), nullable=False),
@@ -41,6 +42,10 @@ inquiries = sa.Table(
         nullable=False,
     ),
     sa.Column("reassigned_at", Timestamp),  # when an import last gave its id to another client
+    sa.Column("debt", sa.ForeignKey(debts.c.id, ondelete="SET NULL"), index=True),  # none: a shared offer
+    sa.Column("listed", JSONB(none_as_null=True)),  # the further columns of its row in the list
+    sa.Column("removed_at", Timestamp),
+    sa.Index("inquiries_removed", "id", postgresql_where=sa.text("removed_at IS NOT NULL")),
     sa.Index("inquiries_unanswered", "id", postgresql_where=sa.text("NOT is_answered")),
 )
 
@@ -189,7 +194,6 @@ tasks = sa.Table(
     sa.Index("tasks_open", "job_id", "id", postgresql_where=sa.text("closed_at IS NULL")),
 )
 
-# A client is the inquiries that share a reference, and has no row of their own, unless the file is held.
 holds = sa.Table(
     "client_holds",
     metadata,

@@ -19,7 +19,11 @@ KINDS = (Kind.QUESTION, Kind.BOUNCE, Kind.HANDED_OVER, Kind.COUNTER_OFFER)
 
 _IS_OPEN = tasks.c.closed_at.is_(None)
 _ORDER = (tasks.c.job_id, tasks.c.id)
-_TASKS = sa.select(tasks, *inquiries.c["client", "client_name", "creditor_name"]).join(inquiries)
+_TASKS = (
+    sa.select(tasks, *inquiries.c["client", "client_name", "creditor_name"])
+    .join(inquiries)
+    .where(inquiries.c.removed_at.is_(None))
+)
 
 
 class Task(BaseModel):
@@ -69,7 +73,10 @@ def page(tx: sa.Connection, limit: int, cursor: UUID | None = None) -> Page[Task
 
 
 def count(tx: sa.Connection) -> int:
-    return tx.execute(sa.select(sa.func.count()).where(_IS_OPEN)).scalar_one()
+    removed = sa.select(inquiries.c.id).where(inquiries.c.removed_at.is_not(None))
+    return tx.execute(
+        sa.select(sa.func.count()).where(_IS_OPEN, tasks.c.inquiry_id.not_in(removed))
+    ).scalar_one()
 
 
 def close(tx: sa.Connection, task_id: UUID, by: str, note: str | None = None) -> Task:

@@ -10,7 +10,6 @@ from pydantic_core import to_json
 from app.api.accounts import audit
 from app.api.accounts.tables import audit_entries
 from app.clients import archive, mentions, register, schedule, sharing
-from app.clients.register import FiledInquiry
 from app.db import Database
 from app.deliveries import outbox
 from app.jobs.admin import control
@@ -18,6 +17,9 @@ from app.jobs.store.tables import jobs
 from app.ledger.tables import learned_facts
 from app.llm.tables import llm_calls
 from app.privacy import finding
+from app.privacy.finding import Item
+from app.reading.model import Inquiry
+from app.settings import Settings
 from app.spreadsheets import Format
 
 _OF_A_JOB = {"id", "status", "created_at", "finished_at", "emptied_at", "events"}
@@ -28,25 +30,33 @@ def export(db: Database, client: str, by: str) -> Iterator[bytes]:
     """A ZIP of `client.json`, the schedule and the originals."""
     with db.transaction() as tx:
         own, letters = sharing.file_to_send(tx, client, by, "export_client"), register.letters(tx, client)
-        ids, found = [letter.id for letter in letters], finding.replies_of(tx, client, letters)
+        names = register.identities(tx, client)
+        ids, found = [letter.id for letter in letters], finding.replies_of(tx, client, names)
         replies = [*found.own, *found.shared]
         held = {
             "file": own,
             "inquiries": letters,
-            "replies": [_reply(tx, one, client, letters, is_own=one in found.own) for one in replies],
+            "replies": [_reply(tx, one, client, names, is_own=one in found.own) for one in replies],
             "learned_facts": _rows(tx, learned_facts.select().where(learned_facts.c.inquiry_id.in_(ids))),
             "passed_on": _rows(tx, _deliveries(ids, replies)),
             "sent_to_a_model": _rows(tx, llm_calls.select().where(llm_calls.c.job_id.in_(replies))),
             "audit_log": _rows(tx, audit_entries.select().where(audit.about_a_client(client, ids))),
-            "documents_that_name_the_client": finding.documents_naming(tx, letters),
+            "documents_that_name_the_client": finding.documents_naming(tx, names),
         }
     data = ("client.json", [to_json(held, indent=2)])
     sheet = ("schedule.xlsx", schedule.export(own, Format.XLSX, "en"))
     return archive.zipped([data, sheet, *archive.originals(db, client, dict.fromkeys(replies, "reply"))])
 
 
+def mentions_of(tx: sa.Connection, settings: Settings, client: str, by: str) -> list[Item]:
+    """For the office alone: their subjects may be about other people."""
+    found = finding.replies_of(tx, client, register.identities(tx, client))
+    audit.record(tx, by, "list_mentions", client)
+    return finding.describe(tx, settings, found.unsure)
+
+
 def _reply(
-    tx: sa.Connection, job_id: UUID, client: str, letters: Sequence[FiledInquiry], *, is_own: bool
+    tx: sa.Connection, job_id: UUID, client: str, letters: Sequence[Inquiry], *, is_own: bool
 ) -> dict[str, Any]:
     job, reading = control.get(tx, job_id).model_dump(include=_OF_A_JOB), mentions.reading_of(tx, job_id)
     if reading is None:

@@ -8,22 +8,21 @@ from pydantic import BaseModel, Field
 
 from app.api.accounts import audit
 from app.api.accounts.tables import audit_entries
-from app.clients import mentions, register
+from app.clients import creditors, mentions, register
 from app.clients.redacting import Redactor
-from app.clients.register import FiledInquiry
 from app.db import despite_contention
 from app.deliveries import mongodb, outbox
 from app.deliveries.outbox import Outbox
-from app.deliveries.tables import notices
 from app.errors import Conflict
 from app.jobs.admin import control
 from app.jobs.states import Status
 from app.jobs.store.tables import jobs
 from app.ledger import bookings, inquiries, tables
+from app.ledger.record_tables import clients, debts, known_references
 from app.privacy import finding, removal
-from app.privacy.finding import Found
+from app.privacy.finding import Found, Item
 from app.reading.doubts import Doubt, doubted
-from app.reading.model import Decision, Reading
+from app.reading.model import Decision, Inquiry, Reading
 from app.replies.accept import KIND
 from app.replies.tables import replies
 
@@ -37,8 +36,11 @@ class Erasure(BaseModel):
     replies: int = Field(description="Removed whole.")
     shared_replies: int = Field(description="The original goes; another client keeps figures and quotes.")
     left_for_a_person: list[UUID] = Field(
-        description="Jobs that may be about this client: documents, and replies that may be another's."
+        description="Jobs that may be about this client: documents, and replies that only mention them."
     )
+    mail: list[Item] = Field(description="The `replies`.")
+    shared_mail: list[Item]
+    mentions: list[Item] = Field(description="What is `left_for_a_person`. It stays.")
     unread_replies: int = Field(description="Of any client. Their attachments could not be searched yet.")
     mongodb_queued: bool = Field(description="A worker is to remove the copies there.")
 
@@ -53,23 +55,27 @@ def erase(tx: sa.Connection, out: Outbox, client: str, *, dry_run: bool = False)
 
 
 def _erase(tx: sa.Connection, out: Outbox, client: str, dry_run: bool) -> Erasure:
-    letters = register.letters(tx, client, lock=not dry_run)
+    ids = [letter.id for letter in register.letters(tx, client, lock=not dry_run)]
+    letters = register.identities(tx, client)
     if register.hold_on(tx, client):
         raise Conflict("This file is held, and so cannot be erased. Release the hold first.")
-    ids = [letter.id for letter in letters]
     found, entries = finding.replies_of(tx, client, letters), bookings.history(tx, *ids)
     _spare_other_clients(tx, found)
     is_copied = jobs.c.payload["destination"].astext == "mongodb"
     has_copies = out.settings.mongodb_url or tx.scalar(
         sa.select(sa.exists().where(_passing_on(ids), is_copied))
     )
+    unsure = [*found.unsure, *finding.documents_naming(tx, letters)]
     report = Erasure(
         dry_run=dry_run,
-        inquiries=len(letters),
+        inquiries=len(ids),
         bookings=len(entries),
         replies=len(found.own),
         shared_replies=len(found.shared),
-        left_for_a_person=[*found.unsure, *finding.documents_naming(tx, letters)],
+        left_for_a_person=unsure,
+        mail=finding.describe(tx, out.settings, found.own),
+        shared_mail=finding.describe(tx, out.settings, found.shared),
+        mentions=finding.describe(tx, out.settings, unsure),
         unread_replies=finding.count_unread(tx),
         mongodb_queued=bool(entries and has_copies),
     )
@@ -78,26 +84,52 @@ def _erase(tx: sa.Connection, out: Outbox, client: str, dry_run: bool) -> Erasur
 
     tx.execute(sa.text("SET LOCAL sortroom.erasing = on"))  # lets bookings be changed, until the commit
     tx.execute(tables.bookings.delete().where(tables.bookings.c.inquiry_id.in_(ids)))
+    parties = tx.execute(sa.select(debts.c.holder_id, debts.c.agent_id).where(debts.c.client == client)).all()
     tx.execute(tables.inquiries.delete().where(tables.inquiries.c.id.in_(ids)))
+    tx.execute(clients.delete().where(clients.c.client == client))
+    creditors.drop_unused(tx, {one for row in parties for one in row})
     _erase_replies(tx, found, letters)
     # Another client's reply may once have been booked here, and its note then names the inquiry.
     removal.remove_deliveries(tx, {entry.job_id for entry in entries if entry.job_id})
-    is_under_way = _erase_deliveries(tx, letters)
+    is_under_way = _erase_deliveries(tx, ids)
     if report.mongodb_queued:
         mongodb.queue_erasure(tx, ids, max(entry.id for entry in entries), is_under_way=is_under_way)
     _unname_in_the_audit_log(tx, client, ids)
     return report
 
 
-def erase_job(tx: sa.Connection, job_id: UUID) -> None:
-    """For what an erasure has left to a person. A reply that is filed keeps its figures and quotes."""
+class Remains(BaseModel):
+    """What stays of an erased job."""
+
+    bookings: int = Field(description="With their figures and quotes, the sender and the references.")
+    tasks: int
+    fingerprint: bool = Field(description="A keyed hash, which keeps the mail from being taken in again.")
+
+    @property
+    def is_filed(self) -> bool:
+        return bool(self.bookings or self.tasks)
+
+
+def remains_of(tx: sa.Connection, job_id: UUID) -> Remains:
+    is_a_reply = control.get(tx, job_id).kind == KIND
+    counts = (
+        sa.select(sa.func.count()).where(one.c.job_id == job_id) for one in (tables.bookings, tables.tasks)
+    )
+    booked, opened = (tx.execute(count).scalar_one() for count in counts)
+    return Remains(bookings=booked, tasks=opened, fingerprint=is_a_reply)
+
+
+def erase_job(tx: sa.Connection, job_id: UUID) -> Remains:
+    """For what an erasure has left to a person."""
+    remains = remains_of(tx, job_id)
     if control.get(tx, job_id).kind == KIND and _is_held(tx, job_id):
         raise Conflict("This reply belongs to a file that is held. Release the hold first.")
-    if _still_filed(tx, [job_id]):
+    if remains.is_filed:
         removal.empty(tx, [job_id])
     else:
         removal.remove(tx, [job_id])
     removal.remove_deliveries(tx, [job_id])
+    return remains
 
 
 def _spare_other_clients(tx: sa.Connection, found: Found) -> None:
@@ -113,10 +145,10 @@ def _spare_other_clients(tx: sa.Connection, found: Found) -> None:
 
 
 def _is_held(tx: sa.Connection, job_id: UUID) -> bool:
-    return any(register.hold_on(tx, client) for client in mentions.concern(tx, job_id).clients)
+    return any(register.hold_on(tx, client) for client in mentions.owners(tx, job_id))
 
 
-def _erase_replies(tx: sa.Connection, found: Found, letters: Sequence[FiledInquiry]) -> None:
+def _erase_replies(tx: sa.Connection, found: Found, letters: Sequence[Inquiry]) -> None:
     ids = {letter.id for letter in letters}
     # One of the client's own may once have been booked on someone else, whose history says so.
     emptied = {*found.shared, *_still_filed(tx, found.own)}
@@ -130,7 +162,7 @@ def _erase_replies(tx: sa.Connection, found: Found, letters: Sequence[FiledInqui
         _redact_reasons(tx, job_id, letters)
 
 
-def _redact_reasons(tx: sa.Connection, job_id: UUID, gone: Sequence[FiledInquiry]) -> None:
+def _redact_reasons(tx: sa.Connection, job_id: UUID, gone: Sequence[Inquiry]) -> None:
     """Whoever chose another client for a reply may have said whose it is not."""
     for entry in bookings.for_job(tx, job_id):
         if entry.why:
@@ -154,7 +186,7 @@ def _without(reading: Reading, ids: Collection[str]) -> Reading:
     return reading.model_copy(update={"claims": claims, "candidates": candidates})
 
 
-def _redact(tx: sa.Connection, job_id: UUID, gone: Sequence[FiledInquiry]) -> None:
+def _redact(tx: sa.Connection, job_id: UUID, gone: Sequence[Inquiry]) -> None:
     entries, reading = bookings.for_job(tx, job_id), mentions.reading_of(tx, job_id)
     theirs = {one.inquiry_id for one in bookings.standing(entries)}
     theirs |= {claim.inquiry_id or "" for claim in reading.claims} if reading else set()
@@ -170,6 +202,7 @@ def _redact(tx: sa.Connection, job_id: UUID, gone: Sequence[FiledInquiry]) -> No
         return doubted(reading, Doubt.ORIGINAL_REMOVED) if needs_saying else reading
 
     removal.rewrite(tx, job_id, theirs_only)
+    tx.execute(known_references.delete().where(known_references.c.job_id == job_id))
     sender = redact(reading.sender) if reading else ""
     tx.execute(replies.update().where(replies.c.job_id == job_id).values(sender=sender))
     tx.execute(tables.reviews.update().where(tables.reviews.c.job_id == job_id).values(message_id=""))
@@ -184,11 +217,9 @@ def _passing_on(inquiry_ids: Collection[str]) -> sa.ColumnElement[bool]:
     return sa.and_(jobs.c.kind == outbox.KIND, jobs.c.payload["inquiry_id"].astext.in_(inquiry_ids))
 
 
-def _erase_deliveries(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> bool:
+def _erase_deliveries(tx: sa.Connection, ids: Collection[str]) -> bool:
     """Whether a worker was in the middle of one."""
-    headings = {outbox.client_heading(one.client_name, one.client_reference) for one in letters}
-    tx.execute(notices.delete().where(notices.c.heading.in_(headings)))
-    gone = jobs.delete().where(_passing_on([letter.id for letter in letters])).returning(jobs.c.status)
+    gone = jobs.delete().where(_passing_on(ids)).returning(jobs.c.status)
     return Status.PROCESSING in tx.scalars(gone).all()
 
 

@@ -6,51 +6,96 @@ A wide search gathers the suspects, and `mentions` then judges each.
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
+from pydantic import BaseModel, Field
 from sqlalchemy.dialects.postgresql import JSONB
 
 from app.clients import mail_text, mentions
-from app.clients.register import FiledInquiry
 from app.documents.tables import leaves, records
 from app.jobs.admin import control
 from app.jobs.queue import ORIGINAL
 from app.jobs.states import OPEN, Status
 from app.jobs.store.tables import job_files, jobs
+from app.ledger.record_tables import linked_mail
 from app.ledger.tables import bookings, reviews, tasks
 from app.privacy.removal import among
+from app.reading.model import Inquiry
 from app.replies import search
 from app.replies.accept import KIND
 from app.replies.tables import replies
+from app.settings import Settings
 
 _MAY_BE_UNREAD = (*OPEN, Status.FAILED, Status.CANCELLED)
+
+
+class Item(BaseModel):
+    """A mail or a document, as a person knows it."""
+
+    job_id: UUID
+    received_at: datetime
+    subject: str
+    sender: str | None = Field(description="Null for a document, and for a reply that has not been read.")
+    link: str
 
 
 @dataclass
 class Found:
     own: list[UUID] = field(default_factory=list)
     shared: list[UUID] = field(default_factory=list)
-    """They concern another client too."""
+    """They are another client's too."""
     unsure: list[UUID] = field(default_factory=list)
-    """They may be about the client, but only a person can tell."""
+    """They mention the client, and only a person can tell whether they are theirs."""
     others: list[UUID] = field(default_factory=list)
     """They are not about the client, but one of the inquiries may have been considered for them."""
 
 
-def replies_of(tx: sa.Connection, client: str, letters: Sequence[FiledInquiry]) -> Found:
+def replies_of(tx: sa.Connection, client: str, letters: Sequence[Inquiry]) -> Found:
+    """`letters` are the client's `identities`."""
     # The unread ones first: one that a worker finishes in between is then among the others.
-    suspects = {*_unread(tx, letters), *_filed(tx, [letter.id for letter in letters])}
-    suspects |= {*_naming(tx, letters), *_quoting(tx, letters)}
+    suspects = {
+        *_unread(tx, letters),
+        *_filed(tx, [letter.id for letter in letters]),
+        *_naming(tx, letters),
+        *_quoting(tx, letters),
+    }
+    suspects |= set(tx.scalars(sa.select(linked_mail.c.job_id).where(linked_mail.c.client == client)))
+    # The matcher's keys have neither an earlier name nor a client who has no inquiry.
+    unlisted = {one.client_name for one in letters} - {one.client_name for one in letters if one.id}
     found = Found()
     for job_id in sorted(suspects):
         concern = mentions.concern(tx, job_id)
         if client in concern.clients:
-            (found.own if concern.anyone == {client} else found.shared).append(job_id)
+            (found.own if concern.clients == {client} else found.shared).append(job_id)
+        elif client in concern.perhaps or _has_an_unlisted_name(tx, job_id, unlisted):
+            found.unsure.append(job_id)
         else:
-            (found.unsure if client in concern.perhaps else found.others).append(job_id)
+            found.others.append(job_id)
     return found
+
+
+def _has_an_unlisted_name(tx: sa.Connection, job_id: UUID, names: set[str]) -> bool:
+    text = mentions.Text.of(mail_text.of(tx, job_id, mentions.reading_of(tx, job_id))) if names else None
+    return text is not None and any(map(text.has_name, names))
+
+
+def describe(tx: sa.Connection, settings: Settings, job_ids: Sequence[UUID]) -> list[Item]:
+    home = (settings.public_url or "").rstrip("/")
+    subject = sa.func.coalesce(replies.c.subject, jobs.c.payload["name"].astext, "").label("subject")
+    query = sa.select(jobs.c.id, jobs.c.created_at, subject, replies.c.sender).outerjoin_from(jobs, replies)
+    return [
+        Item(
+            job_id=row.id,
+            received_at=row.created_at,
+            subject=row.subject,
+            sender=row.sender,
+            link=f"{home}/{'jobs' if row.sender is None else 'mail'}/{row.id}",
+        )
+        for row in tx.execute(query.where(among(jobs.c.id, job_ids)).order_by(jobs.c.id))
+    ]
 
 
 def count_unread(tx: sa.Connection) -> int:
@@ -65,7 +110,7 @@ def unread_and_perhaps_shared(tx: sa.Connection, found: Found) -> list[UUID]:
     return [one for one in unread if one in found.shared or not mail_text.is_plain(tx, one)]
 
 
-def documents_naming(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> list[UUID]:
+def documents_naming(tx: sa.Connection, letters: Sequence[Inquiry]) -> list[UUID]:
     """By their text, and by their records, which outlive it."""
     of_a_record = sa.func.concat_ws(" ", records.c.quote, sa.cast(records.c.data, sa.Text), type_=sa.Text)
     with_a_clue = sa.union_all(
@@ -76,7 +121,7 @@ def documents_naming(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> list
     for job_id, written in tx.execute(with_a_clue):
         if job_id not in found:
             text = mentions.Text.of(written)
-            if any(text.has_name(one.client_name) or text.references_of(one) for one in letters):
+            if text.mentions(letters):
                 found.add(job_id)
     return sorted(found)
 
@@ -87,17 +132,18 @@ def _is_unread(*statuses: Status) -> sa.ColumnElement[bool]:
     return is_reply & ~sa.exists().where(replies.c.job_id == jobs.c.id)
 
 
-def _unread(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> Sequence[UUID]:
+def _unread(tx: sa.Connection, letters: Sequence[Inquiry]) -> Sequence[UUID]:
     """Of the skipped ones, which are the office's own comments and many, only those with a clue."""
     text = sa.func.encode(job_files.c.chunk, "escape", type_=sa.Text)
     has_a_clue = sa.exists().where(
         job_files.c.job_id == jobs.c.id, job_files.c.name == ORIGINAL, _has_a_clue(text, letters)
     )
-    skipped = sa.select(jobs.c.id).where(_is_unread(Status.SKIPPED), has_a_clue)
-    return tx.scalars(skipped.union(sa.select(jobs.c.id).where(_is_unread(*_MAY_BE_UNREAD)))).all()
+    skipped = tx.scalars(sa.select(jobs.c.id).where(_is_unread(Status.SKIPPED), has_a_clue)).all()
+    waiting = mail_text.of_unread(tx, _is_unread(*_MAY_BE_UNREAD))
+    return [*skipped, *(job_id for job_id, words in waiting if mentions.Text.of(words).mentions(letters))]
 
 
-def _quoting(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> Sequence[UUID]:
+def _quoting(tx: sa.Connection, letters: Sequence[Inquiry]) -> Sequence[UUID]:
     """An emptied reply has no search words left, but its quotes may still name the client."""
     readings = sa.func.concat(jobs.c.result, reviews.c.reading, reviews.c.resolution, type_=sa.Text)
     emptied = sa.select(jobs.c.id).select_from(jobs.outerjoin(reviews))
@@ -105,7 +151,7 @@ def _quoting(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> Sequence[UUI
     return tx.scalars(emptied.where(_has_a_clue(readings, letters))).all()
 
 
-def _has_a_clue(text: sa.ColumnElement[str], letters: Sequence[FiledInquiry]) -> sa.ColumnElement[bool]:
+def _has_a_clue(text: sa.ColumnElement[str], letters: Sequence[Inquiry]) -> sa.ColumnElement[bool]:
     """A clue is the longest run of plain letters or digits in a name or reference: no encoding changes it."""
     clues = set()
     for letter in letters:
@@ -129,7 +175,7 @@ def _filed(tx: sa.Connection, ids: Collection[str]) -> Sequence[UUID]:
     return tx.scalars(everywhere).all()
 
 
-def _naming(tx: sa.Connection, letters: Sequence[FiledInquiry]) -> Sequence[UUID]:
+def _naming(tx: sa.Connection, letters: Sequence[Inquiry]) -> Sequence[UUID]:
     phrases = {text for one in letters for text in (one.client_reference, one.creditor_reference)}
     phrases |= {reference for one in letters for reference in mentions.references(one)}
     for name in {letter.client_name for letter in letters}:

@@ -7,9 +7,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from app.deliveries import outbox
-from app.deliveries.tables import JOB_IN_A_LINE, notices
+from app.deliveries.tables import notices
 from app.jobs.states import OPEN, Status
 from app.jobs.store.tables import job_files, jobs
+from app.ledger.record_tables import proposals
 from app.ledger.tables import reviews
 from app.reading.model import Reading
 from app.replies.accept import KIND
@@ -48,7 +49,8 @@ def empty(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
     tx.execute(these.values(key=None, payload=source, emptied_at=sa.func.now()))
     unchecked = reviews.c.is_spot_check & reviews.c.resolved_at.is_(None)
     tx.execute(reviews.delete().where(among(reviews.c.job_id, job_ids), unchecked))
-    tx.execute(job_files.delete().where(among(job_files.c.job_id, job_ids)))
+    for table in (job_files, proposals):
+        tx.execute(table.delete().where(among(table.c.job_id, job_ids)))
     tx.execute(
         replies.update().where(among(replies.c.job_id, job_ids)).values(subject="", excerpt="", words="")
     )
@@ -71,8 +73,7 @@ def remove_deliveries(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
     written = [str(job_id) for job_id in job_ids]
     tx.execute(jobs.delete().where(jobs.c.kind == outbox.KIND, jobs.c.payload["job_id"].astext.in_(written)))
     # The mail's own job stays, as it may carry other notices. It has only their ids.
-    link = sa.func.substring(notices.c.line, JOB_IN_A_LINE)
-    tx.execute(notices.delete().where(link.in_(written)))
+    tx.execute(notices.delete().where(among(notices.c.job_id, job_ids)))
 
 
 def _keep_out(tx: sa.Connection, job_ids: Collection[UUID]) -> None:

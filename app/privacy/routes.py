@@ -10,13 +10,14 @@ from pydantic import BaseModel, Field
 from app.api.auth import Caller, administrator
 from app.api.context import Ctx
 from app.api.downloads import download
-from app.clients import archive, register
-from app.clients.entries import Words
+from app.clients import archive, mentions, register
+from app.clients.fields import Words
 from app.clients.register import Hold
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput
 from app.privacy import disclosure, erasure, retention
-from app.privacy.erasure import Erasure
+from app.privacy.erasure import Erasure, Remains
+from app.privacy.finding import Item
 from app.privacy.retention import Expired
 
 router = APIRouter(tags=["privacy"])
@@ -30,6 +31,10 @@ class DryRun(BaseModel, extra="forbid"):  # A misspelt `dry_run` must not remove
 
 class Confirmation(BaseModel, extra="forbid"):
     confirm: str = Field(description="The client's reference once more.")
+
+
+class Owner(BaseModel, extra="forbid"):
+    client: Words
 
 
 class Reason(BaseModel, extra="forbid"):
@@ -70,6 +75,34 @@ def hold_client(ctx: Ctx, by: Caller, client: str, reason: Reason) -> Hold:
 def release_client(ctx: Ctx, client: str) -> None:
     with ctx.db.transaction() as tx:
         register.release(tx, client)
+
+
+@router.get("/clients/{client:path}/mentions")
+def list_mentions(ctx: Ctx, by: Caller, client: str) -> list[Item]:
+    """Mail that only mentions the client, and so is in no export or erasure until a person links it."""
+    with ctx.db.transaction() as tx:
+        return disclosure.mentions_of(tx, ctx.settings, client, by)
+
+
+@router.post("/replies/{job_id}/link", status_code=204)
+def link_reply(ctx: Ctx, job_id: UUID, owner: Owner) -> None:
+    """Say that this mail is a client's. Their export and erasure then take it."""
+    with ctx.db.transaction() as tx:
+        mentions.link(tx, job_id, owner.client)
+
+
+@router.delete("/replies/{job_id}/link", status_code=204)
+def unlink_reply(ctx: Ctx, job_id: UUID) -> None:
+    """Take back the links that people have made. A booking's or a match's stay."""
+    with ctx.db.transaction() as tx:
+        mentions.unlink(tx, job_id)
+
+
+@router.get("/jobs/{job_id}/erasure", dependencies=_ADMINISTRATORS)
+def preview_job_erasure(ctx: Ctx, job_id: UUID) -> Remains:
+    """What would stay of this job."""
+    with ctx.db.statements() as connection:
+        return erasure.remains_of(connection, job_id)
 
 
 @router.delete("/jobs/{job_id}", status_code=204, dependencies=_ADMINISTRATORS)

@@ -4,6 +4,7 @@ from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Literal
+from uuid import UUID
 
 from pydantic import BaseModel, Field, PlainSerializer
 
@@ -66,6 +67,7 @@ class Taught(Inquiry, frozen=True):
 
     senders_references: frozenset[str] = frozenset()
     sender_is_agent: bool = False
+    debt: UUID | None = None  # The one that it is filed under.
 
 
 class Evidence(BaseModel):

@@ -18,6 +18,7 @@ from app.jobs.lanes import SCANS
 from app.jobs.states import Status
 from app.ledger.bookings import Booking, Origin
 from app.llm.client import Llm
+from app.reading import instruments
 from app.reading.doubts import for_a_person
 from app.reading.model import Decision, Inquiry, Reading
 from app.reading.reader import read
@@ -88,6 +89,7 @@ class ReplyHandler:
         original = partial(originals.raw, attempt.db, job.id) if is_for_a_person else None
         facsimile = marking.files_for(mail, reading, original)
 
+        instruments_found = instruments.mentioned(mail) if len(reading.claims) == 1 else {}
         origin = Origin(job.id, mail.message_id, (mail.date or job.created_at).date(), job.created_at)
         with attempt.transaction() as tx:
             posted = self._post(tx, origin, reading, known, is_drawn=is_drawn)
@@ -100,6 +102,7 @@ class ReplyHandler:
             def store() -> None:
                 marking.store(tx, job.id, facsimile)
                 search.record(tx, job, mail, posted.reading)
+                posting.propose_details(tx, job.id, instruments_found)
                 if kept:
                     originals.forget(tx, job)
 
@@ -113,9 +116,7 @@ class ReplyHandler:
         if not rematching.is_overtaken(tx, reading, known.keys, known.filed):
             with suppress(posting.InquiryChanged):
                 on_trial = self.settings.trial_mode
-                return posting.post(
-                    tx, origin, reading, known.candidates, on_trial=on_trial, is_drawn=is_drawn
-                )
+                return posting.post(tx, origin, reading, known.stored, on_trial=on_trial, is_drawn=is_drawn)
         raise Wait("its inquiries have changed, so it waits", 0)
 
     def _note(self, tx: sa.Connection, ticket_id: str, posted: posting.Posted) -> None:

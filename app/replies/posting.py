@@ -8,14 +8,19 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
+from app.db import storable
 from app.db.pipelines import pipelined
 from app.deliveries.outbox import Outbox, client_heading
-from app.ledger import amendments, announcing, bookings, inquiries
+from app.ledger import amendments, announcing, bookings, inquiries, references
 from app.ledger.bookings import Booking, Origin
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, ReadBy, Reading
 from app.reviews import layouts, reviews, trial
 
+_PROPOSE = sa.text("""
+    INSERT INTO detail_proposals (job_id, field, quote) VALUES (:job_id, :field, :quote)
+    ON CONFLICT DO NOTHING
+""")
 _SETTLED = {"decision": Decision.BOOK, "reasons": [], "doubts": []}
 
 
@@ -42,7 +47,7 @@ def post(
     on_trial: bool = False,
     is_drawn: bool = False,
 ) -> Posted:
-    """`candidates` are the inquiries as they were read. With `is_drawn`, a new booking gets a spot check."""
+    """`candidates` are the inquiries as they stood. With `is_drawn`, a new booking gets a spot check."""
     claims = {claim.inquiry_id: claim for claim in reading.claims if claim.inquiry_id}
     with pipelined(tx):
         its_review = reviews.locked_for_job(tx, origin.job_id)
@@ -76,7 +81,7 @@ def post(
     is_new = reading.decision is Decision.BOOK and not earlier
     locked = locked if is_new else {}
     # Whoever has sold a claim is owed nothing, and may well say so.
-    if locked and amendments.has_handed_over(reading.sender, locked, sales):
+    if locked and amendments.has_handed_over(reading.sender, sales):
         reading = doubted(reading, Doubt.FORMER_HOLDER)
     # A new account to pay into is how invoice fraud begins.
     if any(known != claims[one].iban for one in locked for known in ibans.get(one, ())):
@@ -101,6 +106,8 @@ def post(
         for inquiry, kind, claim in wanted
         if not bookings.is_among(twins[inquiry.id], origin, kind, claim)
     ]
+    if len(booked) == len(reading.claims) == 1:
+        references.keep(tx, booked[0][0], origin.job_id, reading.references)
     if booked and reading.layout_id:
         layouts.note_use(tx, reading.layout_id, origin.job_id)
     if booked and is_drawn:
@@ -108,13 +115,24 @@ def post(
     return Posted(origin, reading, booked)
 
 
+def propose_details(tx: sa.Connection, job_id: UUID, quotes: dict[str, str]) -> None:
+    """A title or a security. What a person has settled is not proposed again."""
+    for name, quote in quotes.items():
+        tx.execute(_PROPOSE, {"job_id": job_id, "field": name, "quote": storable(quote)})
+
+
 def announce(tx: sa.Connection, outbox: Outbox, posted: Posted) -> None:
-    link = outbox.settings.link_to(posted.origin.job_id)
+    job_id = posted.origin.job_id
+    link = outbox.settings.link_to(job_id)
     for inquiry, entry in posted.booked:
         line = f"{inquiry.creditor_name}, inquiry {inquiry.id}: {entry.says}, as of {entry.as_of} ({link})"
-        outbox.booked_by_itself(tx, client_heading(inquiry.client_name, inquiry.client_reference), line)
+        outbox.booked_by_itself(
+            tx, client_heading(inquiry.client_name, inquiry.client_reference), line, job_id
+        )
     if posted.review_id:
-        outbox.review_waits(tx, " ".join(posted.reading.reasons), f"review {posted.review_id} ({link})")
+        outbox.review_waits(
+            tx, " ".join(posted.reading.reasons), f"review {posted.review_id} ({link})", job_id
+        )
     announcing.mirror(tx, outbox, (entry for _, entry in posted.booked))
 
 

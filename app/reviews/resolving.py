@@ -11,8 +11,8 @@ from pydantic import AwareDatetime, BaseModel, Field
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict
 from app.jobs.store.tables import jobs
-from app.ledger import announcing, bookings, inquiries, tables
-from app.ledger.figures import completed
+from app.ledger import announcing, bookings, inquiries, references, tables
+from app.ledger.figures import completed, without_stale_parts
 from app.reading.doubts import Doubt, about_whom
 from app.reading.model import BOOKABLE, Claim, Decision, Inquiry, Kind, Reading
 from app.reviews import reviews, teaching, trial
@@ -46,6 +46,7 @@ def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Reso
     known = inquiries.lock(tx, {*booked_on, *(claim.inquiry_id or "" for claim in proposed)})
     earlier = {entry.inquiry_id: entry for entry in bookings.standing(bookings.for_job(tx, origin.job_id))}
     claims = _checked(proposed, known) if decision is Decision.BOOK else []
+    claims = [_in_the_place_of(review.reading.claims, claim) for claim in claims]
     _refuse_if_reassigned(tx, review, claims, resolution.seen_at)
 
     add = partial(bookings.add, tx, origin, by=by, why=resolution.why or "decided in review")
@@ -72,6 +73,7 @@ def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Reso
     teaching.decided(tx, review, claims, withdrawn)
     if len(claims) == len(about) == 1:
         inquiry = known[str(claims[0].inquiry_id)]
+        references.keep(tx, inquiry, origin.job_id, reading.references)
         teaching.booked_on_one(tx, review, claims[0], inquiry, by, earlier.get(inquiry.id))
     return closed
 
@@ -92,6 +94,13 @@ def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str) -> Review:
     elif not review.postponed_until:
         raise Conflict("This review is open, so there is nothing to undo.")
     return reviews.reopen(tx, review_id)
+
+
+def _in_the_place_of(proposed: list[Claim], claim: Claim) -> Claim:
+    stated = (
+        proposed if len(proposed) == 1 else [one for one in proposed if one.inquiry_id == claim.inquiry_id]
+    )
+    return without_stale_parts(claim, stated[0]) if stated and stated[0].total is not None else claim
 
 
 def _refuse_if_reassigned(

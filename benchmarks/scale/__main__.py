@@ -8,6 +8,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from itertools import groupby
 from pathlib import Path
@@ -16,6 +17,7 @@ from urllib.parse import quote
 from uuid import uuid4
 
 import httpx2
+from alembic import command
 
 from app import db
 from app.api.accounts import users
@@ -24,13 +26,32 @@ from app.local.postgres import Postgres
 from benchmarks.deployment import deployment
 from benchmarks.queue.stage import Spoilt, Stage, servers
 from benchmarks.scale import lists, pages, seed
-from tests.support.office import Office
+from tests.support.office import Office, a_statement
 from tests.support.people import PASSWORD, submit
 from tests.support.redis_server import RedisServer
 
 PARTS = ("pages", "privacy", "lists")
+RELEASED = "0014"
+UNREAD = 2000
 # Per row. The margin is for noise, and for indexes that no longer fit in PostgreSQL's buffers.
 MOST_GROWTH = 1.25
+
+
+def upgrade(stage: Stage) -> None:
+    """From the released schema, while asking again and again for the locks that a webhook takes."""
+    [(revision,)] = stage.sql("SELECT version_num FROM alembic_version")
+    if revision < RELEASED:
+        command.upgrade(db.alembic_config(stage.database_url), RELEASED)
+    began, longest = time.perf_counter(), 0.0
+    with ThreadPoolExecutor() as pool:
+        migration = pool.submit(db.migrate, stage.database_url)
+        while wait([migration], timeout=0.05).not_done:
+            asked = time.perf_counter()
+            stage.sql("BEGIN; LOCK jobs, job_events, job_files IN ROW EXCLUSIVE MODE; COMMIT")
+            longest = max(longest, time.perf_counter() - asked)
+        migration.result()
+    took = time.perf_counter() - began
+    print(f"Migrating took {took:.0f} s, and held up webhooks for {longest:.1f} s.", file=sys.stderr)
 
 
 @contextmanager
@@ -43,9 +64,7 @@ def bureau(folder: Path) -> Iterator[Stage]:
             seed.fill(postgres.url)
             stage.sql("VACUUM ANALYZE")
             seeded.touch()
-        began = time.perf_counter()
-        db.migrate(postgres.url)
-        print(f"Migrating took {time.perf_counter() - began:.0f} s.", file=sys.stderr)
+        upgrade(stage)
         stage.sql("VACUUM")
         stage.sql("CHECKPOINT")
         yield stage
@@ -82,7 +101,9 @@ def time_pages(stage: Stage, person: httpx2.Client, only: str, repeats: int) -> 
 
 
 def time_privacy(stage: Stage, office: Office) -> None:
-    """It erases the client, so each run has another."""
+    """It erases the client, so each run has another. Other clients' replies wait unread meanwhile."""
+    for number in range(UNREAD):
+        office.receive(a_statement(number=number))
     [(client,)] = stage.sql("SELECT client FROM inquiries GROUP BY 1 HAVING count(*) = 8 ORDER BY 1 LIMIT 1")
     path = f"/clients/{quote(client, safe='')}"
     print("\n| action | ms | answer |\n| --- | --- | --- |")

@@ -22,7 +22,10 @@ TARGET_MS = 200
 # Enough for psycopg to prepare a statement, and for PostgreSQL then to change its plan.
 REPEATS = 13
 # Neither pages nor lists: each goes through all of one client's mail. They are timed with the erasure.
-APART = {f"/api/v1/clients/{{client:path}}/{action}" for action in ("schedule", "data", "erasure")}
+APART = {
+    f"/api/v1/clients/{{client:path}}/{action}" for action in ("schedule", "data", "erasure", "mentions")
+}
+APART.add("/clients/mentions/{client:path}")
 
 Query = dict[str, object]
 

@@ -42,7 +42,7 @@ def upgrade() -> None:
         CREATE INDEX layout_examples_layout_id_idx ON layout_examples (layout_id);
         CREATE INDEX layout_examples_sender_idx ON layout_examples (sender);
         CREATE TABLE layout_uses (
-            job_id uuid PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+            job_id uuid PRIMARY KEY,
             layout_id bigint NOT NULL REFERENCES layouts ON DELETE CASCADE
         );
         CREATE INDEX layout_uses_layout_id_idx ON layout_uses (layout_id);
@@ -70,6 +70,8 @@ def upgrade() -> None:
             AND (its.id = firsts.id OR later.reference IS NULL AND its.creditor_name = firsts.creditor_name);
     """)
     _review_references(op.get_bind())
+    # Last, as a reference to the jobs keeps webhooks waiting until the commit.
+    op.execute("ALTER TABLE layout_uses ADD FOREIGN KEY (job_id) REFERENCES jobs ON DELETE CASCADE")
 
 
 def _review_references(connection: sa.Connection) -> None:

@@ -8,6 +8,7 @@ down_revision = "0015"
 
 def upgrade() -> None:
     op.execute("""
+        ALTER TABLE inquiries ADD reassigned_at timestamptz;  -- first, as a booking takes it before the job
         ALTER TABLE jobs ADD lane text;
         CREATE FUNCTION jobs_find_their_lane() RETURNS trigger LANGUAGE plpgsql AS $$
         BEGIN
@@ -37,5 +38,4 @@ def upgrade() -> None:
             closed_until timestamptz NOT NULL
         );
         ALTER TABLE workers ADD lanes text[];
-        ALTER TABLE inquiries ADD reassigned_at timestamptz;
     """)

@@ -46,6 +46,14 @@ def erase(office, client=IMKE):
     return office.post(f"/clients/{client}/erasure", {"confirm": client})
 
 
+def link_mentions(office):
+    """As a person who finds that each of them is hers."""
+    listed = office.get(f"/clients/{IMKE}/mentions")
+    for one in listed:
+        office.request("POST", f"/replies/{one['job_id']}/link", json={"client": IMKE}).raise_for_status()
+    return listed
+
+
 def traces(database_url):
     return [line[:300] for line in dump(database_url).splitlines() if HER_TRACES.search(line)]
 
@@ -92,6 +100,7 @@ class TestWithEveryDestination:
         before = office.get(f"/clients/{BRUNO}")
         office.get(f"/clients/{IMKE}")
         assert len(traces(database_url)) > 30
+        assert [one["subject"] for one in link_mentions(office)] == ["Automatic reply: Sandvoss, Imke"]
 
         done = processes.call("clients", "erase", IMKE, "--yes")
 
@@ -226,6 +235,7 @@ def test_an_export_has_all_of_one_client_and_nothing_of_the_other(office, shared
     for mail in (*own, a_balance(HIS[1], "EUR 314.15")):
         office.receive(mail)
     office.work()
+    link_mentions(office)
 
     members = unzipped(office.request("GET", f"/clients/{IMKE}/data").content)
 
@@ -236,6 +246,63 @@ def test_an_export_has_all_of_one_client_and_nothing_of_the_other(office, shared
     assert not re.search(
         r"Bruno|fernburg|AZ-5002|7300(11|12)|Q-1[12]|271\.82|314\.15", members["client.json"].decode()
     )
+
+
+def test_a_clerk_with_the_clients_name_does_not_make_a_strangers_letter_hers(office):
+    office.ask(*HERS, *HIS)
+    mail = a_reply(HIS[1], "The total balance outstanding is EUR 314.15.\n\nYours sincerely\nImke Sandvoss")
+    job_id = office.read(mail)["id"]
+    her_copy = unzipped(office.request("GET", f"/clients/{IMKE}/data").content)
+
+    report = erase(office)
+
+    assert not re.search(rb"Bruno|314\.15", b"".join(her_copy.values()))
+    assert (report["mail"], report["shared_mail"]) == ([], [])
+    assert [(one["subject"], job_id in one["link"]) for one in report["mentions"]] == [("Your letter", True)]
+    assert office.request("GET", f"/replies/{job_id}/original").content == mail
+
+
+def test_a_link_can_be_taken_back(office, processes):
+    office.ask(*HERS)
+    job_id = office.read(a_mail(AWAY, "Automatic reply: Imke Sandvoss", From="x@far.example"))["id"]
+    link_mentions(office)
+
+    assert processes.call("clients", "link", IMKE, job_id, "--undo").returncode == 0
+
+    assert erase(office)["left_for_a_person"] == [job_id]
+
+
+def test_erasing_one_reply_says_what_stays(office):
+    office.ask(*HERS)
+    booked = office.read(a_balance(HERS[0], "EUR 5.00"))["id"]
+    unfiled = office.read(a_mail(AWAY, "Automatic reply"))["id"]
+
+    assert [office.get(f"/jobs/{one}/erasure")["bookings"] for one in (booked, unfiled)] == [1, 0]
+
+    for one in (booked, unfiled):
+        office.request("DELETE", f"/jobs/{one}").raise_for_status()
+    assert ([job["id"] for job in office.every("/jobs")], office.balances()["IMKE-A"][0]) == (
+        [booked],
+        "5.00",
+    )
+
+
+class TestWithACallback:
+    @pytest.fixture
+    def more_settings(self, callback):
+        return callback.settings
+
+    def test_a_queued_delivery_is_never_sent_and_the_other_clients_is(self, office, queue, callback):
+        office.ask(*HERS, *HIS)
+        queue.do(control.pause, "delivery", "test", known=["delivery"])
+        for inquiry_id in ("IMKE-A", "Q-11"):
+            office.post(f"/claims/{inquiry_id}/bookings", {"total": "1.00", "why": "Rang"})
+
+        erase(office)
+        queue.do(control.resume, "delivery", known=["delivery"])
+        office.work()
+
+        assert [body["data"]["inquiry_id"] for _, body in callback.calls] == ["Q-11"]
 
 
 def test_a_mail_that_has_only_the_surname_is_left_to_a_person(office):
@@ -295,6 +362,7 @@ def test_a_name_in_the_quote_of_an_expired_mail_is_neither_disclosed_nor_left(of
     job = office.read(a_reply(HIS[0], text))
     queue.do(removal.empty, [UUID(job["id"])])
     his_copy = unzipped(office.request("GET", f"/clients/{BRUNO}/data").content)
+    assert [one["job_id"] for one in link_mentions(office)] == [job["id"]]
 
     erase(office)
 

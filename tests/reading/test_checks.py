@@ -65,3 +65,15 @@ def test_a_sum_that_leaves_a_named_part_out_is_not_booked(total):
     body = f"Principal: £500.00\nInterest: £20.00\nCosts: £30.00\nTotal: £{total}"
 
     assert reply(body, threshold=0).doubts == ["parts_do_not_add_up"]
+
+
+@pytest.mark.parametrize(
+    ("last_line", "doubts"),
+    [
+        ("Brack Portfolio Ltd", []),
+        ("Portfolio Recovery GmbH", []),
+        ("It is now in the portfolio of Brack Ltd", ["owed_and_not"]),
+    ],
+)
+def test_a_firms_name_is_no_sign_of_a_sale(last_line, doubts):
+    assert reply(f"The total balance is £750.00.\n\n{last_line}").doubts == doubts

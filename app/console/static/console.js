@@ -51,14 +51,15 @@ function fieldsOf(form, submitter) {
       toast(NOT_AN_AMOUNT, { failed: true });
       return input.focus();
     }
-    if (value || empty) fields.push([name, value || (empty === "null" ? null : "")]);
+    if (name.endsWith("[]")) fields.push([name.slice(0, -2), [value]]);
+    else if (value || empty) fields.push([name, value || (empty === "null" ? null : "")]);
   }
   return fields;
 }
 
 // <form data-api="URL" [data-method] [data-confirm] [data-then="URL"] [data-done="message"]> sends its
-// fields as JSON, leaving out the empty ones unless it has data-empty="null" or "text". In data-then, {id}
-// stands for the answer's id. With method="dialog" the browser sends nothing by itself, which it would do
+// fields as JSON, leaving out the empty ones unless it has data-empty="null" or "text". In data-then, {field}
+// stands for that field of the answer. With method="dialog" the browser sends nothing by itself, which it would do
 // before this script has loaded, with the fields in the address.
 document.addEventListener("submit", async (event) => {
   const form = event.target;
@@ -70,7 +71,7 @@ document.addEventListener("submit", async (event) => {
   if (!fields) return;
   form.ariaBusy = "true";
   const answer = await call(method, api, fields.length ? Object.fromEntries(fields) : undefined);
-  if (answer) goTo(then?.replace("{id}", answer.id), done);
+  if (answer) goTo(then?.replace(/\{(\w+)\}/, (_, name) => encodeURIComponent(answer[name])), done);
   else form.ariaBusy = "false";
 });
 

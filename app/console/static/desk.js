@@ -113,6 +113,24 @@ document.getElementById("ignore").addEventListener("click", () => {
   decide("resolve", { decision: "ignore", kind: "unrelated", claims: [], withdraw: true }, form.dataset.closed);
 });
 
+async function suggestClients({ target: field }) {
+  const { list } = field;
+  const words = field.value.trim();
+  const found = words.length > 1 && (await call("GET", `/api/v1/clients?limit=8&q=${encodeURIComponent(words)}`));
+  if (found && words === field.value.trim()) list.replaceChildren(...found.items.map(({ client, name }) => new Option(name, client)));
+}
+
+// Made afresh each time, with the amount that stands on the desk now.
+document.getElementById("new-debt").addEventListener("click", () => {
+  const dialog = document.importNode(document.getElementById("debt-dialog").content.firstElementChild, true);
+  for (const field of ["[name=total]", "[name=currency]"]) dialog.querySelector(field).value = claims()[0].querySelector(field).value;
+  dialog.querySelector("[name=client]").addEventListener("input", suggestClients);
+  dialog.querySelector("#no-debt").addEventListener("click", () => dialog.close());
+  dialog.addEventListener("keydown", (event) => event.stopPropagation()); // the desk's shortcuts rest meanwhile
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.appendChild(dialog).showModal();
+});
+
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   const collected = claims().map(collect);

@@ -78,6 +78,21 @@ function offer(found) {
   }
 }
 
+function showNotes({ possible_duplicates: marked, ignored_cells: ignored, dry_run: isPreview }) {
+  byId("marked").hidden = !marked.length;
+  const rows = byId("marked").querySelector("tbody");
+  rows.replaceChildren();
+  for (const { client, creditor_name: creditor, inquiry_id: id, may_duplicate: others } of marked.slice(0, SHOWN_REFUSALS)) {
+    const line = rows.insertRow();
+    const link = Object.assign(document.createElement("a"), { textContent: client });
+    if (!isPreview) link.href = `/clients/file/${encodeURIComponent(client)}`;
+    line.insertCell().append(link);
+    line.insertCell().textContent = `${creditor}: ${[...others, id].join(", ")}`;
+  }
+  byId("ignored").hidden = !ignored.length;
+  byId("ignored").lastElementChild.textContent = ignored.slice(0, 20).map(({ row, reason }) => `${row}: ${reason}`).join(" ");
+}
+
 function showReport(report) {
   const state = report.dry_run ? "preview" : "stored";
   for (const part of form.querySelectorAll("[data-when]")) part.hidden = part.dataset.when !== state;
@@ -95,6 +110,7 @@ function showReport(report) {
     line.insertCell().textContent = reason;
   }
   if (report.refused_count > SHOWN_REFUSALS) refused.insertRow().insertCell().textContent = "…";
+  showNotes(report);
   offer([...Object.values(report.columns), ...report.ignored_columns]);
   for (const { options, dataset } of columns) {
     const heading = report.columns[dataset.field];

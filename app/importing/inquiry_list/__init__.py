@@ -17,11 +17,11 @@ from app.importing.inquiry_list import amounts, dates, records, texts, workbooks
 from app.importing.inquiry_list.fields import Converter
 from app.importing.inquiry_list.headings import mapping
 from app.importing.inquiry_list.ids import Ids
-from app.importing.inquiry_list.model import BadCell, Cell, Options, Record, Refusal
+from app.importing.inquiry_list.model import BadCell, Cell, ListedInquiry, Options, Record, Refusal
 from app.importing.inquiry_list.records import Layout
 from app.reading.model import Inquiry
 
-__all__ = ["InquiryList", "Layout", "Options", "Refusal", "mapping", "opened"]
+__all__ = ["InquiryList", "Layout", "ListedInquiry", "Options", "Refusal", "mapping", "opened"]
 
 _IN_MEMORY = 2**20
 _large_list = threading.RLock()

@@ -46,6 +46,23 @@ _SYNONYMS = {
         | date, datum""",
     "message_id": "mail id, email id, nachrichten id, nachricht id",
 }
+# These came later. No heading is vague, and none is an error twice, so that every older list is still taken.
+FURTHER = {
+    "debt_id": "debt no, debt key, schuld id, schuld nr",
+    "ticket_id": "ticket, ticket no, zendesk ticket, zendesk ticket id, zendesk id",
+    "metadata": "metadaten",
+    "client_address": "debtor address, anschrift klient, klient anschrift, anschrift schuldner",
+    "date_of_birth": "client date of birth, birth date, dob, born on, geburtsdatum, geboren am",
+    "creditor_address": "creditor postal address, anschrift gläubiger, gläubigeranschrift",
+    "representative_address": "agent address, anschrift vertreter, vertreter anschrift",
+    "ground": "ground of claim, forderungsgrund, schuldgrund",
+    "title": "enforcement title, judgment, vollstreckungstitel, schuldtitel",
+    "security": "collateral, sicherheit, sicherheiten",
+    "is_related": "related, related person, nahestehend, nahestehende person",
+    "is_disputed": "disputed, bestritten",
+    "interest_until": "interest to, zinsen bis, zinsen berechnet bis",
+}
+_SYNONYMS |= FURTHER
 _SHORT_FORMS = {"no": "nr", "number": "nr", "ref": "reference", "az": "aktenzeichen", "des": "", "of": ""}
 _UNIT = re.compile(r"\(.*\)|\[.*\]|\b(?:in )?(?:eur|euro|chf|gbp|usd)\b")
 _CHOSEN, _EXACT, _PLAIN, _VAGUE = range(4)
@@ -91,7 +108,7 @@ def _meaning(heading: Cell, chosen: Mapping[str, str]) -> tuple[int, str] | None
 
 def likeness(row: Sequence[Cell], chosen: Mapping[str, str]) -> int:
     """How many fields the row would name if it were the header."""
-    return len({meaning[1] for cell in row if (meaning := _meaning(cell, chosen))})
+    return len({meaning[1] for cell in row if (meaning := _meaning(cell, chosen))} - FURTHER.keys())
 
 
 def positions(header: Sequence[Cell], chosen: Mapping[str, str]) -> dict[str, int]:
@@ -102,7 +119,7 @@ def positions(header: Sequence[Cell], chosen: Mapping[str, str]) -> dict[str, in
     found = {}
     for field, rivals in claims.items():
         (rank, found[field]), *others = sorted(rivals)
-        if others and others[0][0] == rank:
+        if others and others[0][0] == rank and field not in FURTHER:
             both = " and ".join(quoted(str(header[at])) for at in (found[field], others[0][1]))
             raise BadInput(
                 f"The columns {both} could both be {field}. "

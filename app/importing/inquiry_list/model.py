@@ -4,14 +4,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+from app.reading.model import Inquiry
 
 MOST_ROWS = 1_048_576  # as many as a sheet can have
 MOST_COLUMNS = 500
 ROW_CHARACTERS = 1_000_000
 CELL_CHARACTERS = 500
+METADATA_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,16 @@ class Refusal(BaseModel):
 
     row: int
     reason: str
+
+
+class ListedInquiry(Inquiry, frozen=True):
+    """A row that has any of the further columns. A cell among those that cannot be read refuses no row."""
+
+    more: dict[str, Any] = Field(exclude=True)
+    faults: list[Refusal] = Field(exclude=True)
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
 
 class Number(NamedTuple):

@@ -1,5 +1,6 @@
 """Find the table in a file, and give each of its rows as cells by field."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -106,7 +107,7 @@ def _of_table(rows: Rows, options: Options, layout: Layout, *, cells_can_slip: b
             yield Record(number, {}, fault)
         elif row == header or (cells and _is_a_total(cells)):
             layout.skipped_rows.append(number)
-        elif cells:
+        elif cells.keys() - headings.FURTHER.keys():
             yield Record(number, cells)
 
 
@@ -122,13 +123,21 @@ def _of_json(items: Iterator[object], options: Options, layout: Layout) -> Itera
             header = list(item)
             positions = headings.positions(header, options.columns)
             layout.note(header, positions)
-        yield Record(number, _by_field([_json_cell(value) for value in item.values()], positions))
+        as_text = {
+            positions[field] for field in ("metadata", "is_related", "is_disputed") if field in positions
+        }
+        cells = [_json_cell(value, is_any=at in as_text) for at, value in enumerate(item.values())]
+        yield Record(number, _by_field(cells, positions))
     for field, heading in options.columns.items():
         if header and heading and field not in layout.columns:
             raise BadInput(f"No item has the key {quoted(heading)}. Correct the option column for {field}.")
 
 
-def _json_cell(value: object) -> Cell:
+def _json_cell(value: object, *, is_any: bool) -> Cell:
+    if is_any and isinstance(value, dict | bool):
+        return json.dumps(
+            value, default=lambda number: int(number) if number == int(number) else float(number)
+        )
     if value is None or isinstance(value, str):
         return value or ""
     return Number(value) if isinstance(value, Decimal) else Unusable("is neither text nor a number")
@@ -151,7 +160,7 @@ def _is_a_total(cells: dict[str, Cell]) -> bool:
     """A row with nothing but a sum and its label. One with an id and a name is a client, even Mr Total."""
     if "id" in cells and ("client_name" in cells or "last_name" in cells):
         return False
-    others = [cell for field, cell in cells.items() if field not in ("amount", "currency")]
+    others = [cell for field, cell in cells.items() if field not in ("amount", "currency", *headings.FURTHER)]
     words = [cell.strip() for cell in others if isinstance(cell, str) and any(map(str.isalpha, cell))]
     return len(words) == 1 and bool(_TOTAL.fullmatch(words[0])) if others else "amount" in cells
 

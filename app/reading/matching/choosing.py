@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from itertools import chain
 
 from app.formats.model import Mail
@@ -11,7 +12,7 @@ from app.reading.matching import keys
 from app.reading.matching.clues import Clues
 from app.reading.matching.match import Match
 from app.reading.matching.signals import Fit, Signal
-from app.reading.model import Inquiry
+from app.reading.model import Inquiry, Taught
 from app.reading.text.passages import Passage
 from app.reading.text.words import WORD, fold
 
@@ -25,7 +26,9 @@ class Matcher:
         self.fits = sorted(fits, key=lambda fit: (-fit.score, fit.inquiry.id))
 
     def choose(self, *, answers_offer: bool) -> Match:
-        match = _choose(self._clues, _one_per_debt(self.fits, answers_offer))
+        match = _choose(
+            self._clues, _one_per_filed_debt(_one_per_debt(self.fits, answers_offer), answers_offer)
+        )
         return replace(match, references=self._clues.references)
 
 
@@ -103,6 +106,21 @@ def _one_per_debt(fits: list[Fit], answers_offer: bool) -> list[Fit]:
     for fit in fits:
         best[debt(fit)] = max(best.get(debt(fit), ()), order(fit))
     return [fit for fit in fits if order(fit) == best[debt(fit)]]
+
+
+def _one_per_filed_debt(fits: list[Fit], answers_offer: bool) -> list[Fit]:
+    """Letters that are filed under one debt are no rivals, however their names and references differ."""
+
+    def order(fit: Fit) -> tuple[object, ...]:
+        is_offer = fit.inquiry.letter == "settlement_offer"
+        is_meant = fit.is_enough, answers_offer and is_offer, Signal.THREAD in fit.signals
+        return *is_meant, fit.score, not is_offer, fit.inquiry.sent_at or date.min
+
+    def debt(fit: Fit) -> object:
+        return (isinstance(fit.inquiry, Taught) and fit.inquiry.debt) or fit.inquiry.id
+
+    best = {debt(fit): fit for fit in sorted(fits, key=order)}
+    return [fit for fit in fits if best[debt(fit)] is fit]
 
 
 def _contradicts(other: Fit, best: Fit, clues: Clues) -> bool:

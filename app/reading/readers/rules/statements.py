@@ -1,5 +1,6 @@
 """What a mail says about the debt itself: this much is owed, nothing is, ask elsewhere, or tell us more."""
 
+import re
 from collections.abc import Sequence
 
 from app.reading.doubts import Doubt
@@ -16,6 +17,8 @@ from app.reading.vocabulary.senses import Cue, Grammar, Role
 _STILL_OWED = (*PARTS, Role.ARREARS, Role.OFFER, Role.DEMAND)
 _GONE = (Role.PAYMENT, Role.PAST, Role.QUOTED, Role.ASIDE)
 _PERHAPS_OWED = (*_STILL_OWED, Role.UNKNOWN, Role.RESULT, Role.INSTALMENT, Role.FUTURE)
+# A signature says nothing about the debt, whatever the firm is called.
+_FIRM = re.compile(r"(?:(?!(?:To|An|By)\b)[A-ZÄÖÜ&]\S*\s+){1,6}(?:GmbH|AG|KG|SE|Ltd|Limited|plc|LLC|LLP)\.?")
 
 
 def verdict(cues: Cues, figures: Sequence[Figure], total: Total, is_from_creditor: bool) -> Verdict:
@@ -60,7 +63,7 @@ def _alarm(cues: Cues, figures: Sequence[Figure], owed: Figure) -> Doubt | None:
             Cue.TAKEN_OVER,
             Cue.TERMS,
         }
-        if is_later and not is_about_else and not passage.is_row:
+        if is_later and not is_about_else and not passage.is_row and not _FIRM.fullmatch(passage.text):
             return Doubt.OWED_AND_NOT
     return None
 
