@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import psycopg
 import sqlalchemy as sa
 from sqlalchemy import event, exc
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from app.db.deadlines import WatchedConnection
 from app.errors import Unavailable
@@ -91,7 +92,8 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
-    def _prepare(self, connection: psycopg.Connection, _: object) -> None:
+    def _prepare(self, connection: psycopg.Connection, entry: ConnectionPoolEntry) -> None:
+        entry.info["is_new"] = True
         each = "SELECT set_config(key, value, false) FROM json_each_text(%s)"
         connection.execute(each, [json.dumps(self._session)])
         connection.commit()
@@ -107,7 +109,9 @@ def _connect_watched(
     return WatchedConnection.open(*arguments, **options)
 
 
-def _discard_if_closed(connection: psycopg.Connection, *_: object) -> None:
+def _discard_if_closed(connection: psycopg.Connection, entry: ConnectionPoolEntry, _: object) -> None:
+    if entry.info.pop("is_new", False):  # After two refusals the pool raises an error that names no outage.
+        return
     if connection.closed or (isinstance(connection, WatchedConnection) and connection.is_suspect):
         raise exc.DisconnectionError
     # An idle connection has something to read only when the server said goodbye: a ping at no round trip.

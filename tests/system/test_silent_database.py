@@ -38,6 +38,14 @@ def test_a_silent_connection_is_given_up_with_its_locks_and_its_neighbours(throu
         tx.exec_driver_sql("LOCK inquiries")
 
 
+def test_a_new_connection_is_used_while_others_keep_going_silent(through_proxy, monkeypatch):
+    monkeypatch.setattr(deadlines.WatchedConnection, "is_suspect", True)
+
+    for _ in range(2):
+        with through_proxy.statements() as connection:
+            assert connection.scalar(sa.text("SELECT 1")) == 1
+
+
 def test_a_slow_statement_is_waited_for_up_to_its_deadline(through_proxy):
     with through_proxy.statements() as connection:
         assert connection.scalar(sa.text("SELECT 1 FROM pg_sleep(1)")) == 1
