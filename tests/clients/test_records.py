@@ -243,3 +243,25 @@ class TestWithACallback:
 
         [(_, body)] = callback.calls
         assert {name: body["data"][name] for name in own} == own
+
+
+def test_a_file_is_kept_from_the_command_line(office, processes):
+    def run(*words):
+        done = processes.call(*words)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    run("clients", "add", IMKE, "Imke Sandvoss", "--born", "1980-04-02")
+    office.ask(ONE, TWO, an_offer(3, ONE), a_debt(4, TARN, creditor_reference=""))
+    run("clients", "change", IMKE, "--name", "Imke Brandvold")
+    run("creditors", "change", HALDEN, "--address", "2 Quay Street")
+    run("debts", "describe", "Q-1", "--ground", "Gas", "--disputed")
+    run("debts", "tell-apart", "Q-2", "Q-4")
+    run("debts", "split", "Q-3")
+    run("debts", "remove", "Q-3")
+
+    debt = debt_of(office, "Q-1")
+    assert (debt["ground"], debt["is_disputed"], debt["holder"]["address"]) == ("Gas", True, "2 Quay Street")
+    assert (letters(office), file(office)["is_provisional"]) == ([["Q-1"], ["Q-2"], ["Q-4"]], False)
+    assert "formerly Imke Sandvoss, born 1980-04-02" in run("clients", "show", IMKE)
+    assert "2 Quay Street" in run("creditors", "list", "halden")

@@ -234,3 +234,29 @@ def test_any_bytes_give_rows_refusals_or_bad_input(data):
         assert str(error).encode()
     else:
         assert all("\\u0000" not in row.model_dump_json() for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "more"),
+    [
+        ("Geburtsdatum", "25.04.1961", {"date_of_birth": "1961-04-25"}),
+        ("Bestritten", "ja", {"is_disputed": True}),
+        ("Title", "Judgment of 3 March 2024", {"title": "Judgment of 3 March 2024"}),
+        ("Title", "Prof. Dr.", {}),
+        ("metadata", '{"case": 9}', {"metadata": {"case": 9}}),
+        ("metadata", "shelf 4", {"metadata": "shelf 4"}),
+    ],
+)
+def test_a_further_column(heading, cell, more):
+    [row] = read(as_csv([[*HEADER, heading], [*CLEAN[0], cell]]))
+
+    assert getattr(row, "more", {}) == more
+
+
+@pytest.mark.parametrize(
+    "further", [{"is_disputed": "perhaps"}, {"ground": ["gas"]}, {"interest_until": 5.5}]
+)
+def test_a_further_cell_that_cannot_be_read_refuses_no_row(further):
+    [row] = read(json.dumps([dict(zip(HEADER, CLEAN[0], strict=True)) | further]).encode())
+
+    assert (row.id, row.more, [one.reason.split()[0] for one in row.faults]) == ("A-1", {}, [*further])
