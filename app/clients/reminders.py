@@ -33,11 +33,12 @@ _ITS_DEBTS = """
     SELECT asked.debt WHERE asked.debt IS NOT NULL
     UNION ALL SELECT debt FROM shared_offers WHERE inquiry_id = asked.id
 """
+# By the client alone: after an import, the index of debts is full of dead entries for NULL.
 _ALIKE = """
     SELECT FROM inquiries AS alike
-    WHERE alike.client = asked.client AND alike.removed_at IS NULL AND (
-        alike.debt = its.debt OR alike.debt IS NULL
-        AND EXISTS (SELECT FROM shared_offers WHERE inquiry_id = alike.id AND debt = its.debt)
+    WHERE alike.client = asked.client AND alike.removed_at IS NULL AND coalesce(
+        alike.debt = its.debt,
+        EXISTS (SELECT FROM shared_offers WHERE inquiry_id = alike.id AND debt = its.debt)
     )
 """
 # The office has the next move, or made it so lately that the creditor still has time.
@@ -56,10 +57,12 @@ _UNANSWERED = sa.text(f"""
     SELECT id AS inquiry_id, client, client_name, client_reference, creditor_name, representative,
            creditor_email, creditor_reference, letter, amount, currency, sent_at,
            CAST(:today AS date) - coalesce(sent_at, imported_at::date) AS days
-    FROM inquiries AS asked
-    WHERE id > :cursor AND coalesce(sent_at, imported_at::date) <= :due
-      AND (CAST(:client AS text) IS NULL OR client = :client)
-      AND NOT is_answered AND removed_at IS NULL
+    FROM (
+        SELECT * FROM inquiries
+        WHERE id > :cursor AND NOT is_answered AND (CAST(:client AS text) IS NULL OR client = :client)
+        ORDER BY id OFFSET 0
+    ) AS asked
+    WHERE coalesce(sent_at, imported_at::date) <= :due AND removed_at IS NULL
       AND EXISTS (
           SELECT FROM ({_ITS_DEBTS}) AS its (debt)
           WHERE CASE
