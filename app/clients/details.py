@@ -11,11 +11,13 @@ from pydantic import BaseModel, Field
 from app.clients.fields import Day, Text, set_by_a_person
 from app.clients.regrouping import NO_SUCH_DEBT
 from app.errors import Conflict, NotFound
+from app.jobs.store.tables import jobs
 from app.ledger.bookings import STANDS
 from app.ledger.record_tables import debts, proposals
 from app.ledger.tables import bookings, inquiries, reviews
 from app.reading.doubts import is_only_a_guess
 from app.reading.model import Reading
+from app.replies.search import proposes_one_of
 
 
 class Details(BaseModel):
@@ -60,12 +62,11 @@ def change(tx: sa.Connection, debt_id: UUID, changes: DetailChanges) -> Details:
 
 def proposed(tx: sa.Connection, inquiry_ids: Collection[str]) -> list[Proposal]:
     """From the replies that are booked on these inquiries, or firmly matched to them and still waiting."""
-    names_one = sa.func.inquiries_in(reviews.c.reading).bool_op("?|")(
-        sa.literal(list(inquiry_ids), sa.ARRAY(sa.Text))
-    )
     replies = sa.union(
         sa.select(bookings.c.job_id).where(bookings.c.inquiry_id.in_(inquiry_ids)),
-        sa.select(reviews.c.job_id).where(names_one, reviews.c.resolved_at.is_(None)),
+        sa.select(reviews.c.job_id)
+        .join(jobs)
+        .where(proposes_one_of(inquiry_ids), reviews.c.resolved_at.is_(None)),
     )
     unsettled = proposals.select().where(proposals.c.job_id.in_(replies), ~proposals.c.is_settled)
     found = (
@@ -90,7 +91,11 @@ def settle(tx: sa.Connection, proposal_id: UUID, *, is_right: bool, text: str = 
 
 def _inquiry_of(tx: sa.Connection, job_id: UUID) -> str | None:
     ids = set(tx.scalars(sa.select(bookings.c.inquiry_id).where(bookings.c.job_id == job_id, STANDS)))
-    waiting = sa.select(reviews.c.reading).where(reviews.c.job_id == job_id, reviews.c.resolved_at.is_(None))
+    waiting = (
+        sa.select(jobs.c.result)
+        .join(reviews)
+        .where(reviews.c.job_id == job_id, reviews.c.resolved_at.is_(None))
+    )
     if not ids and (stored := tx.scalar(waiting)) and not is_only_a_guess(reading := Reading(**stored)):
         ids = {claim.inquiry_id for claim in reading.claims}
     return ids.pop() if len(ids) == 1 else None

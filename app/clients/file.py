@@ -17,6 +17,7 @@ from app.clients.details import Proposal
 from app.clients.model import Answer, Debt, File, Source, Sum
 from app.clients.register import FiledInquiry
 from app.clients.regrouping import DETAILS
+from app.jobs.store.tables import jobs
 from app.ledger import amendments, bookings, references, tasks
 from app.ledger.amendments import Amendment, What
 from app.ledger.bookings import Booking
@@ -124,11 +125,11 @@ def _records(tx: sa.Connection, ids: Sequence[str]) -> _Records:
     entries, every_task = bookings.history(tx, *ids), tasks.of(tx, ids)
     booked, reviewed = {entry.job_id for entry in entries} - {None}, {task.job_id for task in every_task}
     senders = tx.execute(sa.select(replies.c.job_id, replies.c.sender).where(replies.c.job_id.in_(booked)))
-    said, counter = sa.func.coalesce(reviews.c.resolution, reviews.c.reading), {"kind": Kind.COUNTER_OFFER}
+    said, counter = sa.func.coalesce(reviews.c.resolution, jobs.c.result), {"kind": Kind.COUNTER_OFFER}
     countering = reviews.c.job_id.in_(reviewed) & (
         said.contains(counter) | said.contains({"claims": [counter]})
     )
-    dates = tx.execute(sa.select(reviews.c.job_id, reviews.c.dated).where(countering))
+    dates = tx.execute(sa.select(reviews.c.job_id, reviews.c.dated).join(jobs).where(countering))
     return _Records(
         entries,
         amendments.of(tx, ids),

@@ -132,7 +132,7 @@ def considered(tx: sa.Connection, job_id: UUID) -> set[str]:
 
 def reading_of(tx: sa.Connection, job_id: UUID) -> Reading | None:
     """A person's, or else Sortroom's. None if the reply has not been read."""
-    said = sa.select(sa.func.coalesce(reviews.c.resolution, reviews.c.reading, jobs.c.result))
+    said = sa.select(sa.func.coalesce(reviews.c.resolution, jobs.c.result))
     found = tx.scalar(said.select_from(jobs.outerjoin(reviews)).where(jobs.c.id == job_id))
     return Reading(**found) if found and "decision" in found else None
 

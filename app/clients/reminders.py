@@ -49,7 +49,8 @@ _TASK = """
 """
 # With DISTINCT the planner expects few, and so looks them up by hash.
 _WAITS_FOR_A_PERSON = """
-    SELECT DISTINCT claim ->> 'inquiry_id' FROM reviews, jsonb_array_elements(reading -> 'claims') AS claim
+    SELECT DISTINCT claim ->> 'inquiry_id'
+    FROM reviews JOIN jobs ON jobs.id = job_id, jsonb_array_elements(result -> 'claims') AS claim
     WHERE resolved_at IS NULL AND NOT is_spot_check AND claim ->> 'inquiry_id' IS NOT NULL
 """
 # Under CASE the cheaper test comes first, and one inquiry at a time, so that a full page ends the search.

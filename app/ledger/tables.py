@@ -112,6 +112,7 @@ reviews = sa.Table(
     metadata,
     sa.Column("id", sa.Uuid, primary_key=True),
     job_id_column(),
+    # A copy of the job's result, for processes of revision 0014 during a deploy. A trigger keeps it in step.
     sa.Column("reading", JSONB, nullable=False),
     sa.Column("message_id", sa.Text, nullable=False),
     sa.Column("dated", sa.Date, nullable=False),
@@ -124,6 +125,7 @@ reviews = sa.Table(
     sa.Column("passed_trial", sa.Boolean),  # set once a review that only trial mode caused is resolved
     sa.Column("is_spot_check", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("was_right", sa.Boolean),  # set once a spot check is resolved
+    sa.Column("asked_because", sa.Text),  # the doubt for which a reply that was settled went to a person
     sa.UniqueConstraint("job_id"),
     sa.Index("reviews_spot_checks", "was_right", "id", postgresql_where=sa.text("is_spot_check")),
     sa.Index("reviews_of_the_trial", "passed_trial", postgresql_where=sa.text("passed_trial IS NOT NULL")),

@@ -7,12 +7,10 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
-from sqlalchemy.dialects.postgresql import JSONB
 
 from app.clients import mail_text, mentions
 from app.documents.tables import leaves, records
@@ -145,7 +143,7 @@ def _unread(tx: sa.Connection, letters: Sequence[Inquiry]) -> Sequence[UUID]:
 
 def _quoting(tx: sa.Connection, letters: Sequence[Inquiry]) -> Sequence[UUID]:
     """An emptied reply has no search words left, but its quotes may still name the client."""
-    readings = sa.func.concat(jobs.c.result, reviews.c.reading, reviews.c.resolution, type_=sa.Text)
+    readings = sa.func.concat(jobs.c.result, reviews.c.resolution, type_=sa.Text)
     emptied = sa.select(jobs.c.id).select_from(jobs.outerjoin(reviews))
     emptied = emptied.where(jobs.c.kind == KIND, jobs.c.emptied_at.is_not(None))
     return tx.scalars(emptied.where(_has_a_clue(readings, letters))).all()
@@ -162,13 +160,9 @@ def _has_a_clue(text: sa.ColumnElement[str], letters: Sequence[Inquiry]) -> sa.C
 
 
 def _filed(tx: sa.Connection, ids: Collection[str]) -> Sequence[UUID]:
-    def names_one(reading: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
-        named = sa.func.inquiries_in(reading, type_=JSONB)
-        return named.bool_op("?|")(sa.literal(list(ids), sa.ARRAY(sa.Text)))
-
     everywhere = sa.union(
-        sa.select(jobs.c.id).where(jobs.c.kind == KIND, jobs.c.result.is_not(None), names_one(jobs.c.result)),
-        sa.select(reviews.c.job_id).where(names_one(reviews.c.reading) | names_one(reviews.c.resolution)),
+        sa.select(jobs.c.id).where(search.proposes_one_of(ids)),
+        sa.select(reviews.c.job_id).where(search.names_one_of(ids, reviews.c.resolution)),
         sa.select(bookings.c.job_id).where(bookings.c.inquiry_id.in_(ids), bookings.c.job_id.is_not(None)),
         sa.select(tasks.c.job_id).where(tasks.c.inquiry_id.in_(ids)),
     )

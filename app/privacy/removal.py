@@ -59,9 +59,9 @@ def empty(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
 
 
 def rewrite(tx: sa.Connection, job_id: UUID, change: Callable[[Reading], Reading]) -> None:
-    """Change each copy of a reply's reading."""
+    """Change a reply's reading, and a person's decision on it."""
     review, job = reviews.c.job_id == job_id, jobs.c.id == job_id
-    for column, row in ((reviews.c.reading, review), (reviews.c.resolution, review), (jobs.c.result, job)):
+    for column, row in ((reviews.c.resolution, review), (jobs.c.result, job)):
         stored = tx.scalar(sa.select(column).where(row).with_for_update())
         if isinstance(stored, dict) and "decision" in stored:
             changed = change(Reading(**stored)).model_dump(mode="json")

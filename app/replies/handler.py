@@ -108,7 +108,8 @@ class ReplyHandler:
 
             is_noise = posted.reading.decision is Decision.IGNORE
             status = Status.NOT_CREDITOR_REPLY if is_noise else Status.COMPLETED
-            attempt.finish(posted.reading.model_dump(mode="json"), status, writes=store)
+            result = None if posted.is_decided else posted.reading.model_dump(mode="json")
+            attempt.finish(result, status, writes=store)
 
     def _post(
         self, tx: sa.Connection, origin: Origin, reading: Reading, known: lookup.Known, *, is_drawn: bool

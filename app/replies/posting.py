@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from app.db import storable
 from app.db.pipelines import pipelined
 from app.deliveries.outbox import Outbox, client_heading
-from app.ledger import amendments, announcing, bookings, inquiries, references
+from app.ledger import amendments, announcing, bookings, inquiries, references, tasks
 from app.ledger.bookings import Booking, Origin
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, ReadBy, Reading
@@ -32,6 +32,7 @@ class Posted:
     reading: Reading
     booked: list[tuple[Inquiry, Booking]] = field(default_factory=list)
     review_id: UUID | None = None
+    is_decided: bool = False  # `reading` is a person's, and the job keeps the one that they were shown.
 
 
 class InquiryChanged(Exception):
@@ -61,7 +62,7 @@ def post(
         raise InquiryChanged
 
     if review and review.resolution:
-        return Posted(origin, review.resolution)
+        return Posted(origin, review.resolution, is_decided=True)
     spot_check, review = (review, None) if review and review.is_spot_check else (None, review)
 
     earlier = bookings.standing(entries)
@@ -95,7 +96,7 @@ def post(
             reviews.withdraw(tx, spot_check.id)
         if review is None:
             return Posted(origin, reading, review_id=reviews.add(tx, origin, reading))
-        reviews.revise(tx, review.id, reading)
+        tasks.follow(tx, origin.job_id, reading)
         return Posted(origin, reading)
 
     if review:

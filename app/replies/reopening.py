@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from app.errors import Conflict, NotFound
 from app.jobs.store.tables import jobs
 from app.ledger.bookings import Origin
-from app.reading.doubts import Doubt, doubted
+from app.reading.doubts import Doubt
 from app.reading.model import Reading
 from app.replies.accept import KIND
 from app.replies.facsimile import Facsimile
@@ -28,4 +28,4 @@ def reopen(tx: sa.Connection, job_id: UUID, shown: Facsimile | None) -> Review:
     if review:
         reviews.withdraw(tx, review.id)
     origin = Origin(job_id, "", ((shown and shown.date) or job.created_at).date(), job.created_at)
-    return reviews.get(tx, reviews.add(tx, origin, doubted(Reading(**job.result), Doubt.REOPENED)))[0]
+    return reviews.get(tx, reviews.add(tx, origin, Reading(**job.result), asked_because=Doubt.REOPENED))[0]

@@ -5,7 +5,7 @@ whole and knows no two spellings of an umlaut.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -13,14 +13,16 @@ from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
-from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB, TSQUERY
 
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.db import as_json_array, storable
 from app.formats.model import Mail
 from app.jobs.store.leases import Job
+from app.jobs.store.tables import jobs
 from app.reading.model import Decision, Kind, Reading
 from app.reading.text.words import fold
+from app.replies.accept import KIND
 from app.replies.tables import PERIOD_DIGITS, TAGS, Outcome, replies
 
 # Together they stay within the megabyte that a tsvector may hold.
@@ -183,3 +185,13 @@ def _spelt(value: str) -> sa.BindParameter[Any]:
 
 def _page(found: list[Found], search: Search) -> Page[Found]:
     return Page[Found].of(found, search.limit, lambda reply: reply.job_id)
+
+
+def proposes_one_of(inquiry_ids: Collection[str]) -> sa.ColumnElement[bool]:
+    """Of a job, in the form that the index `jobs_by_inquiry` serves."""
+    return sa.and_(jobs.c.kind == KIND, jobs.c.result.is_not(None), names_one_of(inquiry_ids, jobs.c.result))
+
+
+def names_one_of(inquiry_ids: Collection[str], reading: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+    named = sa.func.inquiries_in(reading, type_=JSONB)
+    return named.bool_op("?|")(sa.literal(list(inquiry_ids), sa.ARRAY(sa.Text)))

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from app.jobs.store.tables import jobs
 from app.ledger import bookings
-from app.reading.doubts import Doubt, doubted
+from app.reading.doubts import Doubt
 from app.reading.model import Reading
 from app.reviews import reviews
 
@@ -20,8 +20,8 @@ def send_to_a_person(tx: sa.Connection, job_ids: Iterable[UUID]) -> None:
         if not automatic or (review and not review.is_open_spot_check):
             continue
         result = tx.execute(sa.select(jobs.c.result).where(jobs.c.id == job_id)).scalar_one()
-        reading, (_, origin) = doubted(Reading(**result), Doubt.UNLEARNED), bookings.get(tx, automatic[0].id)
+        _, origin = bookings.get(tx, automatic[0].id)
         assert origin
         if review:
             reviews.withdraw(tx, review.id)
-        reviews.add(tx, origin, reading)
+        reviews.add(tx, origin, Reading(**result), asked_because=Doubt.UNLEARNED)

@@ -28,14 +28,9 @@ _ABOUT_THE_MATCH = [
 ]
 _LOCK = sa.func.hashtext("sortroom.rematching")
 
+_WAITS = jobs.c.id.in_(sa.select(tables.reviews.c.job_id).where(tables.reviews.c.resolved_at.is_(None)))
 _UNMATCHED = sa.and_(
-    jobs.c.status == Status.COMPLETED,
-    jobs.c.id.in_(
-        sa.select(tables.reviews.c.job_id).where(
-            tables.reviews.c.resolved_at.is_(None),
-            tables.reviews.c.reading["doubts"].has_any(array(_ABOUT_THE_MATCH)),
-        )
-    ),
+    jobs.c.status == Status.COMPLETED, _WAITS, jobs.c.result["doubts"].has_any(array(_ABOUT_THE_MATCH))
 )
 # Left behind by an import that was cut off after it had stored its rows.
 _OVERLOOKED = jobs.c.finished_at < sa.select(sa.func.max(tables.inquiries.c.imported_at)).scalar_subquery()
@@ -45,7 +40,7 @@ _OVERLOOKED = jobs.c.finished_at < sa.select(sa.func.max(tables.inquiries.c.impo
 _OUTDATED = sa.text("""
     jobs.id = ANY(ARRAY(
         SELECT job_id
-        FROM reviews JOIN jobs AS its ON its.id = job_id, jsonb_array_elements(reading -> 'claims') AS claim
+        FROM reviews JOIN jobs AS its ON its.id = job_id, jsonb_array_elements(result -> 'claims') AS claim
         WHERE resolved_at IS NULL AND its.status = 'completed'
           AND its.started_at < (SELECT reassigned_at FROM inquiries WHERE id = claim ->> 'inquiry_id')
     ))
@@ -69,20 +64,17 @@ def queue(tx: sa.Connection, *, list_changed: bool) -> int:
 
 def queue_alike(tx: sa.Connection, decided: Reading) -> None:
     """The waiting replies that a person's decision may have taught us to match."""
-    reading = tables.reviews.c.reading
-    alike = sa.select(tables.reviews.c.job_id).where(
-        reading["sender"].astext == decided.sender,
-        reading["references"].has_any(sa.literal(decided.references, sa.ARRAY(sa.Text))),
+    alike = (
+        jobs.c.result["sender"].astext == decided.sender,
+        jobs.c.result["references"].has_any(sa.literal(decided.references, sa.ARRAY(sa.Text))),
     )
-    tx.execute(control.afresh("read again after a decision").where(_UNMATCHED, jobs.c.id.in_(alike)))
+    tx.execute(control.afresh("read again after a decision").where(_UNMATCHED, *alike))
 
 
 def queue_unsure(tx: sa.Connection, sender: str) -> None:
     """This sender's replies that wait for want of confidence alone. A form that was just learned may fit."""
-    review = tables.reviews.c
-    unsure = review.reading.contains({"sender": sender, "passes_checks": True, "decision": "review"})
-    waiting = sa.select(review.job_id).where(review.resolved_at.is_(None), unsure)
-    tx.execute(control.afresh("read again after a decision").where(jobs.c.id.in_(waiting)))
+    unsure = jobs.c.result.contains({"sender": sender, "passes_checks": True, "decision": "review"})
+    tx.execute(control.afresh("read again after a decision").where(_WAITS, unsure))
 
 
 def queue_taught(

@@ -1,8 +1,8 @@
-"""Replies that wait for a person."""
+"""Replies that wait for a person. What a review proposes is its job's result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -13,15 +13,19 @@ from app.api.paging import Page
 from app.db import storable
 from app.db.pipelines import Statement
 from app.errors import Conflict, NotFound
+from app.jobs.store.tables import jobs
 from app.ledger import tasks
 from app.ledger.bookings import Origin
 from app.ledger.tables import reviews
-from app.reading.model import Kind, Reading
+from app.reading.doubts import Doubt, doubted
+from app.reading.model import Decision, Kind, Reading
 
 ReviewStatus = Literal["open", "postponed", "resolved", "spot_check"]
 
-_OF_A_JOB = reviews.select().where(reviews.c.job_id == sa.bindparam("job_id"))
-_OF_A_JOB_LOCKED = Statement(_OF_A_JOB.with_for_update())
+_STORED = (one for one in reviews.c if one is not reviews.c.reading)
+_REVIEWS = sa.select(*_STORED, jobs.c.result).join_from(reviews, jobs)
+_OF_A_JOB = _REVIEWS.where(reviews.c.job_id == sa.bindparam("job_id"))
+_OF_A_JOB_LOCKED = Statement(_OF_A_JOB.with_for_update(of=reviews))
 
 
 class Review(BaseModel):
@@ -40,24 +44,34 @@ class Review(BaseModel):
         return self.is_spot_check and not self.resolved_at
 
 
-def add(tx: sa.Connection, origin: Origin, reading: Reading, *, is_spot_check: bool = False) -> UUID:
+def _review(row: Mapping[Any, Any]) -> Review:
+    reading = Reading(**row["result"])
+    if reading.decision is not Decision.REVIEW and not row["is_spot_check"]:
+        reading = doubted(reading, Doubt[(row["asked_because"] or Doubt.REOPENED.code).upper()])
+    return Review(**row, reading=reading)
+
+
+def add(
+    tx: sa.Connection,
+    origin: Origin,
+    reading: Reading,
+    *,
+    is_spot_check: bool = False,
+    asked_because: Doubt | None = None,
+) -> UUID:
+    """`reading` is the job's result, or will be by the end of this transaction."""
     review_id = uuid7()
     about = {
         "message_id": storable(origin.message_id),
         "dated": origin.dated,
         "received_at": origin.received_at,
         "is_spot_check": is_spot_check,
+        "asked_because": asked_because and asked_because.code,
+        "reading": reading.model_dump(mode="json"),
     }
-    tx.execute(
-        reviews.insert(),
-        {"id": review_id, "job_id": origin.job_id, "reading": reading.model_dump(mode="json"), **about},
-    )
+    tx.execute(reviews.insert(), {"id": review_id, "job_id": origin.job_id, **about})
     tasks.follow(tx, origin.job_id, reading)
     return review_id
-
-
-def revise(tx: sa.Connection, review_id: UUID, reading: Reading) -> None:
-    _change(tx, review_id, reading=reading.model_dump(mode="json"))
 
 
 def withdraw(tx: sa.Connection, review_id: UUID) -> None:
@@ -93,8 +107,8 @@ def postpone(tx: sa.Connection, review_id: UUID, hours: float) -> Review:
 
 
 def _change(tx: sa.Connection, review_id: UUID, **values: object) -> Review:
-    update = reviews.update().where(reviews.c.id == review_id).values(**values).returning(reviews)
-    review = Review(**tx.execute(update).mappings().one())
+    tx.execute(reviews.update().where(reviews.c.id == review_id).values(**values))
+    review, _ = get(tx, review_id)
     said = review.resolution or review.reading
     # To book the balance that a notice of sale gives is not yet to have named the buyer.
     proposal = review.reading
@@ -121,22 +135,28 @@ def open_one(tx: sa.Connection, review_id: UUID) -> tuple[Review, Origin]:
 
 def for_job(tx: sa.Connection, job_id: UUID, *, lock: bool = False) -> Review | None:
     if lock:
-        return next(locked_for_job(tx, job_id), None)
+        _lock(tx, reviews.c.job_id == job_id)
     row = tx.execute(_OF_A_JOB, {"job_id": job_id}).mappings().first()
-    return Review(**row) if row else None
+    return _review(row) if row else None
+
+
+def _lock(tx: sa.Connection, which: sa.ColumnElement[bool]) -> None:
+    """By itself, as only a later statement sees the result of a worker that held the lock."""
+    tx.execute(sa.select(reviews.c.id).where(which).with_for_update())
 
 
 def locked_for_job(tx: sa.Connection, job_id: UUID) -> Iterator[Review]:
-    """One or none, for a pipeline."""
-    return (Review(**row) for row in _OF_A_JOB_LOCKED.send(tx, job_id=job_id))
+    """One or none, for the pipeline of the job's own worker."""
+    return (_review(row) for row in _OF_A_JOB_LOCKED.send(tx, job_id=job_id))
 
 
 def get(tx: sa.Connection, review_id: UUID, *, lock: bool = False) -> tuple[Review, Origin]:
-    query = reviews.select().where(reviews.c.id == review_id)
-    row = tx.execute(query.with_for_update() if lock else query).mappings().first()
+    if lock:
+        _lock(tx, reviews.c.id == review_id)
+    row = tx.execute(_REVIEWS.where(reviews.c.id == review_id)).mappings().first()
     if row is None:
         raise NotFound(f"There is no review {review_id}. A later reading may have settled its reply.")
-    return Review(**row), Origin(row["job_id"], row["message_id"], row["dated"], row["received_at"])
+    return _review(row), Origin(row["job_id"], row["message_id"], row["dated"], row["received_at"])
 
 
 def _with(status: ReviewStatus) -> sa.ColumnElement[bool]:
@@ -155,11 +175,11 @@ def count(tx: sa.Connection, status: ReviewStatus) -> int:
 
 def page(tx: sa.Connection, status: ReviewStatus, limit: int, cursor: UUID | None = None) -> Page[Review]:
     """Oldest first; but the resolved ones newest first."""
-    query = reviews.select().where(_with(status)).limit(limit + 1)
+    query = _REVIEWS.where(_with(status)).limit(limit + 1)
     if status == "resolved":
         query = query.where(reviews.c.id < cursor if cursor else sa.true()).order_by(reviews.c.id.desc())
     else:
         query = query.where(reviews.c.id > cursor if cursor else sa.true()).order_by(reviews.c.id)
     return Page[Review].of(
-        [Review(**row) for row in tx.execute(query).mappings()], limit, lambda review: review.id
+        [_review(row) for row in tx.execute(query).mappings()], limit, lambda review: review.id
     )

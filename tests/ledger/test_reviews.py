@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.office import a_mail, an_inquiry
+from tests.support.office import a_mail, a_statement, an_inquiry
 
 BOOK = {"decision": "book", "kind": "claim_statement", "claims": [{"inquiry_id": "Q-1", "total": "80.00"}]}
 
@@ -118,3 +118,27 @@ def test_a_new_kind_for_the_mail_holds_for_the_claims_as_proposed(office, two_of
 
     assert proposed["claims"][0]["kind"] != "settlement_declined"
     assert two_offers() == [["settlement_declined"], []]
+
+
+def test_a_review_proposes_its_jobs_reading_whatever_the_copy_for_the_last_release_says(office, db):
+    job = office.read(a_statement())
+    with db.transaction() as tx:
+        tx.exec_driver_sql("""UPDATE reviews SET reading = '{"kind": "bounce", "decision": "review"}'""")
+    [review] = office.every("/reviews")
+    assert review["reading"] == job["result"]
+
+    office.ask()
+    office.work()
+    reopened = office.post(f"/replies/{job['id']}/review")
+    assert (reopened["reading"]["doubts"], office.job(job["id"])["result"]["doubts"]) == (["reopened"], [])
+
+
+def test_a_decided_reply_that_is_read_again_shows_the_decision_and_keeps_the_proposal(office):
+    job = office.read(a_statement())
+    [review] = office.every("/reviews")
+    office.post(f"/reviews/{review['id']}/resolve", {"decision": "ignore"})
+    office.post(f"/jobs/{job['id']}/retry")
+    office.work()
+
+    assert office.job(job["id"])["result"]["decision"] == "ignore"
+    assert office.post(f"/reviews/{review['id']}/undo")["reading"] == job["result"]

@@ -8,7 +8,7 @@ from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.dialects.postgresql import JSONB, insert
 
 from app.api.paging import PAGE_SIZE, Page
 from app.errors import BadInput, Conflict, NotFound
@@ -66,7 +66,11 @@ class WorkerView(BaseModel):
     seen_at: datetime
 
 
-_VIEW = sa.select(*(jobs.c[name] for name in JobView.model_fields if name in jobs.c))
+_VIEW = sa.select(
+    *(jobs.c[name] for name in JobView.model_fields if name in jobs.c and name != "result"),
+    # A reply that has run again since a person decided it shows that decision.
+    sa.func.shown_result(jobs.table_valued(), type_=JSONB).label("result"),
+)
 
 
 def _views(tx: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> list[JobView]:
