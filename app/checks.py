@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from app import db
 from app.deliveries import mongodb, smtp
 from app.errors import Unavailable
-from app.formats import tesseract
+from app.formats.ocr import tesseract
 from app.intake import folder, mailbox
 from app.intake.webhooks import ZENDESK_TEST_SECRET
 from app.jobs import broker

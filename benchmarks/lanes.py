@@ -8,7 +8,7 @@ from statistics import median
 
 import pypdfium2 as pdfium
 
-from app.formats import tesseract
+from app.formats.ocr import tesseract
 from app.local.tesseract import fetch_on_demand
 from benchmarks import reading
 from benchmarks.queue.stage import Spoilt, Stage, servers

@@ -6,8 +6,10 @@ import pytest
 
 from app.documents import schemas
 from app.errors import BadInput
-from app.formats import rtf, text
+from app.formats import text
 from app.formats.files import open_file
+from app.formats.limits import MAIL
+from app.formats.office import rtf
 from tests.formats import builders as build
 from tests.reading.letters import booked, reply
 
@@ -40,7 +42,7 @@ def test_piled_up_accents_are_thinned_and_other_signs_are_kept():
 
 
 def test_rich_text_that_never_closes_its_hidden_group_is_got_through():
-    assert rtf.document(b"{\\rtf1 Saldo 5,00 {" + b"\\v " * 150_000, "a").text.startswith("Saldo 5,00")
+    assert rtf.document(b"{\\rtf1 Saldo 5,00 {" + b"\\v " * 150_000, "a", MAIL).text.startswith("Saldo 5,00")
 
 
 @pytest.mark.parametrize(

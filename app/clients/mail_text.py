@@ -9,8 +9,8 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from app.formats import headers, parts
-from app.formats.parts import Part
+from app.formats.mail import headers, parts
+from app.formats.mail.parts import Part
 from app.formats.text import decode
 from app.jobs.queue import ORIGINAL
 from app.jobs.store.tables import job_files, jobs

@@ -2,10 +2,12 @@
 
 import re
 
-from app.formats import limits, sheets, text, word, xlsx
+from app.formats import text
 from app.formats.model import Document, Found, Unread, Unreadable
+from app.formats.office import word
+from app.formats.office.package import Package
 from app.formats.opener import Opener
-from app.formats.package import Package
+from app.formats.tables import sheets, xlsx
 
 _CLUTTER = re.compile(r"(?:^|/)(?:__MACOSX/|\.DS_Store$|Thumbs\.db$|desktop\.ini$)|/$")
 
@@ -16,13 +18,13 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
     if main := next((one for one in package.names if re.fullmatch(r"word/document\d*\.xml", one)), None):
         return word.read_docx(package, main, name, opener)
     if "xl/workbook.xml" in package.names:
-        return [xlsx.read(package, name)]
+        return [xlsx.read(package, name, opener.limits)]
     if b"opendocument" in kind and package.xml("META-INF/manifest.xml").findall(".//encryption-data"):
         raise Unreadable(Unread.PASSWORD)
     if b"opendocument.text" in kind:
         return word.read_odt(package, name, opener)
     if b"opendocument.spreadsheet" in kind or "xl/workbook.bin" in package.names:
-        return [sheets.read(data, name)]
+        return [sheets.read(data, name, opener.limits)]
     if kind or "[Content_Types].xml" in package.names:
         raise Unreadable(Unread.UNSUPPORTED)
     return _members(package, name, opener)
@@ -30,7 +32,7 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
 
 def _members(package: Package, name: str, opener: Opener) -> Found:
     members = [member for member in package.members if not _CLUTTER.search(member.filename)]
-    if not members or len(members) > limits.PARTS:
+    if not members or len(members) > opener.limits.parts:
         raise Unreadable(Unread.TOO_LARGE if members else Unread.DAMAGED)
     found: Found = [Document(name)]
     for member in members:

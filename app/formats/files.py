@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from app.formats import bounds, forwards, limits, parts, quoting, sandbox, spool, tesseract, text
+from app.formats import bounds, limits, sandbox, spool, text
+from app.formats.mail import forwards, parts, quoting
 from app.formats.model import Document, Mail, Unread, Unreadable
+from app.formats.ocr import tesseract
 from app.formats.opener import Opener, TesseractWanted
 from app.formats.spool import Content
 

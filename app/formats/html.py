@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from app.formats import limits, text
+from app.formats import text
+from app.formats.limits import HTML_OPEN_TAGS, Limits
 from app.formats.model import Cell, Document, Line, Page, Unread, Unreadable
 
 _START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|html|head|body|meta|div|p|table)\b", re.I)
@@ -23,11 +24,11 @@ def recognises(data: bytes) -> bool:
     return bool(_START.match(data[:1000].removeprefix(b"\xef\xbb\xbf")))
 
 
-def read(data: bytes, name: str, charset: str | None = None) -> Document:
+def read(data: bytes, name: str, limits: Limits, charset: str | None = None) -> Document:
     markup = text.decode(data, charset)
-    if len(markup) > limits.MARKUP_CHARACTERS or markup.count("<") > limits.HTML_TAGS or _is_too_deep(markup):
+    if len(markup) > limits.markup_characters or markup.count("<") > limits.html_tags or _is_too_deep(markup):
         return Document(name, unread=Unread.TOO_LARGE)
-    writer = _Writer()
+    writer = _Writer(limits)
     try:
         if body := LexborHTMLParser(markup).body:
             writer.visit(body)
@@ -47,7 +48,7 @@ def _is_too_deep(markup: str) -> bool:
             step = -1 if is_end else 1
             unclosed[name] += step
             depth += step
-            if depth > limits.HTML_OPEN_TAGS:
+            if depth > HTML_OPEN_TAGS:
                 return True
     return False
 
@@ -64,7 +65,8 @@ def _is_data_row(row: LexborNode) -> bool:
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self.lines: list[Line] = []
         self._words: list[str] = []
         self._is_verbatim = False
@@ -101,7 +103,9 @@ class _Writer:
 
     def _verbatim(self, words: str) -> None:
         self._verbatim_characters += len(words)
-        if self._verbatim_characters > limits.TEXT_CHARACTERS:  # Its lines need no tags, which are counted.
+        if (
+            self._verbatim_characters > self._limits.text_characters
+        ):  # Its lines need no tags, which are counted.
             raise Unreadable(Unread.TOO_LARGE)
         first, *others = words.split("\n")
         self._words.append(first)
@@ -131,7 +135,7 @@ class _Writer:
         for node in row.iter():
             span = node.attributes.get("colspan") or ""
             width = int(span) if span.isdecimal() and len(span) < 4 else 1
-            inner = _Writer()
+            inner = _Writer(self._limits)
             inner.visit(node)
             inner.end_line()
             if words := " ".join(word for line in inner.lines for word in line.text.split()):

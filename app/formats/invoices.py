@@ -36,15 +36,21 @@ _DETAILS = {
 
 
 def read(data: bytes, name: str, opener: Opener) -> Found:
-    root = markup.parse(data)
+    root = _root(data, opener)
     invoice = _invoice(root)
     details = [*((label, _first(root, *paths)) for label, paths in _DETAILS.items()), ("IBAN", invoice.iban)]
     lines = tuple(Line((Cell(f"{label}:", 0, 1), Cell(value, 1, 2))) for label, value in details if value)
     return [Document(name, (Page(lines),), invoice=invoice)]
 
 
-def parse(data: bytes) -> Invoice:
-    return _invoice(markup.parse(data))
+def parse(data: bytes, opener: Opener) -> Invoice:
+    return _invoice(_root(data, opener))
+
+
+def _root(data: bytes, opener: Opener) -> Element:
+    if len(data) > opener.limits.text_bytes:
+        raise Unreadable(Unread.TOO_LARGE)
+    return markup.parse(data)
 
 
 def _invoice(root: Element) -> Invoice:

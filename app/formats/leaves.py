@@ -13,14 +13,16 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from app.formats import child, delimited, files, limits, text
+from app.formats import files, limits, text
 from app.formats.model import Deferred, Document, Mail, Page, Unread, Unreadable
 from app.formats.opener import Opener, TesseractWanted
+from app.formats.sandbox import child
+from app.formats.tables import delimited
 
 _LEAF_CHARACTERS = 20_000
 _BATCH_LEAVES, _BATCH_SECONDS = 40, 1
 _HEADING_CHARACTERS = 1000
-_PAGE_READERS = {"pdf": "app.formats.pdf:read_pages", "picture": "app.formats.images:read_pages"}
+_PAGE_READERS = {"pdf": "app.formats.pdf.pages:read_pages", "picture": "app.formats.ocr.images:read_pages"}
 
 
 class Leaf(NamedTuple):
@@ -88,19 +90,18 @@ def _read(_: bytes, opener: Opener, source: Source, indexes: range) -> list[Leaf
 
 
 def _unpack(_: bytes, opener: Opener, path: Path, name: str) -> list[Source]:
-    opener.defers = frozenset({"text", *_PAGE_READERS})
+    opener.limits, opener.defers = limits.LARGE_DOCUMENT, frozenset({"text", *_PAGE_READERS})
     sources: list[Source] = []
-    with limits.for_documents():
-        for document in _documents(opener.open(path.read_bytes(), name), name):
-            child.report_progress()
-            target = path.with_name(f"{path.name}-{len(sources)}")
-            if isinstance(document, Deferred) and document.kind in _PAGE_READERS:
-                target.write_bytes(document.content)
-                sources.append(Source(document.name, document.kind, target, document.count))
-                continue
-            with target.open("w") as lines:
-                count = sum(bool(lines.write(f"{json.dumps(leaf)}\n")) for leaf in _leaves(document))
-            sources.append(Source(document.name, "text", target, count))
+    for document in _documents(opener.open(path.read_bytes(), name), name):
+        child.report_progress()
+        target = path.with_name(f"{path.name}-{len(sources)}")
+        if isinstance(document, Deferred) and document.kind in _PAGE_READERS:
+            target.write_bytes(document.content)
+            sources.append(Source(document.name, document.kind, target, document.count))
+            continue
+        with target.open("w") as lines:
+            count = sum(bool(lines.write(f"{json.dumps(leaf)}\n")) for leaf in _leaves(document))
+        sources.append(Source(document.name, "text", target, count))
     return sources
 
 

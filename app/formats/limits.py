@@ -1,27 +1,58 @@
 """How much of a file is read. Past a limit, the document is marked unread and a person looks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Those that depend on what a file is opened for."""
+
+    text_bytes: int  # Of one part that is plain text, HTML or XML.
+    text_characters: int
+    markup_characters: int  # Of HTML or RTF.
+    html_tags: int
+    cells: int
+    pdf_pages: int
+    # For one file, with all that is packed in it.
+    unpacked_bytes: int
+    parts: int
+    ocr_pages: int
+
+
+MAIL = Limits(
+    text_bytes=10 * 2**20,
+    text_characters=400_000,
+    markup_characters=2_000_000,
+    html_tags=40_000,
+    cells=50_000,
+    pdf_pages=200,
+    unpacked_bytes=100 * 2**20,
+    parts=300,
+    ocr_pages=40,
+)
+# It is read a few pages at a time, in a child that has its memory watched.
+LARGE_DOCUMENT = Limits(
+    text_bytes=30 * 2**20,
+    text_characters=50_000_000,
+    markup_characters=50_000_000,
+    html_tags=400_000,
+    cells=400_000,
+    pdf_pages=20_000,
+    unpacked_bytes=200 * 2**20,
+    parts=2_000,
+    ocr_pages=20_000,
+)
 
 FILE_BYTES = 50 * 2**20
 WORKER_BYTES = 100_000  # A larger mail is opened only in the child.
 LONG_CHARACTERS = 30_000  # A longer mail is read while the child rests.
-UNPACKED_BYTES = 100 * 2**20
-TEXT_BYTES = 10 * 2**20  # Of one part that is plain text, HTML or XML.
-TEXT_CHARACTERS = 400_000
-MARKUP_CHARACTERS = 2_000_000  # Of HTML or RTF.
-HTML_TAGS = 40_000
 HTML_OPEN_TAGS = 4_000
 HEADER_CHARACTERS = 8_000
 HEAD_BYTES = 200_000
-CELLS = 50_000
-PDF_PAGES = 200
 PIXELS = 50_000_000
 
 # For one mail, with all that is packed in it.
-PARTS = 300
 DEPTH = 20
-OCR_PAGES = 40
 MAIL_CHARACTERS = 600_000
 MAIL_CELLS = 20_000  # Of text. An empty line counts as one.
 MAIL_SECONDS = 240
@@ -35,27 +66,3 @@ CHILD_FILES = 200
 LIGHT_BYTES = 4 * 2**20
 LIGHT_SECONDS = 5
 LIGHT_MEMORY = 90 * 2**20
-
-# What takes their place for a large document, which is read a few pages at a time.
-_FOR_DOCUMENTS = {
-    "UNPACKED_BYTES": 200 * 2**20,
-    "TEXT_BYTES": 30 * 2**20,
-    "TEXT_CHARACTERS": 50_000_000,
-    "MARKUP_CHARACTERS": 50_000_000,
-    "HTML_TAGS": 400_000,
-    "CELLS": 400_000,
-    "PDF_PAGES": 20_000,
-    "PARTS": 2_000,
-    "OCR_PAGES": 20_000,
-}
-
-
-@contextmanager
-def for_documents() -> Iterator[None]:
-    """Only for the child process, which opens one file at a time and has its memory watched."""
-    for_mail = {name: globals()[name] for name in _FOR_DOCUMENTS}
-    globals().update(_FOR_DOCUMENTS)
-    try:
-        yield
-    finally:
-        globals().update(for_mail)

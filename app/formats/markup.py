@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
-from app.formats import limits, text
+from app.formats import text
 from app.formats.model import Unread, Unreadable
 
 
@@ -19,8 +19,6 @@ class _Builder(TreeBuilder):
 
 
 def parse(data: bytes) -> Element:
-    if len(data) > limits.TEXT_BYTES:
-        raise Unreadable(Unread.TOO_LARGE)
     try:
         return _tree(data.lstrip())
     except (LookupError, ValueError):  # It declares a charset that the parser does not know, such as "ANSI".

@@ -9,19 +9,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
-from app.formats import delimited, html, limits, parts, text
+from app.formats import html, text
+from app.formats.limits import DEPTH, FILE_BYTES, MAIL, Limits
+from app.formats.mail import parts
 from app.formats.model import Deferred, Document, Found, Unread, Unreadable
+from app.formats.tables import delimited
 
 # Readers are named and not imported, so that their libraries are loaded only in the child.
 _SIGNATURES = {
     "archive": rb"PK\x03\x04",
-    "compound": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
-    "winmail": rb"\x78\x9f\x3e\x22",
-    "smime": rb"\x30.{1,5}\x06[\x09\x0b]\x2a\x86\x48\x86\xf7\x0d\x01[\x07\x09]",
-    "images": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBP|\0{3}\x0cjP  "
+    "office.compound": rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+    "mail.winmail": rb"\x78\x9f\x3e\x22",
+    "mail.smime": rb"\x30.{1,5}\x06[\x09\x0b]\x2a\x86\x48\x86\xf7\x0d\x01[\x07\x09]",
+    "ocr.images": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBP|\0{3}\x0cjP  "
     rb"|.{4}ftyp(?:hei[cxms]|hev[cx]|m[is]f1|avif)",
-    "rtf": rb"\s*\{\\rtf",
-    "pdf": rb".{0,1024}?%PDF-",
+    "office.rtf": rb"\s*\{\\rtf",
+    "pdf.pages": rb".{0,1024}?%PDF-",
     "invoices": rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^<]*)*"
     rb"<(?:[\w.-]+:)?(?:CrossIndustry(?:Invoice|Document)|Invoice|CreditNote)[\s>]",
 }
@@ -37,6 +40,7 @@ class TesseractWanted(Exception):
 class Opener:
     """Opens one mail with all that is packed in it."""
 
+    limits: Limits = MAIL
     in_child: bool = False
     tesseract: str | None = None  # Its path; empty where it is missing, and None until somebody has looked.
     defers: frozenset[str] = frozenset()  # The kinds of file to give as `Deferred`.
@@ -63,7 +67,7 @@ class Opener:
     def inside(self) -> Iterator[None]:
         """Count one more part, one level further in."""
         self.parts += 1
-        if self.parts > limits.PARTS or self.depth >= limits.DEPTH:
+        if self.parts > self.limits.parts or self.depth >= DEPTH:
             raise Unreadable(Unread.TOO_LARGE)
         self.depth += 1
         try:
@@ -71,9 +75,9 @@ class Opener:
         finally:
             self.depth -= 1
 
-    def unpack(self, size: int, most: int = limits.FILE_BYTES) -> None:
+    def unpack(self, size: int, most: int = FILE_BYTES) -> None:
         """Ask before unpacking this many bytes."""
-        if size > most or self.unpacked_bytes + size > limits.UNPACKED_BYTES:
+        if size > most or self.unpacked_bytes + size > self.limits.unpacked_bytes:
             raise Unreadable(Unread.TOO_LARGE)
         self.unpacked_bytes += size
 
@@ -88,7 +92,7 @@ class Opener:
         if not self.tesseract:
             raise Unreadable(Unread.NO_TESSERACT)
         self.ocr_pages += 1
-        if self.ocr_pages > limits.OCR_PAGES:
+        if self.ocr_pages > self.limits.ocr_pages:
             raise Unreadable(Unread.TOO_LARGE)
         return self.tesseract
 
@@ -97,8 +101,8 @@ class Opener:
             raise Unreadable(Unread.DAMAGED)
         module = format_of(data)
         if module is None:
-            return [_text(data, name, charset, is_deferred="text" in self.defers)]
-        if module != "mime" and not self.in_child:
+            return [_text(data, name, charset, self.limits, is_deferred="text" in self.defers)]
+        if module != "mail.mime" and not self.in_child:
             self.needs_child = True
             raise Unreadable(Unread.UNSUPPORTED)
         found: Found = resolve_name(f"app.formats.{module}:read")(data, name, self)
@@ -109,19 +113,19 @@ def format_of(data: bytes) -> str | None:
     """The name of the module that reads it. Text has none."""
     start = data[:20_000]
     matches = (module for module, signature in _READERS.items() if signature.match(start))
-    return "mime" if parts.is_mail(data) else next(matches, None)
+    return "mail.mime" if parts.is_mail(data) else next(matches, None)
 
 
-def _text(data: bytes, name: str, charset: str | None, is_deferred: bool) -> Document:
+def _text(data: bytes, name: str, charset: str | None, limits: Limits, is_deferred: bool) -> Document:
     if not text.recognises(data):
         raise Unreadable(Unread.UNSUPPORTED)
     if data[:100].lstrip().startswith(_PGP):
         raise Unreadable(Unread.ENCRYPTED)
     if is_deferred and not html.recognises(data):
         return Deferred(name, kind="text", content=text.decode(data, charset).encode(errors="replace"))
-    if len(data) > limits.TEXT_BYTES:
+    if len(data) > limits.text_bytes:
         raise Unreadable(Unread.TOO_LARGE)
     reader = (
         html.read if html.recognises(data) else delimited.read if delimited.recognises(data) else text.read
     )
-    return reader(data, name, charset)
+    return reader(data, name, limits, charset)

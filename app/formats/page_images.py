@@ -8,7 +8,7 @@ from app.formats.model import Deferred, Unreadable
 from app.formats.opener import Opener
 from app.formats.spool import Content
 
-_DRAWERS = {"pdf": "app.formats.pdf:draw", "picture": "app.formats.images:draw"}
+_DRAWERS = {"pdf": "app.formats.pdf.pages:draw", "picture": "app.formats.ocr.images:draw"}
 
 
 def page_image(original: Content, attachment: int, page: int, longest_side: int = 1568) -> bytes | None:

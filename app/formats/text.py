@@ -5,8 +5,8 @@ import re
 import unicodedata
 from contextlib import suppress
 
-from app.formats import limits
-from app.formats.model import Cell, Document, Line, Page, Unread, Unreadable
+from app.formats.limits import Limits
+from app.formats.model import Cell, Document, Line, Page, Unread
 
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]"
@@ -59,8 +59,6 @@ def to_line(text: str) -> Line:
 
 
 def to_lines(text: str) -> list[Line]:
-    if len(text) > limits.TEXT_CHARACTERS:
-        raise Unreadable(Unread.TOO_LARGE)
     return [to_line(line) for line in clean(text).splitlines()]
 
 
@@ -70,10 +68,10 @@ def recognises(data: bytes) -> bool:
     return start.startswith(_UTF16_MARKS) or controls <= len(start) / 100
 
 
-def read(data: bytes, name: str, charset: str | None = None) -> Document:
-    return document(decode(data, charset), name)
+def read(data: bytes, name: str, limits: Limits, charset: str | None = None) -> Document:
+    return document(decode(data, charset), name, limits)
 
 
-def document(text: str, name: str) -> Document:
-    kept = text[: limits.TEXT_CHARACTERS]
+def document(text: str, name: str, limits: Limits) -> Document:
+    kept = text[: limits.text_characters]
     return Document(name, (Page(tuple(to_lines(kept))),), Unread.TOO_LARGE if len(kept) < len(text) else None)

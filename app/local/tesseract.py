@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from app.errors import Unavailable
-from app.formats import tesseract
+from app.formats.ocr import tesseract
 from app.local import programs
 
 TESSERACT = programs.Program(

@@ -45,6 +45,18 @@ class ReadBy(StrEnum):
     MODEL = "model"
 
 
+class Step(StrEnum):
+    """The sorts of legal step that make a letter urgent."""
+
+    COURT_ORDER = "court_order"
+    LETTER_OF_CLAIM = "letter_of_claim"
+    GARNISHMENT = "garnishment"
+    ENFORCEMENT = "enforcement"
+    EVICTION = "eviction"
+    DISCONNECTION = "disconnection"
+    OTHER = "other"  # A tax or benefit decision, or a court's time limit.
+
+
 class Inquiry(BaseModel, frozen=True):
     """One letter from the office to one creditor about one client's debt."""
 
@@ -135,6 +147,22 @@ class SecondReading(BaseModel):
     note: str | None = None
 
 
+class Period(BaseModel, frozen=True):
+    """A time limit that runs from the day on which the letter was served."""
+
+    count: int = Field(ge=1, le=366)
+    unit: Literal["days", "weeks", "months"]
+
+
+class Urgent(BaseModel):
+    """A legal step that has been taken or fixed."""
+
+    sort: Step
+    due: date | None = Field(None, description="The date that the letter states.")
+    quote: str
+    period: Period | None = Field(None, description="What the letter allows, where it states no date.")
+
+
 class Reading(BaseModel):
     """One mail as Sortroom understood it. Under `review`, `kind` and `claims` are the best proposal."""
 
@@ -143,8 +171,10 @@ class Reading(BaseModel):
     sender: str = ""
     body: str = ""
     attachments: list[Attachment] = []
+    dated: date | None = Field(None, description="The letter's own date.")
     kind: Kind
     decision: Decision
+    urgent: Urgent | None = None
     reasons: list[str] = []
     doubts: list[str] = []  # The code of each reason, from `doubts.Doubt`.
     claims: list[Claim] = []

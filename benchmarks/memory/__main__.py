@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.formats import tesseract
+from app.formats.ocr import tesseract
 from app.local.tesseract import fetch_on_demand
 from benchmarks.memory import web, worker
 from benchmarks.memory.stage import Bench

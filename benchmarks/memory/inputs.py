@@ -46,12 +46,12 @@ def photo(kind: str, mode: str, size: int = 0, **options: object) -> bytes:
 
 def table_pdf() -> bytes:
     """As many pages and characters as a mail may have, nearly all of them amounts in cells of their own."""
-    per_page = limits.MAIL_CHARACTERS // limits.PDF_PAGES // 6 - 10
+    per_page = limits.MAIL_CHARACTERS // limits.MAIL.pdf_pages // 6 - 10
     cells = b"\n".join(
         b"BT /F 8 Tf %d %d Td (%d,%02d) Tj ET" % (30 + n % 10 * 55, 770 - n // 10 * 14, n % 9 + 1, n % 100)
         for n in range(per_page)
     )
-    return build.joined(*[build.pdf(cells)] * limits.PDF_PAGES)
+    return build.joined(*[build.pdf(cells)] * limits.MAIL.pdf_pages)
 
 
 def workbook(rows: Iterable[Iterable[object]]) -> bytes:
@@ -94,13 +94,13 @@ TEXTS: Files = {
     "HTML body": lambda: text_mail("html", "<tr><td>Zinsen</td><td>1,00 EUR</td></tr>", LIMIT),
 }
 PACKED: Files = {
-    "workbook": lambda: attached(book=workbook([[y + 0.25] * 10 for y in range(limits.CELLS // 10)])),
-    "DOCX": lambda: attached(letter=build.docx("<p/>" * (limits.TEXT_BYTES // 4 - 100))),
+    "workbook": lambda: attached(book=workbook([[y + 0.25] * 10 for y in range(limits.MAIL.cells // 10)])),
+    "DOCX": lambda: attached(letter=build.docx("<p/>" * (limits.MAIL.text_bytes // 4 - 100))),
     "ZIP of scans": lambda: attached(
         all=build.zipped({"noise": noise(30 * MEGABYTE), "scan": build.pdf(b"", build.picture())})
     ),
     "ZIP of texts": lambda: attached(
-        all=build.zipped({str(n): "1\n" * 190_000 for n in range(limits.PARTS - 50)})
+        all=build.zipped({str(n): "1\n" * 190_000 for n in range(limits.MAIL.parts - 50)})
     ),
 }
 ZENDESK: Files = {"scan for Zendesk": scan}

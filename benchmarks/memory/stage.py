@@ -13,7 +13,7 @@ from time import sleep
 from typing import Any
 
 from app.db import migrate
-from app.formats import tesseract
+from app.formats.ocr import tesseract
 from app.settings import Settings
 from benchmarks.memory.gauge import Size
 from benchmarks.memory.inputs import Files

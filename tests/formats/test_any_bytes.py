@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.formats import tesseract
 from app.formats.files import open_file
+from app.formats.ocr import tesseract
 from app.local.tesseract import fetch_on_demand
 from tests.formats import builders as build
 

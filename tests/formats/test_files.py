@@ -1,16 +1,20 @@
 import base64
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.formats import html, limits, rtf
+from app.formats import html, limits
 from app.formats.files import open_file
 from app.formats.model import Unread
+from app.formats.office import rtf
 from app.formats.opener import Opener
 from tests.formats.builders import LETTER, cell, docx, mail, paragraph, pdf, rows
 
 HEAD = b"From: A <a@b.example>\nSubject: Hi\n"
+
+TIGHT = replace(limits.MAIL, text_characters=100)
 
 
 @pytest.mark.parametrize("declared", ["utf-8", "iso-8859-1", "us-ascii", "nonsense"])
@@ -130,23 +134,21 @@ def test_base64_in_padded_chunks_is_read_to_its_end_but_not_into_a_footer(betwee
 @pytest.mark.parametrize(
     "read",
     [
-        lambda words: rtf.document(b"{\\rtf1 %s}" % words, "a"),
-        lambda words: html.read(b"<pre>%s</pre>" % words, "a"),
-        lambda words: Opener(in_child=True).open(docx(paragraph(words.decode())), "a")[0],
+        lambda words: rtf.document(b"{\\rtf1 %s}" % words, "a", TIGHT),
+        lambda words: html.read(b"<pre>%s</pre>" % words, "a", TIGHT),
+        lambda words: Opener(TIGHT, in_child=True).open(docx(paragraph(words.decode())), "a")[0],
     ],
     ids=["rtf", "html", "docx"],
 )
-def test_text_past_the_limit_is_never_cut_unmarked(read, monkeypatch):
-    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 100)
-
-    assert read(b"Saldo" + b" " * 100 + b"5,00").unread is Unread.TOO_LARGE
+def test_text_past_the_limit_is_never_cut_unmarked(read):
+    assert read(b"Saldo " * 20 + b"5,00").unread is Unread.TOO_LARGE
 
 
 def test_html_with_too_many_unclosed_tags_is_refused_before_it_is_parsed(monkeypatch):
-    assert html.read(b"<div>a<br></div><p>" * 5000, "a").unread is None
+    assert html.read(b"<div>a<br></div><p>" * 5000, "a", limits.MAIL).unread is None
 
     monkeypatch.delattr(html, "LexborHTMLParser")
-    assert html.read(b"</div>" * 5000 + b"<DIV></span>" * 5000, "a").unread is Unread.TOO_LARGE
+    assert html.read(b"</div>" * 5000 + b"<DIV></span>" * 5000, "a", limits.MAIL).unread is Unread.TOO_LARGE
 
 
 def test_headers_past_the_limit_are_not_read_as_the_body():

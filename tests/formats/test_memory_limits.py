@@ -7,11 +7,12 @@ from contextlib import closing
 import pytest
 from PIL import ImageChops
 
-from app.formats import bounds, images, limits, sandbox, spool, watch
+from app.formats import bounds, limits, sandbox, spool
 from app.formats.files import open_chunks, open_file
 from app.formats.model import Unread, Unreadable
+from app.formats.ocr import images
 from app.formats.page_images import page_image
-from app.formats.sandbox import Sandbox
+from app.formats.sandbox import Sandbox, memory_guard
 from app.reading.reader import read
 from app.replies import marking
 from app.replies.facsimile import FILE, Facsimile
@@ -83,7 +84,7 @@ def test_the_child_waits_while_a_long_mail_is_read_but_not_for_a_short_one():
 def swell_with_a_program(data):
     hoarding = f"kept = b'x' * {limits.CHILD_MEMORY - 2**24}; input()"
     program = subprocess.Popen([sys.executable, "-c", hoarding], stdin=subprocess.PIPE)
-    with watch.including(program.pid):
+    with memory_guard.including(program.pid):
         threading.Event().wait()
 
 

@@ -10,10 +10,10 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from app.formats import child, sandbox
+from app.formats import sandbox
 from app.formats.files import open_file
 from app.formats.model import Unread, Unreadable
-from app.formats.sandbox import Sandbox
+from app.formats.sandbox import Sandbox, child
 
 
 def pid(data):
@@ -113,7 +113,7 @@ def test_the_child_and_its_program_end_when_a_daemonic_worker_is_killed():
 
 
 def test_the_child_loads_no_database_or_queue():
-    loaded = "import sys, app.formats.child, app.formats.files, app.formats.pdf; print(*sys.modules)"
+    loaded = "import sys, app.formats.sandbox.child, app.formats.files, app.formats.pdf; print(*sys.modules)"
 
     modules = subprocess.check_output([sys.executable, "-c", loaded], text=True).split()
 

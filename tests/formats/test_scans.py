@@ -3,9 +3,10 @@ import random
 import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
-from app.formats import files, layout, tesseract
+from app.formats import files, layout
 from app.formats.layout import Word
 from app.formats.model import Box, Unread
+from app.formats.ocr import tesseract
 from app.formats.opener import Opener
 from app.local.tesseract import fetch_on_demand
 from tests.formats.builders import LETTER, TOTAL, cell, joined, only, pdf, picture, rows, saved, typeset

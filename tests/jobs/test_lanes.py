@@ -11,7 +11,8 @@ import pytest
 import sqlalchemy as sa
 
 from app.deliveries.outbox import Outbox
-from app.formats import sandbox, tesseract
+from app.formats import sandbox
+from app.formats.ocr import tesseract
 from app.jobs.admin import control
 from app.jobs.attempt import JobKind
 from app.jobs.broker import connect

@@ -10,7 +10,8 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from app.formats import headers, limits, quoting
+from app.formats import limits
+from app.formats.mail import headers, quoting
 from app.formats.model import Cell, Deferred, Document, Found, Line, Mail, Page, Unread
 
 # Possessive and bounded: a row of stars can be cut into tags in endlessly many ways.

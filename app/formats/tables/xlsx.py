@@ -6,10 +6,11 @@ from datetime import date, timedelta
 from decimal import Decimal
 from xml.etree.ElementTree import Element
 
-from app.formats import grids
-from app.formats.grids import Grid, Number
+from app.formats.limits import Limits
 from app.formats.model import Document, Unread, Unreadable
-from app.formats.package import Package
+from app.formats.office.package import Package
+from app.formats.tables import grids
+from app.formats.tables.grids import Grid, Number
 
 _BUILT_IN = (
     dict.fromkeys((2, 4, 5, 6, 7, 8, 39, 40, 42, 43, 44), "0.00")
@@ -24,11 +25,13 @@ _TRUE = ("1", "true")
 _MOST_SUMS = 200
 
 
-def read(package: Package, name: str) -> Document:
+def read(package: Package, name: str, limits: Limits) -> Document:
     book, targets = package.xml("xl/workbook.xml"), package.targets("xl/workbook.xml")
     cells = _Cells(package, book)
     shown = (sheet for sheet in book.iter("sheet") if sheet.get("state", "visible") == "visible")
-    return grids.document(name, (cells.grid(package.xml(targets[sheet.attrib["id"]])) for sheet in shown))
+    return grids.document(
+        name, limits, (cells.grid(package.xml(targets[sheet.attrib["id"]])) for sheet in shown)
+    )
 
 
 class _Cells:

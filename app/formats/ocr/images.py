@@ -10,8 +10,9 @@ from pathlib import Path
 import pi_heif
 from PIL import Image, ImageOps, ImageSequence
 
-from app.formats import layout, limits, ocr, scans
+from app.formats import layout, limits
 from app.formats.model import Deferred, Document, Found, Page, Unread, Unreadable
+from app.formats.ocr import recognition, scans
 from app.formats.opener import Opener
 
 pi_heif.register_heif_opener(thumbnails=False, decode_threads=1)
@@ -39,7 +40,7 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
             return [Document(name, decorative=True)]
         # Other formats' further frames are animation, previews or depth maps.
         count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
-        if count > limits.OCR_PAGES:
+        if count > opener.limits.ocr_pages:
             raise Unreadable(Unread.TOO_LARGE)
         deferred = Deferred(name, kind="picture", content=data, count=count)
         if "picture" in opener.defers and not is_small:  # Only OCR tells whether a small one is decoration.
@@ -99,11 +100,11 @@ def _reduced(frame: Image.Image, convert: Callable[[Image.Image], Image.Image], 
 
 def _read_frame(
     frame: Image.Image, number: int, opener: Opener, is_last: bool
-) -> tuple[Page, Unread | None, ocr.Scan]:
+) -> tuple[Page, Unread | None, recognition.Scan]:
     opener.expect_ocr()
     may_be_turned = not _is_small(frame)
     grey, width, height = _upright(frame, is_last)
-    scan = ocr.read(grey, width, height, opener, may_be_turned)
+    scan = recognition.read(grey, width, height, opener, may_be_turned)
     page = Page(layout.lines(scan.words) if scan.is_legible else (), number, width, height)
     return page, None if scan.is_legible or scan.is_blank else Unread.ILLEGIBLE, scan
 
@@ -127,22 +128,22 @@ def _is_plainly_decoration(picture: Image.Image, name: str, size: int) -> bool:
     is_named_so = may_be_a_logo and bool(_LOGO_NAME.search(own_name))
     if long < _ICON_SIDE or short < _STRIP_SIDE or is_named_so:
         return True
-    return _is_small(picture) and long < ocr.LONG_SIDE and scans.is_colourful(picture)
+    return _is_small(picture) and long < recognition.LONG_SIDE and scans.is_colourful(picture)
 
 
-def _holds_no_letter(scan: ocr.Scan) -> bool:
+def _holds_no_letter(scan: recognition.Scan) -> bool:
     words = [word.text for word in scan.words if len(word.text) > 2]
     return len(words) < _LETTER_WORDS and not _AMOUNT.search(" ".join(word.text for word in scan.words))
 
 
 def _upright(frame: Image.Image, is_last: bool) -> tuple[Image.Image, float, float]:
     """The picture in grey as a viewer shows it, and its size in points if it were as long as an A4 page."""
-    frame.draft("L", (ocr.LONG_SIDE * 2 // 3,) * 2)
+    frame.draft("L", (recognition.LONG_SIDE * 2 // 3,) * 2)
     if frame.width * frame.height > limits.PIXELS:
         raise Unreadable(Unread.TOO_LARGE)
     frame.load()
     stretch = _stretch(frame)
-    grey = _reduced(frame, _grey, max(round(max(frame.size) / ocr.LONG_SIDE - 0.3), 1))
+    grey = _reduced(frame, _grey, max(round(max(frame.size) / recognition.LONG_SIDE - 0.3), 1))
     if is_last:
         frame.close()  # Its colours take four times the memory, which OCR needs.
     ImageOps.exif_transpose(grey, in_place=True)

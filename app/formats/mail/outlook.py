@@ -5,8 +5,8 @@ import struct
 
 from olefile import OleFileIO
 
-from app.formats import mapi, mime, parts
-from app.formats.mapi import Tag
+from app.formats.mail import mapi, mime, parts
+from app.formats.mail.mapi import Tag
 from app.formats.model import Mail
 from app.formats.opener import Opener
 

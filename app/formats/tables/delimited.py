@@ -5,8 +5,10 @@ import io
 import re
 from collections import Counter
 
-from app.formats import grids, limits, text
+from app.formats import text
+from app.formats.limits import Limits
 from app.formats.model import Document, Page, Unread
+from app.formats.tables import grids
 
 _SAMPLE_BYTES, _SAMPLE_ROWS = 8000, 20
 _TITLE_ROWS = 4
@@ -19,9 +21,9 @@ def recognises(data: bytes) -> bool:
     return _delimiter(text.clean(text.decode(data[:_SAMPLE_BYTES]))) is not None
 
 
-def read(data: bytes, name: str, charset: str | None = None) -> Document:
+def read(data: bytes, name: str, limits: Limits, charset: str | None = None) -> Document:
     table = _HINT.sub("", text.clean(text.decode(data, charset)))
-    if len(table) > limits.TEXT_CHARACTERS:
+    if len(table) > limits.text_characters:
         return Document(name, unread=Unread.TOO_LARGE)
     rows = (row for row in _rows(table, _delimiter(table) or ",") if any(map(str.strip, row)))
     grid = {

@@ -9,10 +9,12 @@ from pathlib import Path
 import pypdfium2 as pdfium
 from PIL import Image
 
-from app.formats import invoices, layout, limits, ocr, pdf_text, scans, text
+from app.formats import invoices, layout, limits, text
 from app.formats.layout import Word
 from app.formats.model import Box, Deferred, Document, Found, Page, Unread, Unreadable
+from app.formats.ocr import recognition, scans
 from app.formats.opener import Opener, format_of
+from app.formats.pdf import text_layer
 
 _SCAN_COVERS = 0.15  # Of the page, for pictures to be more than a letterhead.
 _STAMP_CHARACTERS = 200  # A scan may carry a stamp as real text, besides a header and a footer.
@@ -28,7 +30,7 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
         is_locked = "password" in str(error).lower() or "security" in str(error).lower()
         raise Unreadable(Unread.PASSWORD if is_locked else Unread.DAMAGED) from error
     with pdf:
-        if len(pdf) > limits.PDF_PAGES:
+        if len(pdf) > opener.limits.pdf_pages:
             raise Unreadable(Unread.TOO_LARGE)
         pdf.init_forms()
         is_deferred = "pdf" in opener.defers
@@ -36,7 +38,7 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
         others = []
         for file_name, content in _embedded(pdf, opener):
             try:
-                invoice = invoices.parse(content)
+                invoice = invoices.parse(content, opener)
             except (Unreadable, SyntaxError):
                 # Of a broken invoice, the printed pages still say what is owed.
                 if format_of(content) != "invoices" and not file_name.endswith(_PRINT_SETTINGS):
@@ -75,7 +77,7 @@ def read_page(pdf: pdfium.PdfDocument, index: int, opener: Opener) -> tuple[Page
     """One page, and why some of it gave no text. It needs no other page, and keeps nothing open."""
     page = _flattened(pdf, index)
     try:
-        words, unread = list(pdf_text.words(page)), None
+        words, unread = list(text_layer.words(page)), None
         try:
             words = _with_scanned_words(page, words, opener)
         except Unreadable as refusal:
@@ -95,10 +97,10 @@ def _flattened(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
 
 
 def _with_scanned_words(page: pdfium.PdfPage, layer: list[Word], opener: Opener) -> list[Word]:
-    if pdf_text.is_junk(layer):
+    if text_layer.is_junk(layer):
         return _legible(_scan(page, opener))
     width, height = page.get_size()
-    sheet = pdf_text.Sheet(page)
+    sheet = text_layer.Sheet(page)
     images = list(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
     places = [sheet.box(_bounds(image)) for image in images]
     is_pictured = (
@@ -135,14 +137,14 @@ def _with_scanned_words(page: pdfium.PdfPage, layer: list[Word], opener: Opener)
     return _legible(scan) + layer
 
 
-def _scan(page: pdfium.PdfPage, opener: Opener) -> ocr.Scan:
+def _scan(page: pdfium.PdfPage, opener: Opener) -> recognition.Scan:
     opener.expect_ocr()
     width, height = page.get_size()
-    picture = page.render(ocr.LONG_SIDE / max(width, height), grayscale=True).to_pil()
-    return ocr.read(picture, width, height, opener)
+    picture = page.render(recognition.LONG_SIDE / max(width, height), grayscale=True).to_pil()
+    return recognition.read(picture, width, height, opener)
 
 
-def _legible(scan: ocr.Scan) -> list[Word]:
+def _legible(scan: recognition.Scan) -> list[Word]:
     if not scan.is_legible:
         raise Unreadable(Unread.ILLEGIBLE)
     return scan.words
@@ -171,7 +173,7 @@ def _length(words: Sequence[Word]) -> int:
 
 
 def _embedded(pdf: pdfium.PdfDocument, opener: Opener) -> Iterator[tuple[str, bytes]]:
-    if pdf.count_attachments() > limits.PARTS:
+    if pdf.count_attachments() > opener.limits.parts:
         raise Unreadable(Unread.TOO_LARGE)
     for index in range(pdf.count_attachments()):
         name, content = "", b""  # Without content, it ends as damaged.

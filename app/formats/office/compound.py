@@ -4,9 +4,10 @@ import io
 
 from olefile import OleFileIO
 
-from app.formats import outlook, sheets
+from app.formats.mail import outlook
 from app.formats.model import Found, Unread, Unreadable
 from app.formats.opener import Opener
+from app.formats.tables import sheets
 
 
 def read(data: bytes, name: str, opener: Opener) -> Found:
@@ -14,7 +15,7 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
         if file.exists("EncryptedPackage"):
             raise Unreadable(Unread.PASSWORD)
         if file.exists("Workbook") or file.exists("Book"):
-            return [sheets.read(data, name)]
+            return [sheets.read(data, name, opener.limits)]
         if not outlook.recognises(file):
             raise Unreadable(Unread.UNSUPPORTED)
         return [outlook.mail(file, opener)]

@@ -22,8 +22,9 @@ from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from app.formats import limits, watch
+from app.formats import limits
 from app.formats.model import Unread, Unreadable
+from app.formats.sandbox import memory_guard
 from app.formats.spool import Content, Spooled
 from app.jobs.abandoning import stop_if_abandoned
 
@@ -31,7 +32,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 C = TypeVar("C", bound=Content)
 
-_MAIN = "from app.formats.child import serve; serve()"
+_MAIN = "from app.formats.sandbox.child import serve; serve()"
 _WATCH_SECONDS = 0.02
 _START_SECONDS = 60
 _WORN_MEMORY = 120 * 2**20
@@ -164,13 +165,13 @@ class _Child:
             self.connection.send_bytes(data)  # Apart, since pickling would copy it.
 
     def memory(self) -> int:
-        return watch.resident(self._process.pid)
+        return memory_guard.resident(self._process.pid)
 
     def has_given_up(self) -> bool:
         """Whether it ended itself for the memory that it took."""
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
-        return self._process.returncode == watch.TOO_LARGE
+        return self._process.returncode == memory_guard.TOO_LARGE
 
     def hang_up(self) -> None:
         self.connection.close()

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from PIL import Image, ImageOps
 
-from app.formats import child, scans, tesseract, text, watch
+from app.formats import text
 from app.formats.layout import Word
 from app.formats.model import Box, Unread, Unreadable
+from app.formats.ocr import scans, tesseract
 from app.formats.opener import Opener
+from app.formats.sandbox import child, memory_guard
 
 LONG_SIDE = 2900  # In pixels: A4 at 250 to the inch.
 _MOST_ENLARGEMENT = 3
@@ -111,7 +113,7 @@ def _run(program: str, page: Image.Image) -> str:
     try:
         with (
             subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as done,
-            watch.including(done.pid),
+            memory_guard.including(done.pid),
         ):
             table = done.communicate(picture.getvalue())[0]
     except OSError as error:

@@ -9,8 +9,10 @@ from enum import IntEnum
 
 from compressed_rtf import decompress
 
-from app.formats import headers, html, limits, mime, parts, rtf, text
+from app.formats import html, limits, text
+from app.formats.mail import headers, mime, parts
 from app.formats.model import Mail
+from app.formats.office import rtf
 
 
 class Tag(IntEnum):
@@ -74,11 +76,11 @@ def envelope(properties: Properties, recipients: list[str]) -> Mail:
 
 def add_body(contents: mime.Contents, properties: Properties) -> None:
     plain, rich = mime.Contents(contents.opener), mime.Contents(contents.opener)
-    plain.add_body(text.read(properties.get(Tag.TEXT, b""), "body"))
+    plain.add_body(text.read(properties.get(Tag.TEXT, b""), "body", contents.opener.limits))
     if markup := properties.get(Tag.HTML):
-        rich.add_body(html.read(markup, "body"))
+        rich.add_body(html.read(markup, "body", contents.opener.limits))
     elif not plain.lines and (packed := properties.get(Tag.RTF)):
-        rich.add_body(rtf.document(decompress(packed), "body"))
+        rich.add_body(rtf.document(decompress(packed), "body", contents.opener.limits))
     contents.add_versions(plain, rich)
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from email.message import Message
 from itertools import chain, islice
 
-from app.formats import forwards, headers, html, limits, parts, quoting, spool, text
+from app.formats import html, spool, text
+from app.formats.mail import forwards, headers, parts, quoting
+from app.formats.mail.parts import Part
 from app.formats.model import Document, Found, Line, Mail, Page, Unread, Unreadable, WrappedBody
 from app.formats.opener import Opener, format_of
-from app.formats.parts import Part
 
 _MACHINE_HEADERS = (
     "auto-submitted",
@@ -88,7 +89,7 @@ class Contents:
         for one in self.opener.open(data, name, charset):
             if not isinstance(one, WrappedBody):
                 self.found.append(one)
-            elif format_of(data) == "winmail" or not any(line.cells for line in self.lines):
+            elif format_of(data) == "mail.winmail" or not any(line.cells for line in self.lines):
                 # Outlook sends a plain copy of the body beside the wrapped one.
                 plain, rich = Contents(self.opener, self.lines), Contents(self.opener)
                 rich.add_body(one)
@@ -118,13 +119,13 @@ class Contents:
             self._leaf(part)
         elif part.media_type == "multipart/alternative":
             versions = []
-            for child in islice(chain([first], children), limits.PARTS):
+            for child in islice(chain([first], children), self.opener.limits.parts):
                 versions.append(Contents(self.opener, found=self.found))
                 versions[-1].collect(child)
             worded = [version for version in versions if version.lines or version.unread] or versions
             self.add_versions(*worded)
         else:
-            for child in islice(chain([first], children), limits.PARTS):
+            for child in islice(chain([first], children), self.opener.limits.parts):
                 self.collect(child)
 
     def _leaf(self, part: Part) -> None:
@@ -147,12 +148,12 @@ class Contents:
             self.attach(data, name or "attachment", charset)
 
     def _text(self, part: Part, data: bytes, charset: str | None) -> None:
-        if len(data) > limits.TEXT_BYTES:
+        if len(data) > self.opener.limits.text_bytes:
             raise Unreadable(Unread.TOO_LARGE)
         if _PGP.search(data):
             raise Unreadable(Unread.ENCRYPTED)
         is_html = part.media_type == "text/html" or html.recognises(data)
-        self.add_body((html if is_html else text).read(data, "body", charset))
+        self.add_body((html if is_html else text).read(data, "body", self.opener.limits, charset))
         if part.media_type.startswith("multipart/") and b"base64" in data:
             raise Unreadable(Unread.DAMAGED)  # It has lost its boundary, and whatever was attached with it.
 

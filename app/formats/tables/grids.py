@@ -7,7 +7,8 @@ from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
-from app.formats import limits, text
+from app.formats import text
+from app.formats.limits import Limits
 from app.formats.model import Cell, Document, Line, Page, Unread, Unreadable
 
 EPOCH = date(1899, 12, 30)
@@ -37,11 +38,11 @@ Grid = Mapping[tuple[int, int], str | date | Number]
 """What stands at each row and column."""
 
 
-def document(name: str, grids: Iterable[Grid]) -> Document:
+def document(name: str, limits: Limits, grids: Iterable[Grid]) -> Document:
     pages, cells = [], 0
     for number, grid in enumerate(grids, 1):
         cells += len(grid)
-        if cells > limits.CELLS:
+        if cells > limits.cells:
             raise Unreadable(Unread.TOO_LARGE)
         pages.append(Page(lines(grid), number))
     return Document(name, tuple(pages), None if cells else Unread.ILLEGIBLE)

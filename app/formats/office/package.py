@@ -30,7 +30,11 @@ class Package:
             raise Unreadable(Unread.UNSUPPORTED) from error
 
     def xml(self, name: str) -> Element:
-        return markup.parse(self.read(name, limits.TEXT_BYTES)) if name in self.names else Element("missing")
+        return (
+            markup.parse(self.read(name, self._opener.limits.text_bytes))
+            if name in self.names
+            else Element("missing")
+        )
 
     def targets(self, name: str) -> dict[str, str]:
         """The members that an Office part refers to, by the id of each reference."""

@@ -2,7 +2,7 @@
 
 from asn1crypto.cms import ContentInfo
 
-from app.formats import mime, parts
+from app.formats.mail import mime, parts
 from app.formats.model import Document, Found, Unread, Unreadable
 from app.formats.opener import Opener
 

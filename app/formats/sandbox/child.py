@@ -9,8 +9,9 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
 
-from app.formats import limits, watch
+from app.formats import limits
 from app.formats.model import Unread, Unreadable
+from app.formats.sandbox import memory_guard
 from app.formats.spool import Spooled
 
 _parent: Connection | None = None
@@ -23,7 +24,7 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    watch.start(int(sys.argv[2]))
+    memory_guard.start(int(sys.argv[2]))
     with suppress(ValueError, OSError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_AS, (limits.CHILD_ADDRESS_SPACE, limits.CHILD_ADDRESS_SPACE))
     with suppress(EOFError, ConnectionError):
@@ -42,7 +43,7 @@ def _answer(parent: Connection) -> object:
     (function, args, kwargs), is_spooled = parent.recv()
     data = Spooled.of(recv_handle(parent)) if is_spooled else parent.recv_bytes()
     try:
-        with watch.watching():
+        with memory_guard.watching():
             return function(data, *args, **kwargs)
     except MemoryError:
         return Unreadable(Unread.TOO_LARGE)

@@ -31,7 +31,7 @@ class Sheet:
 def words(page: pdfium.PdfPage) -> Iterator[Word]:
     characters, sheet = page.get_textpage(), Sheet(page)
     count = characters.count_chars()
-    if count > limits.TEXT_CHARACTERS:
+    if count > limits.MAIL.text_characters:
         raise Unreadable(Unread.TOO_LARGE)
     # Text that is drawn sideways is read the way most of it runs.
     angles = (

@@ -3,8 +3,9 @@
 import io
 from collections.abc import Iterator
 
-from app.formats import limits, mapi, mime
-from app.formats.mapi import Tag
+from app.formats import limits
+from app.formats.mail import mapi, mime
+from app.formats.mail.mapi import Tag
 from app.formats.model import Found, Unread, Unreadable
 from app.formats.opener import Opener
 
@@ -46,7 +47,7 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
             record.update(_properties(_Stream(value)))
         elif attribute in _ATTRIBUTES:
             record[_ATTRIBUTES[attribute]] = value
-        if len(records) > limits.PARTS:
+        if len(records) > limits.MAIL.parts:
             raise Unreadable(Unread.TOO_LARGE)
     message, *attachments = records
     contents = mime.Contents(opener)

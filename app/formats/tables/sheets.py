@@ -7,18 +7,19 @@ from decimal import Decimal
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
 
-from app.formats import grids
-from app.formats.grids import Grid, Number
+from app.formats.limits import Limits
 from app.formats.model import Document, Unread, Unreadable
+from app.formats.tables import grids
+from app.formats.tables.grids import Grid, Number
 
 
-def read(data: bytes, name: str) -> Document:
+def read(data: bytes, name: str, limits: Limits) -> Document:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError as error:
         raise Unreadable(Unread.PASSWORD) from error
     shown = (one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible)
-    return grids.document(name, (_grid(book.get_sheet_by_name(one).iter_rows()) for one in shown))
+    return grids.document(name, limits, (_grid(book.get_sheet_by_name(one).iter_rows()) for one in shown))
 
 
 def _grid(rows: Iterable[Iterable[object]]) -> Grid:

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 
 from app.formats import limits, text
 from app.formats.model import Cell, Document, Found, Line, Page, Unread, Unreadable
+from app.formats.office.package import Package
 from app.formats.opener import Opener
-from app.formats.package import Package
 
 # Word writes each text box twice, the second time as a fallback for its older versions.
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "instrText", "tracked-changes", "annotation"}
@@ -78,7 +78,7 @@ def _drop_struck(node: Element, strikes: dict[str, bool], is_struck: bool = Fals
 
 def _found(package: Package, roots: Iterable[Element], pasted: list[str], name: str, opener: Opener) -> Found:
     letter = Document(name, (Page(tuple(line for root in roots for line in _lines(root))),))
-    if len(letter.text) > limits.TEXT_CHARACTERS:
+    if len(letter.text) > opener.limits.text_characters:
         raise Unreadable(Unread.TOO_LARGE)
     found: Found = []
     for member in dict.fromkeys(pasted):

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from striprtf.striprtf import remove_pict_groups, rtf_to_text, specialchars
 
-from app.formats import limits, text
+from app.formats import text
+from app.formats.limits import Limits
 from app.formats.model import Document, Found, Unread, Unreadable
 from app.formats.opener import Opener
 
@@ -18,17 +19,17 @@ _LAYOUT = {"par", "line", "tab", "cell", "nestcell", "row", "sect", "page"}
 
 
 def read(data: bytes, name: str, opener: Opener) -> Found:
-    letter = document(data, name)
+    letter = document(data, name, opener.limits)
     return [letter if letter.unread or letter.text.strip() else replace(letter, unread=Unread.ILLEGIBLE)]
 
 
-def document(data: bytes, name: str) -> Document:
+def document(data: bytes, name: str, limits: Limits) -> Document:
     source = _PICTURE.sub(b"", data)
-    if len(source) > limits.MARKUP_CHARACTERS:
+    if len(source) > limits.markup_characters:
         raise Unreadable(Unread.TOO_LARGE)
     markup = remove_pict_groups(text.decode(source))  # type: ignore[no-untyped-call]
     seen = "".join(_seen(markup)) if _HIDES.search(markup) else markup
-    return text.document(rtf_to_text(seen, errors="replace"), name)  # type: ignore[no-untyped-call]
+    return text.document(rtf_to_text(seen, errors="replace"), name, limits)  # type: ignore[no-untyped-call]
 
 
 def _seen(markup: str) -> Iterator[str]:

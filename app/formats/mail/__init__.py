@@ -1,0 +1,1 @@
+"""Mail, in the forms that mail programs save and wrap it in."""

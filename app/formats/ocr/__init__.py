@@ -1,0 +1,1 @@
+"""Scans and photos, and how their words are recognised."""

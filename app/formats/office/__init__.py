@@ -1,0 +1,1 @@
+"""Word processors' files, and the containers of office formats."""

@@ -1,0 +1,1 @@
+"""PDFs: their pages, and what of their text layer shows."""
