@@ -1,7 +1,7 @@
 """What a file holds, as plain data: text in pages, lines and cells, whatever format it came in."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -76,6 +76,7 @@ class Invoice:
     iban: str | None
     is_credit_note: bool
     quote: str  # The element that states the amount, for showing.
+    issued: date | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -97,6 +97,10 @@ class Booking(BaseModel):
     def says(self) -> str:
         return str(self.kind).replace("_", " ") if self.total is None else f"{self.total} {self.currency}"
 
+    @property
+    def in_words(self) -> str:
+        return f"{self.says}, as of {self.as_of}"
+
 
 def add(
     tx: sa.Connection,

@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from app.formats.model import Mail
 from app.reading.matching import leaflets
 from app.reading.matching.choosing import Matcher
 from app.reading.model import Inquiry
-from app.reading.text import echo, ibans, numbering, passages
-from app.reading.text.letter import SUBJECT, Amount, Letter
+from app.reading.text import dating, echo, ibans, numbering, passages
+from app.reading.text.letter import BODY, SUBJECT, Amount, Letter, Sentence
 from app.reading.text.passages import Passage
 from app.reading.text.tokens import AMOUNT
 
 MOST_CHARACTERS = 300_000
 MOST_AMOUNTS = 1_500
+_DAYS_IN_THE_POST = 45
 
 
 class TooLarge(Exception):
@@ -34,6 +36,26 @@ class Case:
     @property
     def sent(self) -> date | None:
         return self.mail.date.date() if self.mail.date else None
+
+    @cached_property
+    def dates(self) -> dict[int, date]:
+        """Those in the heads of its documents. One from after the mail was sent is misread."""
+        found = ((at, dating.of_document(one)) for at, one in numbering.documents(self.mail))
+        return {at: day for at, day in found if day and (self.sent is None or (day - self.sent).days <= 1)}
+
+    @cached_property
+    def written(self) -> date | None:
+        """When the newest of its documents was, as far as that was lately. Old ones are enclosures."""
+        newest = max(self.dates.values(), default=None)
+        is_old = newest and self.sent and (self.sent - newest).days > _DAYS_IN_THE_POST
+        return self.sent if is_old else newest or self.sent
+
+    def date_of(self, sentence: Sentence) -> date | None:
+        """That of the page that it stands on, or else of its document."""
+        if sentence.document <= BODY:
+            return self.dates.get(BODY, self.sent)
+        pages = (one for one in self.mail.attachments[sentence.document].pages if one.number == sentence.page)
+        return next(map(dating.of_page, pages), None) or self.dates.get(sentence.document, self.sent)
 
 
 def prepare(mail: Mail, candidates: Sequence[Inquiry]) -> Case:

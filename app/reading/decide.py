@@ -1,15 +1,18 @@
 """Book, review or ignore: the one place that decides, from the proposals, the checks and one threshold."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
 from typing import NamedTuple
 
 from app.formats.model import Mail
-from app.reading import checks, claims
+from app.reading import checks, claims, urgency
 from app.reading.case import Case
 from app.reading.checks import figures
 from app.reading.doubts import Doubt
 from app.reading.model import BOOKABLE, NOISE, Attachment, Decision, Kind, OtherProposal, ReadBy, Reading
 from app.reading.proposal import Proposal
+from app.reading.text.letter import BODY
 
 _SHOWN_CANDIDATES = 5
 _IGNORING = 0.85  # A reply that is ignored is lost, so no setting lowers this.
@@ -33,7 +36,10 @@ def decide(case: Case, proposals: Sequence[Proposal], threshold: float) -> Readi
     best, *others = (_Checked(one, [*one.doubts, *checks.failed(one, case.letter)]) for one in proposals)
     sure = (one for one in others if one.is_bookable and one.proposal.confidence >= _RIVAL)
     rivals = [one for one in sure if not one.agrees_with(best)]
+    # To miss a legal step is far worse than a false alarm, so one reader's word is enough.
+    step = next((one.step for one in proposals if one.step), None)
     doubts = [
+        *([Doubt.LEGAL_STEP] if step else []),
         *(() if best.proposal.kind is Kind.BOUNCE else checks.unread(case.mail)),
         *best.doubts,
         *(doubt for other in others for doubt in _vetoes(case, best, other)),
@@ -42,9 +48,10 @@ def decide(case: Case, proposals: Sequence[Proposal], threshold: float) -> Readi
     ]
     if rivals and Doubt.NOT_IN_THE_MAIL in best.doubts:
         best, rivals = rivals[0], []
-    proposal = best.proposal
+    proposal = replace(best.proposal, stopped_at=step.sentence) if step else best.proposal
     reading = _reading(case.mail, proposal.kind, [*doubts, *_unsure(proposal, threshold, doubts)])
     reading.passes_checks = not doubts and proposal.kind in BOOKABLE
+    reading.urgent = step and urgency.written_out(step, case)
     return _filled_in(reading, case, proposal, [one.proposal for one in rivals])
 
 
@@ -99,7 +106,7 @@ def _may_be_a_reply(case: Case, noise: Proposal) -> bool:
 
 def _filled_in(reading: Reading, case: Case, proposal: Proposal, rivals: Sequence[Proposal]) -> Reading:
     reading.read_by, reading.confidence = proposal.read_by, round(proposal.confidence, 3)
-    reading.layout_id = proposal.layout_id
+    reading.layout_id, reading.dated = proposal.layout_id, _dated(case, proposal)
     reading.claims = [claims.written_out(one, case.letter, case.sent) for one in proposal.claims]
     if proposal.stopped_at and reading.claims and reading.doubts:
         reading.claims[0].evidence.append(proposal.stopped_at.evidence("stop"))
@@ -114,6 +121,19 @@ def _filled_in(reading: Reading, case: Case, proposal: Proposal, rivals: Sequenc
         for one in rivals
     ]
     return reading
+
+
+def _dated(case: Case, proposal: Proposal) -> date | None:
+    """The newest document that states a total decides, and the body of a mail is as new as the mail."""
+    totals = (claim.total for claim in proposal.claims if claim.total)
+    stating = {one.sentence.document for total in totals for one in case.letter.sightings(total)}
+    stating = stating or {
+        claim.said_in.document for claim in proposal.claims if claim.said_in and proposal.kind in BOOKABLE
+    }
+    days = [day for at, day in case.dates.items() if at in stating]
+    if BODY in stating and case.sent:
+        return next((day for day in days if day == case.written), None)
+    return max(days or case.dates.values(), default=None)
 
 
 def give_up(mail: Mail, doubt: Doubt) -> Reading:

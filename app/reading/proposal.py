@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from app.reading.doubts import Doubt
 from app.reading.matching.match import Match
-from app.reading.model import Inquiry, Kind, ReadBy
+from app.reading.model import Inquiry, Kind, ReadBy, Step
 from app.reading.text.letter import Account, Amount, Sentence
 
 PartName = Literal["principal", "interest", "costs", "payments"]
@@ -37,6 +37,14 @@ class Dated(NamedTuple):
     sentence: Sentence
 
 
+class FoundStep(NamedTuple):
+    """A legal step that has been taken or fixed."""
+
+    sort: Step
+    sentence: Sentence
+    due: date | None = None  # Where the reader has picked the day itself.
+
+
 @dataclass(frozen=True)
 class ProposedClaim:
     kind: Kind
@@ -60,6 +68,7 @@ class Proposal:
     stopped_at: Sentence | None = None  # The words that show them.
     confidence: float = 0  # The chance that it is right to book it, or to ignore it.
     suspicions: tuple[Doubt, ...] = ()  # What to tell a person if that chance is too low.
+    step: FoundStep | None = None
     layout_id: int | None = None
     saw_all: bool = True
     demands: frozenset[Amount] = frozenset()  # What it took for instalments or offers, and so for no part.

@@ -8,7 +8,6 @@ from uuid import UUID
 import sqlalchemy as sa
 import structlog
 
-from app.deliveries import zendesk_note
 from app.deliveries.outbox import Outbox
 from app.formats import sandbox
 from app.formats.bounds import room_to_read
@@ -16,13 +15,13 @@ from app.jobs.attempt import Attempt, JobKind
 from app.jobs.errors import Move, Wait
 from app.jobs.lanes import SCANS
 from app.jobs.states import Status
-from app.ledger.bookings import Booking, Origin
+from app.ledger.bookings import Origin
 from app.llm.client import Llm
 from app.reading import instruments
 from app.reading.doubts import for_a_person
-from app.reading.model import Decision, Inquiry, Reading
+from app.reading.model import Decision, Reading
 from app.reading.reader import read
-from app.replies import actors, from_zendesk, lookup, marking, originals, posting, search
+from app.replies import actors, from_zendesk, lookup, marking, originals, posting, search, telling
 from app.replies.accept import KIND, Source
 from app.replies.model_reading import ModelReader
 from app.replies.second_reader import SecondReader
@@ -94,9 +93,7 @@ class ReplyHandler:
         with attempt.transaction() as tx:
             posted = self._post(tx, origin, reading, known, is_drawn=is_drawn)
             attempt.passed("booked")
-            posting.announce(tx, self.outbox, posted)
-            if collected and self.settings.has_zendesk:
-                self._note(tx, collected.ticket_id, posted)
+            telling.tell(tx, self.outbox, posted, collected.ticket_id if collected else None)
             attempt.passed("notified")
 
             def store() -> None:
@@ -119,19 +116,6 @@ class ReplyHandler:
                 on_trial = self.settings.trial_mode
                 return posting.post(tx, origin, reading, known.stored, on_trial=on_trial, is_drawn=is_drawn)
         raise Wait("its inquiries have changed, so it waits", 0)
-
-    def _note(self, tx: sa.Connection, ticket_id: str, posted: posting.Posted) -> None:
-        """Noise gets none: staff see it on the ticket, and have nothing to do about it."""
-        job_id = posted.origin.job_id
-        if posted.booked:
-            entries = [_in_words(*booked) for booked in posted.booked]
-            zendesk_note.booked(tx, self.outbox, ticket_id, job_id, entries)
-        elif posted.reading.decision is Decision.REVIEW:
-            zendesk_note.waits(tx, self.outbox, ticket_id, job_id, posted.reading.reasons)
-
-
-def _in_words(inquiry: Inquiry, entry: Booking) -> str:
-    return f"Inquiry {inquiry.id}, {inquiry.creditor_name}: {entry.says}, as of {entry.as_of}"
 
 
 def _flawed(reading: Reading, flaws: list[Flaw]) -> Reading:

@@ -10,8 +10,7 @@ import sqlalchemy as sa
 
 from app.db import storable
 from app.db.pipelines import pipelined
-from app.deliveries.outbox import Outbox, client_heading
-from app.ledger import amendments, announcing, bookings, inquiries, references, tasks
+from app.ledger import amendments, bookings, inquiries, references, tasks
 from app.ledger.bookings import Booking, Origin
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, ReadBy, Reading
@@ -120,21 +119,6 @@ def propose_details(tx: sa.Connection, job_id: UUID, quotes: dict[str, str]) -> 
     """A title or a security. What a person has settled is not proposed again."""
     for name, quote in quotes.items():
         tx.execute(_PROPOSE, {"job_id": job_id, "field": name, "quote": storable(quote)})
-
-
-def announce(tx: sa.Connection, outbox: Outbox, posted: Posted) -> None:
-    job_id = posted.origin.job_id
-    link = outbox.settings.link_to(job_id)
-    for inquiry, entry in posted.booked:
-        line = f"{inquiry.creditor_name}, inquiry {inquiry.id}: {entry.says}, as of {entry.as_of} ({link})"
-        outbox.booked_by_itself(
-            tx, client_heading(inquiry.client_name, inquiry.client_reference), line, job_id
-        )
-    if posted.review_id:
-        outbox.review_waits(
-            tx, " ".join(posted.reading.reasons), f"review {posted.review_id} ({link})", job_id
-        )
-    announcing.mirror(tx, outbox, (entry for _, entry in posted.booked))
 
 
 def _have_changed(stored: dict[str, Inquiry], matched: list[Inquiry]) -> bool:

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from app.ledger import inquiries
 from app.reading.model import Inquiry
-from app.replies import handler, posting
+from app.replies import handler
 from tests.support.office import a_mail, a_statement, an_inquiry
 from tests.support.waiting import until
 
@@ -99,7 +99,7 @@ def test_an_import_that_commits_while_the_reply_is_being_read_is_not_missed(offi
 
 
 def test_an_import_waits_for_a_review_that_is_about_to_commit(office, db, monkeypatch):
-    announce, imports = posting.announce, []
+    announce, imports = telling.tell, []
 
     def is_waiting():
         with db.statements() as connection:
@@ -111,7 +111,7 @@ def test_an_import_waits_for_a_review_that_is_about_to_commit(office, db, monkey
             until(lambda: imports[0].done() or is_waiting())
         announce(*arguments)
 
-    monkeypatch.setattr(posting, "announce", announce_during_an_import)
+    monkeypatch.setattr(telling, "tell", announce_during_an_import)
     with ThreadPoolExecutor() as pool:
         office.read(a_statement())
     assert imports[0].result()["read_again"] == 1

@@ -274,6 +274,7 @@ CLAIMS = st.fixed_dictionaries(
 @given(KINDS, st.lists(CLAIMS, max_size=2), st.sampled_from(["none", "other"]), NUMBERS)
 def test_no_answer_trips_the_reader_or_books_what_the_mail_lacks(kind, claims, stop, at):
     said = {"kind": kind, "claims": claims, "stop": stop, "stop_sentence": at}
+    said |= {"urgent": "none", "urgent_sentence": None, "due": None}
 
     reading = read_by(lambda question: said, SWEDISH)
 

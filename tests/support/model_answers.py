@@ -29,7 +29,7 @@ def claim(
     return given
 
 
-def says(*claims, kind=None, stop="none", at=""):
+def says(*claims, kind=None, stop="none", at="", urgent="none", due=None):
     """A function from the question, or a call to the loopback server, to the answer."""
 
     def answer(question):
@@ -39,6 +39,9 @@ def says(*claims, kind=None, stop="none", at=""):
             "claims": given,
             "stop": stop,
             "stop_sentence": sentence_with(at, question),
+            "urgent": urgent,
+            "urgent_sentence": sentence_with(at, question),
+            "due": due,
         }
 
     return answer

@@ -49,11 +49,9 @@ def propose(case: Case, layouts: Sequence[Layout], findings: Findings, guess: Pr
         return None
     readings = {(one.layout.kind, total) for one in alike if one.is_same for total in one.totals or [None]}
     claim = replace(claim, inquiry=next(iter(match.chosen), None))
-    proposal = Proposal(ReadBy.LAYOUT, claim.kind, match, (claim,), layout_id=best.layout.id)
+    proposal = Proposal(ReadBy.LAYOUT, claim.kind, match, (claim,), step=guess.step, layout_id=best.layout.id)
     if proposal.entries == guess.entries:
         proposal = replace(proposal, confidence=guess.confidence)
-    if Doubt.LEGAL_STEP in guess.suspicions:  # Court letters are forms too.
-        return replace(proposal, doubts=(Doubt.LEGAL_STEP,), stopped_at=guess.stopped_at)
     if not best.layout.id:
         return replace(proposal, doubts=(Doubt.FORM_CORRECTED,))
     if len(readings) != 1:

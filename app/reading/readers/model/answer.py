@@ -12,8 +12,8 @@ from app.reading.case import Case
 from app.reading.doubts import Doubt
 from app.reading.matching.match import Match
 from app.reading.matching.signals import Fit
-from app.reading.model import ANSWERS_TO_AN_OFFER, NOISE, Inquiry, Kind, ReadBy
-from app.reading.proposal import SURE, Dated, Part, PartName, Proposal, ProposedClaim, Term
+from app.reading.model import ANSWERS_TO_AN_OFFER, NOISE, Inquiry, Kind, ReadBy, Step
+from app.reading.proposal import SURE, Dated, FoundStep, Part, PartName, Proposal, ProposedClaim, Term
 from app.reading.text.letter import Account, Amount, Sentence
 
 _MOST_INQUIRIES, _MOST_TIMES = 20, 120
@@ -32,7 +32,6 @@ _STOPS = {
     "portal": Doubt.PORTAL,
     "unclear_answer": Doubt.UNCLEAR_ANSWER,
     "poor_scan": Doubt.UNSURE_SCAN,
-    "legal_step": Doubt.LEGAL_STEP,
     "instruction": Doubt.INSTRUCTION,
     "other": Doubt.NEEDS_A_LOOK,
 }
@@ -64,6 +63,9 @@ SCHEMA = closed(
         "claims": {"type": "array", "items": _CLAIM},
         "stop": {"type": "string", "enum": list(_STOPS)},
         "stop_sentence": _NUMBER,
+        "urgent": {"type": "string", "enum": ["none", *(sort.value for sort in Step)]},
+        "urgent_sentence": _NUMBER,
+        "due": _TEXT,
     }
 )
 
@@ -111,6 +113,7 @@ def propose(case: Case, answer: Answer) -> Proposal:
         (stop, *finder.invented) if stop else (*finder.doubts, *finder.invented),
         stopped_at=finder.sentence(said["stop_sentence"]) if stop else None,
         confidence=SURE,
+        step=finder.step(said),
         saw_all=answer.saw_all,
     )
 
@@ -152,6 +155,14 @@ class _Finder:
             as_of=self._date(said["as_of"], total.sentence),
             saw_the_page=(total.sentence.document, total.sentence.page or 1) in self._answer.saw_pages,
         )
+
+    def step(self, said: dict[str, Any]) -> FoundStep | None:
+        """A step counts even where its sentence cannot be found."""
+        if said["urgent"] == "none":
+            return None
+        sentence = self.sentence(said["urgent_sentence"]) or self._case.letter.sentences[0]
+        due = self._date(said["due"], sentence)
+        return FoundStep(Step(said["urgent"]), sentence, due and due.day)
 
     def sentence(self, number: int | None) -> Sentence | None:
         sentences = self._case.letter.sentences

@@ -25,6 +25,7 @@ from app.reading.readers.rules import (
     running_balances,
     sections,
     statements,
+    steps,
     totals,
 )
 from app.reading.readers.rules.cues import Cues
@@ -62,7 +63,8 @@ def examine(case: Case, opinion: Opinion | None = None) -> Findings:
         hints.name_figures(opinion, whole.figures)
     cues = Cues(whole.passages)
     proposal = _propose(case, whole, cues, opinion)
-    return Findings(replace(proposal, confidence=SURE * _is_sure(case, proposal, opinion)), whole, cues)
+    confidence = SURE * _is_sure(case, proposal, opinion)
+    return Findings(replace(proposal, confidence=confidence, step=steps.find(case)), whole, cues)
 
 
 def _is_sure(case: Case, proposal: Proposal, opinion: Opinion | None) -> bool:

@@ -1,0 +1,86 @@
+"""The date in a letter's head."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import takewhile
+
+from app.formats.model import Cell, Document, Line, Page
+from app.reading.text.tokens import AMOUNT, DATE, tokenise
+from app.reading.text.words import fold
+
+SALUTATION = re.compile(
+    r"(?:sehr geehrte|dear\b|guten (?:tag|morgen)|hallo\b|hello\b|hi\b|liebe[rs]? |werte[rs]? |gruezi|moin\b"
+    r"|good (?:morning|afternoon)|to whom it may)"
+)
+_HEAD_LINES, _LONGEST_CELL = 30, 90
+_LABEL = (
+    r"(?:(?:brief|druck|rechnungs|bescheid|ausstellungs|beleg|auszugs|mahn|erstell(?:ungs)?)?datum"
+    r"|(?:(?:letter|issue|invoice|bill|statement|notice) )?dated?"
+    r"(?: of(?: this)? (?:issue|letter|notice)|(?: notice)? issued)?"
+    r"|issued(?: on)?|(?:ausgestellt|erstellt) am)"
+)
+_WEEKDAY = r"(?:[a-z]+(?:tag|woch|day) (?:, )?(?:den |the )?)?"
+_PLACE = r"(?:[a-z()]+ ){1,4}(?:, (?:den |am )?|den )"
+# Over a cell's words, the surest first.
+_FORMS = (
+    re.compile(rf"(?:.* )?(?<!due )(?<!payment )(?<!hearing )(?<!start )(?<!end ){_LABEL} (?:: )?{DATE}.*"),
+    re.compile(rf"(?:{_PLACE})?{_WEEKDAY}{DATE}"),
+    re.compile(
+        r"(?!.*\b(?:ihr\w*|bezug|geb\w*|zum)\b)"
+        rf"(?:\S+ ){{0,3}}(?:\w*(?:bescheid|beschluss|rechnung) |^)vom {DATE}.*"
+    ),
+)
+_IS_A_LABEL = re.compile(rf"(?:\S+ )?{_LABEL}:?")
+_OTHER_DAY = re.compile(
+    r"geb|birth|faellig|termin|frist|zugestellt|hearing|\b(?:dob|due|vom|bis|by|stand|per)\b"
+)
+
+
+def of_document(document: Document) -> date | None:
+    if document.invoice and document.invoice.issued:
+        return document.invoice.issued
+    return next((of_page(page) for page in document.pages if page.lines), None)
+
+
+def of_page(page: Page) -> date | None:
+    found = list(_dates(head(page)))
+    return min(found, key=lambda one: one[0])[1] if found else None
+
+
+def head(page: Page) -> list[Line]:
+    """The lines above the salutation."""
+    lines = [line for line in page.lines[: 2 * _HEAD_LINES] if line.cells][:_HEAD_LINES]
+    return list(takewhile(lambda line: not SALUTATION.match(fold(line.text)), lines))
+
+
+def _dates(lines: Sequence[Line]) -> Iterator[tuple[int, date]]:
+    """Each with the rank of its form."""
+    for above, line in zip([Line(), *lines], lines, strict=False):
+        cells = [
+            one for one in line.cells if len(one.text) <= _LONGEST_CELL and any(map(str.isdigit, one.text))
+        ]
+        tokens = {cell: tokenise(cell.text) for cell in cells}
+        is_an_entry = any(token.word == AMOUNT for own in tokens.values() for token in own)
+        for cell, own in tokens.items():
+            day = next((token.day for token in own if token.word == DATE), None)
+            words = " ".join(token.word for token in own)
+            rank = next((n for n, form in enumerate(_FORMS) if form.fullmatch(words)), None)
+            if day is None or rank is None or (is_an_entry and rank):
+                continue
+            labels = _labels(cell, line, above) if words == DATE else []
+            if any(_IS_A_LABEL.fullmatch(one) and not _OTHER_DAY.search(one) for one in labels):
+                yield 0, day
+            elif not any(map(_OTHER_DAY.search, labels)):
+                yield rank, day
+
+
+def _labels(cell: Cell, line: Line, above: Line) -> list[str]:
+    """What stands to the left of a cell and over it, if that could name it."""
+    beside = line.cells[: line.cells.index(cell)][-1:]
+    over = [one for one in above.cells if one.left < cell.right and cell.left < one.right]
+    return [
+        fold(one.text)
+        for one in (*beside, *over)
+        if len(one.text) < 30 and not any(map(str.isdigit, one.text))
+    ]
