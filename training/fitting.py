@@ -2,6 +2,7 @@
 
 import multiprocessing
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import Any, TypeVar
 
@@ -10,13 +11,15 @@ from threadpoolctl import threadpool_limits
 from app.reading.decide import decide
 from app.reading.model import Reading
 from app.reading.readers.trained.drafting import Choosers, draft
+from app.reading.readers.trained.models import Measures
 from app.reading.readers.trained.reader import judged
 from app.reading.readers.trained.scored import Scored, WordModels
+from app.reading.readers.trained.steps import StepWording, find
 from app.reading.readers.trained.weights import Weights
 from app.settings import BOOKING_CONFIDENCE
-from training import learners, lessons, samples
+from training import learners, lessons, samples, steps
 from training.lessons import Lesson
-from training.writers import TUNING
+from training.writers import STEPS, TUNING
 
 Model = TypeVar("Model")
 FOLDS = 5
@@ -45,10 +48,36 @@ def _run(fold: int) -> Any:
     return _tasks[0](fold)
 
 
-def fit(taught: Sequence[Lesson], say: Callable[[str], None]) -> tuple[Weights, list[Reading]]:
-    """The weights, and each mail's reading by models that were fitted without its writer."""
+def _folds(taught: Sequence[Lesson]) -> list[int]:
     writers = list(dict.fromkeys(lesson.writer for lesson in taught))
-    folds = [writers.index(lesson.writer) % FOLDS for lesson in taught]
+    return [writers.index(lesson.writer) % FOLDS for lesson in taught]
+
+
+def fit_steps(taught: Sequence[Lesson]) -> tuple[list[StepWording], Measures]:
+    """The wording by fold, and the line that weighs what it finds."""
+    folds, single = _folds(taught), steps.single_sentences()
+    words = _by_fold(
+        folds,
+        lambda sentences, texts: StepWording(
+            learners.linear(sentences + single, strength=0.15, most_features=40_000),
+            learners.linear(texts, strength=0.1, most_features=10_000),
+        ),
+        *zip(*((steps.sentences(one), steps.text(one)) for one in taught), strict=True),
+    )
+    return words, learners.line(
+        [steps.verdict(one, words[fold]) for one, fold in zip(taught, folds, strict=True)]
+    )
+
+
+def fit(every: Sequence[Lesson], say: Callable[[str], None]) -> tuple[Weights, list[Reading]]:
+    """The weights, and each mail's reading by models that were fitted without its writer.
+
+    The writers for legal steps alone come last, and get none.
+    """
+    say("Fitting the legal steps")
+    step_words, urgency = fit_steps(every)
+    taught = [lesson for lesson in every if lesson.writer not in STEPS]
+    folds = _folds(taught)
     single = [lessons.of_sentence(*one) for one in samples.sentences()]
 
     say("Fitting the wording")
@@ -98,7 +127,16 @@ def fit(taught: Sequence[Lesson], say: Callable[[str], None]) -> tuple[Weights, 
     ]
 
     readings = [
-        decide(own.case, [judged(own, drafted, confidence[fold]), own.findings.proposal], BOOKING_CONFIDENCE)
+        decide(
+            own.case,
+            [
+                replace(
+                    judged(own, drafted, confidence[fold]), step=find(own.case, step_words[fold], urgency)
+                ),
+                own.findings.proposal,
+            ],
+            BOOKING_CONFIDENCE,
+        )
         for own, drafted, fold in zip(scored, drafts, folds, strict=True)
     ]
-    return Weights(words[ALL], choosers[ALL], confidence[ALL]), readings
+    return Weights(words[ALL], choosers[ALL], confidence[ALL], step_words[ALL], urgency), readings

@@ -104,6 +104,14 @@ def forest(rows: Sequence[Measured], trees: int) -> Trees:
     return _laid_out(learner.fit(matrix, wanted).estimators_, names.feature_names_, 1 / trees, 0)
 
 
+def line(rows: Sequence[Measured]) -> Measures:
+    """The slopes of a logistic regression for one output. A measure that is always 1 stands for the bias."""
+    names = DictVectorizer(sparse=False)
+    matrix, [(_, _, wanted)] = names.fit_transform([row.measures for row in rows]), _outputs(rows)
+    learner = LogisticRegression(C=10, fit_intercept=False, max_iter=1000).fit(matrix, wanted)
+    return dict(zip(names.feature_names_, learner.coef_[0].round(4).tolist(), strict=True))
+
+
 def calibration(opinions: Sequence[Sequence[float]], wanted: Sequence[bool]) -> list[tuple[float, float]]:
     """For each model a slope and an intercept, with which their sum is log-odds that come true."""
     learner = LogisticRegression(C=100).fit(opinions, wanted)

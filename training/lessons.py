@@ -23,7 +23,7 @@ from training import writers
 from training.learners import Measured, Text
 from training.samples import Sample
 
-_STOP_WEIGHT = 3  # One from a whole mail teaches more than one that was written by itself.
+STOP_WEIGHT = 3  # One from a whole mail teaches more than one that was written by itself.
 _SHARE_OF_TRAPS = 0.4
 _NO_REASON = dict.fromkeys((STOP, *REASONS), False)
 
@@ -47,14 +47,14 @@ class Lesson:
         unsaid = {output: False for kind, output in SAYS.items() if kind not in kinds}
         if label.decision is not Decision.REVIEW:
             return [Text(wording.of_sentence(one), _NO_REASON | unsaid) for one in self.case.passages]
-        stop, because = self._stop(), self.sample.because
+        stop, because = self.stop(), self.sample.because
         if not stop or because in ("", "context"):
             return []
         return [
             Text(wording.of_sentence(stop), {one: one == because for one in REASONS} | {STOP: True})
-        ] * _STOP_WEIGHT
+        ] * STOP_WEIGHT
 
-    def _stop(self) -> Passage | None:
+    def stop(self) -> Passage | None:
         quoted = _pairs(self.sample.stop)
         best = max(self.case.passages, key=lambda one: len(quoted & _pairs(one.text)))
         return best if 2 * len(quoted & _pairs(best.text)) > len(quoted) else None

@@ -9,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from app.cli.scoring import Label
-from app.reading.model import Claim, Decision, Inquiry, Kind
+from app.reading.model import Claim, Decision, Inquiry, Kind, Step
 
 CORPUS = Path(__file__).with_name("corpus")
 
@@ -38,15 +38,18 @@ class Sample:
     lines: dict[str, set[Decimal]]  # The amounts that make up each part.
     stop: str  # Words of the sentence that makes the mail need a person.
     because: str  # What that sentence shows.
+    step: Step | None
+    due: date | None
+    dated: date | None
 
 
 def of_writer(writer: str) -> list[Sample]:
     return [parse(block) for block in _MAIL.split((CORPUS / f"{writer}.txt").read_text("utf-8"))[1:]]
 
 
-def sentences() -> Iterator[tuple[str, str]]:
+def sentences(folder: str = "sentences") -> Iterator[tuple[str, str]]:
     """Those that were written singly, each after its sort."""
-    for file in sorted((CORPUS / "sentences").glob("*.txt")):
+    for file in sorted((CORPUS / folder).glob("*.txt")):
         for block in file.read_text("utf-8").split("== ")[1:]:
             sort, *lines = filter(None, map(str.strip, block.splitlines()))
             yield from ((sort, line) for line in lines)
@@ -60,6 +63,7 @@ def parse(block: str) -> Sample:
         fields[field].append(value.strip())
     inquiries = {line.partition("|")[0].strip(): _inquiry(name, line) for line in fields["inquiry"]}
     thread = inquiries.get("".join(fields["thread"]))
+    step, _, due = "".join(fields["urgent"][:1]).partition(" ")
     return Sample(
         name=name,
         sender=fields["from"][0],
@@ -71,6 +75,9 @@ def parse(block: str) -> Sample:
         lines=_lines(fields["parts"]),
         stop="".join(fields["stop"][:1]),
         because="".join(fields["because"][:1]),
+        step=Step(step) if step else None,
+        due=date.fromisoformat(due) if due else None,
+        dated=next(map(date.fromisoformat, fields["dated"]), None),
     )
 
 

@@ -20,4 +20,4 @@ def train(opened: Sequence[Opened]) -> None:
 
 if __name__ == "__main__":
     print("Printing and opening the mail")
-    train(opening.of_writers([*writers.TUNING, *writers.TRAINING]))
+    train(opening.of_writers([*writers.TUNING, *writers.TRAINING, *writers.STEPS]))

@@ -14,6 +14,9 @@ TUNING = (
     *("english", "german-lenders", "german-others", "many-amounts", "system-letters", "untidy"),
     *("la", "ma", "mb", "mc", "md", "me", "mf", "mg", "mh"),
 )
+# Half of it is urgent, and half only looks it. It teaches nothing but legal steps.
+STEPS = ("ua", "ud", "ue", "uf")
 # Scored for the report alone. Nothing is fitted to them, and nobody reads their misses.
 TEST = ("ta", "tb", "tc", "td")
+URGENT_TEST = ("ub", "uc")  # Likewise, for legal steps.
 REPLAYED = ("ka", "kb", "kc", "kd", "ke")  # Likewise, with a model's recorded answers.

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from rich.console import Group, RenderableType
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -30,12 +31,22 @@ def labelled() -> Table:
 def explain(reading: Reading, inquiries: Mapping[str, Inquiry]) -> RenderableType:
     colour = _COLOURS[reading.decision]
     title = Text.assemble((f" {reading.decision.upper()} ", f"bold reverse {colour}"), " ")
+    if reading.letters:
+        letters = (
+            explain(one.model_copy(update={"file": _pages(one)}), inquiries) for one in reading.letters
+        )
+        heading = title + line(f"{reading.file}: {len(reading.letters)} letters", "bold")
+        return Group(heading, Padding(Group(*letters), (0, 0, 0, 2)))
     grid = labelled()
+    urgent = reading.urgent
     second = reading.second_reading
     about = {
         "from": reading.sender,
         "subject": reading.subject[:200],
         "attached": ", ".join(attachment.name for attachment in reading.attachments),
+        "dated": reading.dated,
+        "urgent": urgent
+        and f"{urgent.sort.replace('_', ' ')}{f', due {urgent.due}' if urgent.due else ''}: “{urgent.quote}”",
         "kind": reading.kind.replace("_", " "),
         "read by": reading.confidence and f"{reading.read_by}, {reading.confidence:.0%} sure",
         "model": second and " ".join(filter(None, (f"{second.outcome}.", second.note))),
@@ -57,6 +68,11 @@ def explain(reading: Reading, inquiries: Mapping[str, Inquiry]) -> RenderableTyp
         grid.add_row(f"candidate {rank}", _inquiry(candidate.inquiry_id, inquiries))
         grid.add_row("", line(f"score {candidate.score:g}: {signals}", "dim"))
     return Group(title + line(reading.file, "bold"), grid)
+
+
+def _pages(letter: Reading) -> str:
+    first, last = letter.pages[0], letter.pages[-1]
+    return f"pages {first} to {last}" if first < last else f"page {first}"
 
 
 def _inquiry(inquiry_id: str | None, inquiries: Mapping[str, Inquiry]) -> Text:

@@ -121,14 +121,13 @@ def _serve(
     """Answers each path with its reading, or with why the model will read none."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends its readers.
 
+    from app.cli.reading_a_file import FileReader, ModelRefuses
     from app.formats import limits
-    from app.formats.files import open_file
     from app.local import tesseract
-    from app.reading import reader
     from app.reading.index import InquiryIndex
 
     tesseract.fetch_on_demand()
-    index = InquiryIndex(inquiries)
+    reader = FileReader(InquiryIndex(inquiries), model, threshold)
 
     def read(path: Path) -> Reading | str:
         try:
@@ -136,12 +135,11 @@ def _serve(
                 return _unread(f"The limit is {limits.FILE_BYTES // 2**20} MB.", Doubt.TOO_LARGE)
             with path.open("rb") as file:
                 content = file.read(limits.FILE_BYTES + 1)
-            mail = open_file(content, path.name)
+            return reader.read(content, path.name)
         except OSError as error:
             return _unread(f"The file cannot be opened: {error.strerror}.")
-        candidates = index.candidates(mail)
-        first = reader.read(mail, candidates, threshold=threshold)
-        return model.read(mail, candidates, first, content) if model else first
+        except ModelRefuses as refusal:
+            return str(refusal)
 
     with suppress(EOFError, ConnectionError):
         while True:

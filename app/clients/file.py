@@ -213,7 +213,7 @@ def source_of(balance: Booking) -> Source:
         booking_id=balance.id,
         link=f"/mail/{balance.job_id}?booking={balance.id}#evidence" if balance.job_id else None,
         evidence=next((one for one in balance.evidence if one.field == "total"), None),
-        **balance.model_dump(include={"job_id", "booked_by", "why"}),
+        **balance.model_dump(include={"job_id", "booked_by", "why", "is_history"}),
         is_corrected=balance.is_a_correction,
     )
 

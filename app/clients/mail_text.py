@@ -71,9 +71,7 @@ def _chunks(tx: sa.Connection, job_id: UUID, name: str, most: int | None = None)
 def _as_read(shown: Facsimile) -> Iterator[str]:
     yield from (shown.sender_name, shown.quoted)
     for part in shown.parts:
-        lines = (line for sheet in part.sheets for line in sheet.lines)
-        yield part.name
-        yield "\n".join(" ".join("".join(piece.text for piece in cell) for cell in line) for line in lines)
+        yield from (part.name, part.text)
 
 
 def _unread(raw: bytes, source: str | None) -> list[str]:

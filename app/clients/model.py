@@ -36,6 +36,7 @@ class Source(BaseModel):
     booked_by: str | None = Field(description="Null where Sortroom booked it by itself.")
     why: str | None
     is_corrected: bool = Field(description="The total is `booked_by`'s, in the place of the creditor's.")
+    is_history: bool = Field(description="The balance was over a year old when it came.")
 
 
 class Debt(Details):

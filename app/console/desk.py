@@ -11,13 +11,14 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from app.api.context import Context, Ctx
 from app.api.paging import PAGE_SIZE
 from app.clients import mentions
+from app.console.letters import letters
 from app.console.pages import render
 from app.errors import NotFound
 from app.jobs.admin import control
 from app.ledger import bookings, inquiries
 from app.ledger.bookings import Booking
 from app.reading.model import BOOKABLE, Claim, Decision, Evidence, Kind, Reading
-from app.replies import facsimile, stored
+from app.replies import facsimile, regrouping, stored
 from app.replies.accept import KIND
 from app.reviews import layouts, learning, reviews, trial
 from app.reviews.reviews import ReviewStatus
@@ -96,6 +97,8 @@ def reply(request: Request, ctx: Ctx, job_id: UUID, booking: int | None = None) 
         job, review = control.get(connection, job_id), reviews.for_job(connection, job_id)
     if job.kind != KIND or "decision" not in (job.result or {}):
         raise NotFound("This reply has not been read. Its job says why.")
+    if job.result.get("letters"):
+        return letters(request, ctx, job_id)
     reading = (review.resolution or review.reading) if review else Reading(**job.result)
     standing = bookings.standing(entries)
     if entries and reading.decision is Decision.BOOK:
@@ -107,6 +110,7 @@ def reply(request: Request, ctx: Ctx, job_id: UUID, booking: int | None = None) 
     more: dict[str, Any] = {
         "corrections": corrections,
         "is_withdrawn": bool(entries and not standing),
+        "is_history": any(one.is_history for one in standing),
         "linked": sorted(linked),
     }
     return render(request, "reply.html", job=job, review=review, **shown, **more)
@@ -143,8 +147,10 @@ def _beside_its_original(
     named = {one.inquiry_id or "" for one in reading.claims} | {one.inquiry_id for one in reading.candidates}
     with ctx.db.statements() as connection:
         found, original = inquiries.by_id(connection, named), stored.original(connection, job_id)
+        place = regrouping.place_of(connection, job_id)
     shown = facsimile.load(ctx.db, job_id)
     return {
+        "place": place,
         "job_id": job_id,
         "reading": reading,
         "inquiries": found,

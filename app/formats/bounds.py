@@ -10,9 +10,11 @@ from app.formats.model import Document, Line, Mail, Unread
 _NAME_CHARACTERS = 200
 
 
-def within_limits(mail: Mail) -> Mail:
+def within_limits(
+    mail: Mail, characters: int = limits.MAIL_CHARACTERS, cells: int = limits.MAIL_CELLS
+) -> Mail:
     """If anything is cut, the mail is marked too large. What is left is only for a person to see."""
-    room = _Room(limits.MAIL_CHARACTERS, limits.MAIL_CELLS)
+    room = _Room(characters, cells)
     body, *attachments = (room.fit(one) for one in (mail.body, *mail.attachments))
     if not room.is_exceeded and len(mail.quoted) <= room.characters:
         return mail

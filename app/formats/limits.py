@@ -25,10 +25,10 @@ MAIL = Limits(
     markup_characters=2_000_000,
     html_tags=40_000,
     cells=50_000,
-    pdf_pages=200,
+    pdf_pages=400,
     unpacked_bytes=100 * 2**20,
     parts=300,
-    ocr_pages=40,
+    ocr_pages=400,
 )
 # It is read a few pages at a time, in a child that has its memory watched.
 LARGE_DOCUMENT = Limits(
@@ -55,7 +55,13 @@ PIXELS = 50_000_000
 DEPTH = 20
 MAIL_CHARACTERS = 600_000
 MAIL_CELLS = 20_000  # Of text. An empty line counts as one.
-MAIL_SECONDS = 240
+MAIL_SECONDS = 240  # For one turn.
+TURN_SECONDS = 20  # After so much OCR, other scans have a turn.
+
+# For a file that may be a day's post, until it is cut into letters.
+POST_CHARACTERS = 1_000_000
+POST_CELLS = 40_000
+MBOX_MAILS = 2_000
 
 STEP_SECONDS = 30  # For the child to show progress: between one run of OCR and the next, or the end.
 CHILD_MEMORY = 260 * 2**20  # Resident, together with Tesseract.

@@ -65,6 +65,7 @@ class Page:
     number: int | None = None
     width: float | None = None
     height: float | None = None
+    unread: Unread | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +89,7 @@ class Document:
     unread: Unread | None = None
     decorative: bool = False  # A logo, a business card or a signature: it cannot hold a statement.
     invoice: Invoice | None = None
+    content: bytes = b""  # The file itself, only where the opener was asked for it.
 
     @property
     def text(self) -> str:
@@ -110,6 +112,7 @@ class Mail:
     body: Document = Document("body")  # The sender's own words.
     quoted: str = ""  # The history below or between them.
     attachments: tuple[Document, ...] = ()
+    content: bytes = b""  # As a document's.
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +125,6 @@ class Deferred(Document):
     """A file whose pages are left for the caller to read or draw, one at a time."""
 
     kind: Literal["pdf", "picture", "text"] = "pdf"
-    content: bytes = b""
     count: int = 1
 
 

@@ -3,16 +3,20 @@
 A new format is a module with `read(data, name, opener)`, and a line in `_SIGNATURES`.
 """
 
+import hashlib
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
+from typing import NamedTuple
 
 from app.formats import html, text
-from app.formats.limits import DEPTH, FILE_BYTES, MAIL, Limits
+from app.formats.limits import DEPTH, FILE_BYTES, MAIL, TURN_SECONDS, Limits
 from app.formats.mail import parts
-from app.formats.model import Deferred, Document, Found, Unread, Unreadable
+from app.formats.model import Deferred, Document, Found, Mail, Page, Unread, Unreadable
+from app.formats.sandbox import child
 from app.formats.tables import delimited
 
 # Readers are named and not imported, so that their libraries are loaded only in the child.
@@ -36,6 +40,26 @@ class TesseractWanted(Exception):
     """The first scan has turned up. Look for Tesseract, then open the mail again."""
 
 
+class TurnOver(Exception):
+    """OCR has had its turn. Open the file again, with the pages that have been read."""
+
+
+class Scanned(NamedTuple):
+    """A page that OCR has just read."""
+
+    key: str
+    page: Page
+    total: int  # Of the pages in its file.
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def page_key(digest: str, index: int) -> str:
+    return f"{digest}-{index}"
+
+
 @dataclass
 class Opener:
     """Opens one mail with all that is packed in it."""
@@ -44,17 +68,47 @@ class Opener:
     in_child: bool = False
     tesseract: str | None = None  # Its path; empty where it is missing, and None until somebody has looked.
     defers: frozenset[str] = frozenset()  # The kinds of file to give as `Deferred`.
+    keeps_content: bool = False
+    scanned: Mapping[str, Page] = field(default_factory=dict)  # In earlier turns, by `page_key`.
     needs_child: bool = False
     parts: int = 0
     depth: int = 0
     unpacked_bytes: int = 0
     ocr_pages: int = 0
+    _pictures: int = 0  # That were prepared for OCR, blank ones too.
+    _turn_ends: float | None = None
 
     def open(self, data: bytes, name: str, charset: str | None = None) -> Found:
+        found = self._open_or_mark(data, name, charset)
+        if not self.keeps_content:
+            return found
+        is_itself = (not one.content and (isinstance(one, Mail) or one.name == name) for one in found)
+        return [replace(one, content=data) if own else one for one, own in zip(found, is_itself, strict=True)]
+
+    def pages(
+        self, data: bytes, count: int, read: Callable[[int], tuple[Page, Unread | None]]
+    ) -> Iterator[Page]:
+        """Those of a PDF or a scan. The parent hears of each that took OCR, so that none takes it twice."""
+        digest = digest_of(data)
+        self._turn_ends = self._turn_ends or time.monotonic() + TURN_SECONDS
+        for index in range(count):
+            if page := self.scanned.get(key := page_key(digest, index)):
+                self.ocr_pages += bool(page.lines)
+                yield page
+                continue
+            if self._pictures and time.monotonic() > self._turn_ends:
+                raise TurnOver
+            pictures, (page, unread) = self._pictures, read(index)
+            page = replace(page, unread=unread)
+            if self._pictures > pictures:
+                child.report_progress(Scanned(key, page, count))
+            yield page
+
+    def _open_or_mark(self, data: bytes, name: str, charset: str | None) -> Found:
         try:
             with self.inside():
                 return self._open(data, name, charset)
-        except (TesseractWanted, ConnectionError):
+        except (TesseractWanted, TurnOver, ConnectionError):
             raise
         except Unreadable as refusal:
             return [Document(name, unread=refusal.why)]
@@ -85,6 +139,7 @@ class Opener:
         """Call it before preparing a picture for OCR, so that this is not done twice."""
         if self.tesseract is None:
             raise TesseractWanted
+        self._pictures += 1
 
     def ocr_page(self) -> str:
         """Ask before reading a page by OCR. Gives the program to run."""
@@ -113,7 +168,9 @@ def format_of(data: bytes) -> str | None:
     """The name of the module that reads it. Text has none."""
     start = data[:20_000]
     matches = (module for module, signature in _READERS.items() if signature.match(start))
-    return "mail.mime" if parts.is_mail(data) else next(matches, None)
+    if parts.is_mail(data):
+        return "mail.mbox" if parts.is_mbox(data) else "mail.mime"
+    return next(matches, None)
 
 
 def _text(data: bytes, name: str, charset: str | None, limits: Limits, is_deferred: bool) -> Document:

@@ -1,13 +1,13 @@
 """Entries in the ledger. None is ever changed: a correction is a new entry that replaces the old."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
 
 import sqlalchemy as sa
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
 
 from app.db import storable
 from app.db.pipelines import Statement
@@ -15,7 +15,9 @@ from app.errors import NotFound
 from app.ledger.tables import bookings
 from app.reading.model import SETTLEMENTS, Claim, Evidence, Kind, Money
 
-UNDONE, DECISION_UNDONE = "undone by hand", "decision undone"  # the `why` of a reversal
+# The `why` of a reversal.
+UNDONE, DECISION_UNDONE, REGROUPED = "undone by hand", "decision undone", "its pages were split or joined"
+_LONG_PAST = timedelta(days=365)
 
 # Of the inquiries `asked` and `alike`. A possible duplicate counts, as what this is for only asks a person.
 MAY_BE_ONE_DEBT = """
@@ -36,20 +38,15 @@ LATEST_FIRST = (bookings.c.as_of.desc(), bookings.c.received_at.desc(), bookings
 _ADD = bookings.insert().returning(bookings)
 _ENTRIES = bookings.select().order_by(*LATEST_FIRST)
 _OF_A_JOB = Statement(_ENTRIES.where(bookings.c.job_id == sa.bindparam("job_id")))
-_IS_OWN = bookings.c.inquiry_id == sa.bindparam("inquiry_id")
-_OF_A_TWIN = Statement(
-    bookings.select().where(
-        _IS_OWN,
-        bookings.c.message_id == sa.bindparam("message_id"),
-        bookings.c.job_id != sa.bindparam("job_id"),
-    )
-)
 _OF_THE_DEBT = sa.text(f"""
     bookings.inquiry_id = ANY(ARRAY(
         SELECT alike.id FROM inquiries AS asked JOIN inquiries AS alike USING (client)
         WHERE asked.id = :inquiry_id AND ({MAY_BE_ONE_DEBT})
     ))
 """)
+_OF_OTHER_JOBS = Statement(
+    _ENTRIES.where(_OF_THE_DEBT, bookings.c.job_id.is_distinct_from(sa.bindparam("job_id")))
+)
 _LAST_IBAN = Statement(
     sa.select(bookings.c.iban)
     .where(_OF_THE_DEBT, bookings.c.iban.is_not(None), STANDS)
@@ -88,6 +85,11 @@ class Booking(BaseModel):
     why: str | None
     booked_at: datetime
 
+    @computed_field(description="The balance was over a year old when it came.")  # type: ignore[prop-decorator]
+    @property
+    def is_history(self) -> bool:
+        return self.total is not None and self.received_at.date() - self.as_of > _LONG_PAST
+
     @property
     def is_a_correction(self) -> bool:
         """A person's figure, in the place of another."""
@@ -99,7 +101,11 @@ class Booking(BaseModel):
 
     @property
     def in_words(self) -> str:
-        return f"{self.says}, as of {self.as_of}"
+        return f"{self.says}, as of {self.as_of}{' (history: over a year old)' * self.is_history}"
+
+
+class Earlier(Booking):
+    message_id: str
 
 
 def add(
@@ -119,7 +125,7 @@ def add(
     figures = {"total", "currency", "principal", "interest", "costs", "payments"} if states_balance else set()
     entry = claim.model_dump(include={"inquiry_id", "iban", *figures}) | {
         "kind": kind,
-        "as_of": _as_of(claim, origin, by) if origin else claim.as_of or now.date(),
+        "as_of": as_of(claim, origin, by) if origin else claim.as_of or now.date(),
         "evidence": [evidence.model_dump(mode="json") for evidence in claim.evidence],
         "job_id": origin and origin.job_id,
         "message_id": storable(origin.message_id) if origin else "",
@@ -131,7 +137,7 @@ def add(
     return Booking(**tx.execute(_ADD, entry).mappings().one())
 
 
-def _as_of(claim: Claim, origin: Origin, by: str | None) -> date:
+def as_of(claim: Claim, origin: Origin, by: str | None = None) -> date:
     """The latest date wins, so one from after the mail's arrival would freeze the balance."""
     if claim.as_of and by:  # A person's date has been checked.
         return claim.as_of
@@ -204,16 +210,6 @@ def gist(kind: Kind | None, total: Decimal | None) -> Kind | Decimal | None:
     return kind if kind in SETTLEMENTS else total
 
 
-def of_twins(tx: sa.Connection, origin: Origin, inquiry_id: str) -> Iterator[Booking]:
-    """The entries from other copies of the mail, which a gateway had re-encoded."""
-    same_mail = {"inquiry_id": inquiry_id, "message_id": storable(origin.message_id), "job_id": origin.job_id}
-    return (Booking(**row) for row in (_OF_A_TWIN.send(tx, **same_mail) if origin.message_id else ()))
-
-
-def is_among(twins: Iterable[Booking], origin: Origin, kind: Kind, claim: Claim) -> bool:
-    """Whether this very statement came before."""
-    return any(
-        gist(twin.kind, twin.total) == gist(kind, claim.total)
-        and twin.as_of == _as_of(claim, replace(origin, received_at=twin.received_at), by=None)
-        for twin in twins
-    )
+def of_the_debt(tx: sa.Connection, inquiry_id: str, *, but: UUID) -> Iterator[Earlier]:
+    """The entries on any letter about this debt, without one job's, for a pipeline."""
+    return (Earlier(**row) for row in _OF_OTHER_JOBS.send(tx, inquiry_id=inquiry_id, job_id=but))

@@ -19,10 +19,11 @@ from app.jobs.states import Status
 from app.jobs.store.tables import jobs
 from app.ledger import bookings, inquiries, tables
 from app.ledger.record_tables import clients, debts, known_references
-from app.privacy import finding, removal
+from app.privacy import finding
 from app.privacy.finding import Found, Item
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, Reading
+from app.replies import removal
 from app.replies.accept import KIND
 from app.replies.tables import replies
 

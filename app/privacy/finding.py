@@ -20,10 +20,10 @@ from app.jobs.states import OPEN, Status
 from app.jobs.store.tables import job_files, jobs
 from app.ledger.record_tables import linked_mail
 from app.ledger.tables import bookings, reviews, tasks
-from app.privacy.removal import among
 from app.reading.model import Inquiry
 from app.replies import search
 from app.replies.accept import KIND
+from app.replies.removal import among
 from app.replies.tables import replies
 from app.settings import Settings
 
@@ -61,6 +61,10 @@ def replies_of(tx: sa.Connection, client: str, letters: Sequence[Inquiry]) -> Fo
         *_quoting(tx, letters),
     }
     suspects |= set(tx.scalars(sa.select(linked_mail.c.job_id).where(linked_mail.c.client == client)))
+    # A file of several letters is nobody's. Each of its letters has its own pages.
+    suspects -= set(
+        tx.scalars(sa.select(jobs.c.id).where(among(jobs.c.id, suspects), jobs.c.payload.has_key("letters")))
+    )
     # The matcher's keys have neither an earlier name nor a client who has no inquiry.
     unlisted = {one.client_name for one in letters} - {one.client_name for one in letters if one.id}
     found = Found()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -17,8 +18,8 @@ from app.documents.tables import leaves
 from app.jobs.states import Status
 from app.jobs.store.tables import job_files, jobs
 from app.ledger.tables import bookings, holds, reviews, tasks
-from app.privacy import removal
 from app.replies import accept as replies
+from app.replies import removal
 from app.settings import Settings
 
 EVERY_SECONDS = 6 * 3600
@@ -43,11 +44,22 @@ def expire(
 ) -> Expired:
     """Each batch commits by itself. Running it twice, or twice at once, is safe."""
     report = Expired(dry_run=dry_run)
-    is_reply, has_a_payload = jobs.c.kind == replies.KIND, jobs.c.kind.in_((outbox.KIND, documents.KIND))
+    is_reply = (jobs.c.kind == replies.KIND) & ~jobs.c.payload.has_key("letters")
+    has_a_payload = jobs.c.kind.in_((outbox.KIND, documents.KIND))
     rules = (
-        ("ignored_mail", settings.keep_ignored_days, is_reply & ~_IS_FILED, removal.remove),
+        (
+            "ignored_mail",
+            settings.keep_ignored_days,
+            is_reply & ~_IS_FILED,
+            partial(removal.expire, is_whole=True),
+        ),
         ("payloads", settings.keep_payloads_days, has_a_payload, _empty_payloads),
-        ("originals", settings.keep_originals_days, is_reply & _IS_FILED, removal.empty),
+        (
+            "originals",
+            settings.keep_originals_days,
+            is_reply & _IS_FILED,
+            partial(removal.expire, is_whole=False),
+        ),
     )
     for name, days, which, act in rules:
         if not days:  # kept for ever

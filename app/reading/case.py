@@ -54,8 +54,14 @@ class Case:
         """That of the page that it stands on, or else of its document."""
         if sentence.document <= BODY:
             return self.dates.get(BODY, self.sent)
-        pages = (one for one in self.mail.attachments[sentence.document].pages if one.number == sentence.page)
-        return next(map(dating.of_page, pages), None) or self.dates.get(sentence.document, self.sent)
+        return self._page_dates.get((sentence.document, sentence.page)) or self.dates.get(
+            sentence.document, self.sent
+        )
+
+    @cached_property
+    def _page_dates(self) -> dict[tuple[int, int | None], date | None]:
+        attached = enumerate(self.mail.attachments)
+        return {(at, page.number): dating.of_page(page) for at, one in attached for page in one.pages[1:]}
 
 
 def prepare(mail: Mail, candidates: Sequence[Inquiry]) -> Case:

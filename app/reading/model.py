@@ -186,6 +186,10 @@ class Reading(BaseModel):
     passes_checks: bool = Field(False, description="Only too low a confidence can keep it from being booked.")
     other_proposals: list[OtherProposal] = []
     second_reading: SecondReading | None = None
+    copy_of: UUID | None = Field(None, description="The job of the same letter, which came by another route.")
+    letters: list["Reading"] = Field([], description="Of a file that holds several.")
+    pages: list[int] = Field([], description="Of such a letter, counted through the file.")
+    job_id: UUID | None = Field(None, description="Of such a letter.")
 
     def kind_of(self, claim: Claim) -> Kind:
         return claim.kind or self.kind

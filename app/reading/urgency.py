@@ -8,9 +8,11 @@ from app.reading.case import Case
 from app.reading.model import Period, Urgent
 from app.reading.proposal import FoundStep
 from app.reading.text.passages import Passage
-from app.reading.text.tokens import DATE
+from app.reading.text.tokens import DATE, tokenise
 
-_FURTHEST = timedelta(days=366)
+_FURTHEST, _LATELY = timedelta(days=366), timedelta(days=90)
+_NEAR = 4  # In sentences.
+_NO_YEAR = 1901  # Stands in for one that is left out.
 _COUNTS = {
     **dict.fromkeys(("ein", "eine", "einer", "eines", "einem", "one", "a"), 1),
     "zwei": 2,
@@ -38,9 +40,16 @@ _PERIOD = re.compile(
     rf"(?P<count>[1-9]\d?|{'|'.join(_COUNTS)}) (?:clear |calendar |working )?"
     r"(?:(?P<days>(?:werk|kalender)?tag|day)|(?P<weeks>woche|week)|(?P<months>monat|month))"
 )
-# Over the words before a date.
+# Over the words before a date. One that has passed must be plainly a deadline.
 _SETS_A_DAY = re.compile(
-    r"\b(?:bis|spaetestens|am|ab|zum|auf|\w*termin|\w*frist|by|before|until|on|for|after|date|deadline)\b"
+    r"\b(?:bis|spaetestens|am|zum|beim|auf|fuer|ablauf|by|before|until|than|on|for|after|date)\b"
+)
+_SETS_A_DEADLINE = re.compile(
+    r"(?:\b(?:bis|spaetestens|auf den|fuer den|endet|by|before|until|than|will|wird)|termin|frist)\b(?!.*(?:served on|den am)$)[^,;]*$"
+)
+_WITHOUT_A_YEAR = re.compile(
+    r"\b[0-3]?\d\.[01]?\d\.(?!\s?\d)"
+    r"|\b[0-3]?\d(?:st|nd|rd|th|\.)? (?:of )?[JFMASOND][a-zä]{2,8}\b(?!\.?,? \d{4})"
 )
 
 
@@ -66,19 +75,40 @@ def _periods(passages: Sequence[Passage]) -> Iterator[tuple[int, Period]]:
 
 
 def _due(passages: Sequence[Passage], written: date | None, period_at: int | None) -> date | None:
-    """The nearest day that was still to come, unless a period stands much nearer."""
-    for at, passage in enumerate(passages):
-        if period_at is not None and at > 2 * period_at + 4:
-            break
-        days = [
-            token.day
-            for position, token in enumerate(passage.tokens)
-            if token.word == DATE
-            and token.day
-            and (written is None or written < token.day < written + _FURTHEST)
-            and _SETS_A_DAY.search(before := " ".join(passage.words[max(position - 6, 0) : position]))
-            and "zugestellt" not in before
-        ]
-        if days:
-            return min(days)
-    return None
+    """The nearest day that was still to come, unless a period stands much nearer. Else one just past."""
+    near = passages if period_at is None else passages[: 2 * period_at + 5]
+    days = [(at, *found) for at, one in enumerate(near) for found in _days(one, written)]
+    to_come = [
+        (at, day)
+        for at, day, before in days
+        if (not written or written < day < written + _FURTHEST)
+        and ((written and not at) or _SETS_A_DAY.search(before))
+    ]
+    past = [
+        (at, day)
+        for at, day, before in days
+        if written
+        and at < _NEAR
+        and written - _LATELY < day <= written
+        and not near[at].is_row
+        and _SETS_A_DEADLINE.search(before)
+    ]
+    return min(to_come or past, default=(0, None))[1]
+
+
+def _days(passage: Passage, written: date | None) -> Iterator[tuple[date, str]]:
+    """Each with the words before it. One without a year is taken to lie near the letter's own."""
+    if DATE not in passage.words:
+        return
+    text = _WITHOUT_A_YEAR.sub(_with_no_year, passage.text) if written else passage.text
+    tokens = tokenise(text) if text != passage.text else passage.tokens
+    for position, (_, _, day) in enumerate(tokens):
+        if day and written and day.year == _NO_YEAR:
+            own = (day.replace(year=written.year + step) for step in (-1, 0, 1))
+            day = next((one for one in own if abs(one - written) < _LATELY), None)
+        if day:
+            yield day, " ".join(token.word for token in tokens[max(position - 6, 0) : position])
+
+
+def _with_no_year(found: re.Match[str]) -> str:
+    return f"{found[0]}{'' if found[0].endswith('.') else ' '}{_NO_YEAR}"

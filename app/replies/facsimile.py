@@ -16,6 +16,7 @@ from app.jobs.store import files
 from app.reading.model import Evidence, Money
 
 FILE = "facsimile"
+IMAGE = "page-"  # How the name of each page's image begins.
 
 
 @dataclass(slots=True)  # A reply may have 25,000, and a model takes six times the memory.
@@ -49,6 +50,11 @@ class Part(BaseModel):
     unread: str | None = None
     sheets: list[Sheet] = []
 
+    @property
+    def text(self) -> str:
+        lines = (line for sheet in self.sheets for line in sheet.lines)
+        return "\n".join(" ".join("".join(piece.text for piece in cell) for cell in line) for line in lines)
+
     def is_source_of(self, evidence: Evidence) -> bool:
         """Only by name where one of them was stored without a position."""
         if None in (self.attachment, evidence.attachment):
@@ -61,6 +67,14 @@ class Facsimile(BaseModel):
     date: datetime | None = None
     quoted: str = ""
     parts: list[Part]  # the body first
+
+    @property
+    def page_count(self) -> int:
+        """As a file's pages are counted when it is cut."""
+        return sum(
+            len(part.sheets) if part.sheets and part.sheets[0].width else bool(part.sheets or part.unread)
+            for part in self.parts[1:]
+        )
 
     def point_at(self, evidence: Sequence[Evidence]) -> Piece | None:
         """Mark the total's words, which a person may have chosen since, and give the first that shows."""

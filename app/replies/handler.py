@@ -1,7 +1,9 @@
 """One reply, from its stored bytes to its booking. Only the last step writes, in one transaction."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from enum import Enum
 from functools import partial
 from uuid import UUID
 
@@ -10,24 +12,36 @@ import structlog
 
 from app.deliveries.outbox import Outbox
 from app.formats import sandbox
-from app.formats.bounds import room_to_read
+from app.formats.bounds import room_to_read, within_limits
+from app.formats.model import Mail, Unreadable
 from app.jobs.attempt import Attempt, JobKind
-from app.jobs.errors import Move, Wait
+from app.jobs.errors import Move, Permanent, Wait
 from app.jobs.lanes import SCANS
 from app.jobs.states import Status
 from app.ledger.bookings import Origin
 from app.llm.client import Llm
 from app.reading import instruments
-from app.reading.doubts import for_a_person
+from app.reading.doubts import Doubt, for_a_person
 from app.reading.model import Decision, Reading
 from app.reading.reader import read
-from app.replies import actors, from_zendesk, lookup, marking, originals, posting, search, telling
+from app.replies import (
+    actors,
+    batches,
+    from_zendesk,
+    lookup,
+    marking,
+    originals,
+    page_texts,
+    posting,
+    search,
+    telling,
+)
 from app.replies.accept import KIND, Source
+from app.replies.copies import Arrival
 from app.replies.model_reading import ModelReader
 from app.replies.second_reader import SecondReader
 from app.reviews import rematching, spot_checks
 from app.settings import Settings
-from app.zendesk.messages import Flaw
 
 log = structlog.get_logger()
 
@@ -39,23 +53,47 @@ class ReplyHandler:
     second_reader: SecondReader | None
 
     def __call__(self, attempt: Attempt) -> None:
+        if batches.is_cut(attempt.job):
+            batches.oversee(attempt)
+            return
         is_a_ticket = attempt.job.payload["source"] == Source.ZENDESK
         try:
             collected = from_zendesk.collect(attempt, self.settings, self.outbox) if is_a_ticket else None
             with nullcontext() if attempt.job.lane == SCANS else sandbox.light_work_only():
-                self._read(attempt, collected)
+                self._open(attempt, collected)
         except from_zendesk.NoReply as why:
             with attempt.transaction():
                 attempt.finish({"reason": str(why)}, Status.SKIPPED)
         except sandbox.TooHeavy:
             raise Move(SCANS) from None
 
-    def _read(self, attempt: Attempt, collected: from_zendesk.Collected | None) -> None:
-        job = attempt.job
+    def _open(self, attempt: Attempt, collected: from_zendesk.Collected | None) -> None:
+        job, scanning = attempt.job, page_texts.Stored(attempt)
+        ticket_id = collected.ticket_id if collected else job.payload.get("ticket_id")
+        flaws: Sequence[Enum] = collected.flaws if collected else []
         kept = originals.kept(attempt.db, job) if self.second_reader else None
-        mail = kept or originals.open_original(attempt.db, job)
+        mail = kept or originals.open_original(attempt.db, job, scanning)
         attempt.passed("parsed")
 
+        if starts := [] if flaws else batches.starts(attempt, mail):
+            try:
+                batches.cut(attempt, self.outbox, mail, starts, ticket_id)
+            except Unreadable:
+                if "recut" in job.payload:
+                    raise Permanent("The file could not be cut. Upload each letter by itself.") from None
+                flaws = [Doubt.UNCUT]
+            else:
+                batches.oversee(attempt)
+                return
+        if job.payload.get("is_stray"):
+            flaws = [Doubt.STRAY_PAGE]
+        self._read(attempt, within_limits(mail), ticket_id, flaws, is_kept=bool(kept or scanning.pages))
+
+    def _read(
+        self, attempt: Attempt, mail: Mail, ticket_id: str | None, flaws: Sequence[Enum], *, is_kept: bool
+    ) -> None:
+        """`flaws` are known before it is read. With `is_kept`, its text is stored until the job ends."""
+        job = attempt.job
         known = lookup.for_mail(attempt.db, job.id, mail)
         tripped = partial(_log_fault, job.id)
         with room_to_read(mail):
@@ -68,15 +106,15 @@ class ReplyHandler:
                 earlier=known.earlier,
                 threshold=self.settings.booking_confidence,
             )
-        if collected and collected.flaws:
-            reading = _flawed(reading, collected.flaws)
+        if flaws:
+            reading = _flawed(reading, flaws)
         elif self.second_reader and self.second_reader.model.wants(reading):
             try:
                 reading = self.second_reader.read(
                     attempt, mail, known.candidates, known.layouts, reading, tripped
                 )
             except Wait:
-                if mail.attachments and not kept:
+                if mail.attachments:
                     originals.keep(attempt, mail)
                 raise
             attempt.passed("second_reading")
@@ -89,19 +127,25 @@ class ReplyHandler:
         facsimile = marking.files_for(mail, reading, original)
 
         instruments_found = instruments.mentioned(mail) if len(reading.claims) == 1 else {}
-        origin = Origin(job.id, mail.message_id, (mail.date or job.created_at).date(), job.created_at)
+        dated = reading.dated or (mail.date or job.created_at).date()
+        origin, arrival = (
+            Origin(job.id, mail.message_id, dated, job.created_at),
+            Arrival(mail, bool(ticket_id) and "file" not in job.payload),
+        )
         with attempt.transaction() as tx:
-            posted = self._post(tx, origin, reading, known, is_drawn=is_drawn)
+            posted = self._post(tx, origin, arrival, reading, known, is_drawn=is_drawn)
             attempt.passed("booked")
-            telling.tell(tx, self.outbox, posted, collected.ticket_id if collected else None)
+            telling.tell(tx, self.outbox, posted, ticket_id)
+            batches.wake_file(tx, job)
             attempt.passed("notified")
 
             def store() -> None:
                 marking.store(tx, job.id, facsimile)
                 search.record(tx, job, mail, posted.reading)
                 posting.propose_details(tx, job.id, instruments_found)
-                if kept:
+                if is_kept:
                     originals.forget(tx, job)
+                    page_texts.forget(tx, job.id)
 
             is_noise = posted.reading.decision is Decision.IGNORE
             status = Status.NOT_CREDITOR_REPLY if is_noise else Status.COMPLETED
@@ -109,16 +153,25 @@ class ReplyHandler:
             attempt.finish(result, status, writes=store)
 
     def _post(
-        self, tx: sa.Connection, origin: Origin, reading: Reading, known: lookup.Known, *, is_drawn: bool
+        self,
+        tx: sa.Connection,
+        origin: Origin,
+        arrival: Arrival,
+        reading: Reading,
+        known: lookup.Known,
+        *,
+        is_drawn: bool,
     ) -> posting.Posted:
         if not rematching.is_overtaken(tx, reading, known.keys, known.filed):
             with suppress(posting.InquiryChanged):
                 on_trial = self.settings.trial_mode
-                return posting.post(tx, origin, reading, known.stored, on_trial=on_trial, is_drawn=is_drawn)
+                return posting.post(
+                    tx, origin, arrival, reading, known.stored, on_trial=on_trial, is_drawn=is_drawn
+                )
         raise Wait("its inquiries have changed, so it waits", 0)
 
 
-def _flawed(reading: Reading, flaws: list[Flaw]) -> Reading:
+def _flawed(reading: Reading, flaws: Sequence[Enum]) -> Reading:
     """The flaws come first, since they are the likely cause of any other doubt."""
     reasons = [*(flaw.value for flaw in flaws), *reading.reasons]
     doubts = [*(flaw.name.lower() for flaw in flaws), *reading.doubts]

@@ -19,20 +19,19 @@ from app.reading.text import outline
 from app.reading.text.letter import BODY
 from app.reading.text.numbering import documents
 from app.reading.text.tokens import Quantity, amounts_in
-from app.replies.facsimile import FILE, Facsimile, Part, Piece, Sheet
+from app.replies.facsimile import FILE, IMAGE, Facsimile, Part, Piece, Sheet
 from app.reviews.layouts import OUTLINE
 
 MOST_IMAGES = 12
 MOST_AMOUNTS = 3_000  # that are marked: twice as many as the rules will read
 LONGEST_SIDE = 1600
-_IMAGE = "page-"
 _QUOTED_CHARACTERS = 20_000
 
 _name = job_files.c.name
 _DROP_EARLIER = Statement(
     job_files.delete().where(
         job_files.c.job_id == sa.bindparam("job_id"),
-        (_name == FILE) | (_name == OUTLINE) | _name.startswith(_IMAGE),
+        (_name == FILE) | (_name == OUTLINE) | _name.startswith(IMAGE),
     )
 )
 
@@ -66,7 +65,7 @@ def _images(parts: dict[int, Part], original: Callable[[], Content]) -> Iterator
     content = original() if sheets else b""
     for position, sheet in sheets[:MOST_IMAGES]:
         if jpeg := page_image(content, position, sheet.number or 1, LONGEST_SIDE):
-            sheet.image = f"{_IMAGE}{position}-{sheet.number}"
+            sheet.image = f"{IMAGE}{position}-{sheet.number}"
             yield sheet.image, jpeg
 
 

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from app.db import Database
 from app.errors import NotFound
 from app.formats import spool
-from app.formats.files import open_chunks
+from app.formats.files import Scanning, gather, open_post
 from app.formats.model import Mail
 from app.jobs.attempt import Attempt
 from app.jobs.store import files
@@ -24,8 +24,10 @@ _OPENED = "opened"
 _AS_JSON = TypeAdapter(Mail)
 
 
-def open_original(db: Database, job: Job) -> Mail:
-    return open_chunks(_chunks(db, job.id, job.payload["source"]), job.payload.get("name", ""))
+def open_original(db: Database, job: Job, scanning: Scanning) -> Mail:
+    return open_post(
+        gather(_chunks(db, job.id, job.payload["source"])), job.payload.get("name", ""), scanning
+    )
 
 
 def raw(db: Database, job_id: UUID) -> spool.Content:
@@ -57,7 +59,7 @@ def sizes(db: Database, job_id: UUID) -> dict[str, int]:
 
 
 def keep(attempt: Attempt, mail: Mail) -> None:
-    """While the job waits for quota. Otherwise its scans would go through OCR again at each turn."""
+    """While the job waits for quota. Otherwise its files would be opened again at each turn."""
     with attempt.transaction() as tx:
         forget(tx, attempt.job)
         files.write(tx, attempt.job.id, _OPENED, io.BytesIO(_AS_JSON.dump_json(mail)))

@@ -14,6 +14,8 @@ from app.ledger import amendments, bookings, inquiries, references, tasks
 from app.ledger.bookings import Booking, Origin
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, ReadBy, Reading
+from app.replies import copies
+from app.replies.copies import Arrival
 from app.reviews import layouts, reviews, trial
 
 _PROPOSE = sa.text("""
@@ -41,6 +43,7 @@ class InquiryChanged(Exception):
 def post(
     tx: sa.Connection,
     origin: Origin,
+    arrival: Arrival,
     reading: Reading,
     candidates: Sequence[Inquiry],
     *,
@@ -55,7 +58,7 @@ def post(
         its_entries = bookings.of_job(tx, origin.job_id)
         sales = amendments.handovers(tx, claims)
         ibans = {one: bookings.last_iban(tx, one) for one in claims if claims[one].iban}
-        twins = {one: bookings.of_twins(tx, origin, one) for one in claims}
+        others = {one: bookings.of_the_debt(tx, one, but=origin.job_id) for one in claims}
     review, entries, locked = next(its_review, None), list(its_entries), {one.id: one for one in current}
     if _have_changed(locked, [one for one in candidates if one.id in claims]):
         raise InquiryChanged
@@ -87,6 +90,12 @@ def post(
     if any(known != claims[one].iban for one in locked for known in ibans.get(one, ())):
         reading = doubted(reading, Doubt.CHANGED_IBAN)
 
+    compared = {
+        one: copies.compare(tx, origin, arrival, reading, claims[one], list(others[one])) for one in locked
+    }
+    for doubt in {one for one in compared.values() if isinstance(one, Doubt)}:
+        reading = doubted(reading, doubt)
+
     if is_new and reading.layout_id and not layouts.hold(tx, reading.layout_id):  # removed meanwhile
         reading = doubted(reading, Doubt.LOW_CONFIDENCE)
 
@@ -104,8 +113,10 @@ def post(
     booked = [
         (inquiry, bookings.add(tx, origin, kind, claim))
         for inquiry, kind, claim in wanted
-        if not bookings.is_among(twins[inquiry.id], origin, kind, claim)
+        if not compared[inquiry.id]
     ]
+    if wanted and not booked:
+        reading = reading.model_copy(update={"copy_of": compared[wanted[0][0].id]})
     if len(booked) == len(reading.claims) == 1:
         references.keep(tx, booked[0][0], origin.job_id, reading.references)
     if booked and reading.layout_id:

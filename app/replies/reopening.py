@@ -20,6 +20,8 @@ def reopen(tx: sa.Connection, job_id: UUID, shown: Facsimile | None) -> Review:
     job = tx.execute(jobs.select().where(jobs.c.id == job_id, jobs.c.kind == KIND).with_for_update()).first()
     if not job or not (shown or job.emptied_at) or "decision" not in (job.result or {}):
         raise NotFound(f"Job {job_id} is not a reply that has been read.")
+    if job.result.get("letters") or "recut" in job.payload:
+        raise Conflict("This file holds several letters. Ask for one of them to be checked.")
     review = reviews.for_job(tx, job_id, lock=True)
     if review and not review.is_open_spot_check:
         return review
@@ -27,5 +29,8 @@ def reopen(tx: sa.Connection, job_id: UUID, shown: Facsimile | None) -> Review:
         raise Conflict("This reply is being read again. Ask once that has ended.")
     if review:
         reviews.withdraw(tx, review.id)
-    origin = Origin(job_id, "", ((shown and shown.date) or job.created_at).date(), job.created_at)
-    return reviews.get(tx, reviews.add(tx, origin, Reading(**job.result), asked_because=Doubt.REOPENED))[0]
+    reading = Reading(**job.result)
+    origin = Origin(
+        job_id, "", reading.dated or ((shown and shown.date) or job.created_at).date(), job.created_at
+    )
+    return reviews.get(tx, reviews.add(tx, origin, reading, asked_because=Doubt.REOPENED))[0]

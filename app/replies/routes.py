@@ -6,12 +6,14 @@ from uuid import UUID
 from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import StreamingResponse
 
+from app.api.auth import Caller
 from app.api.context import Ctx
 from app.api.downloads import download
 from app.api.paging import Page
 from app.errors import NotFound
 from app.jobs.store import files
-from app.replies import facsimile, reopening, search, stored
+from app.replies import contents, facsimile, regrouping, reopening, search, stored
+from app.replies.accept import Receipt
 from app.replies.facsimile import Facsimile
 from app.reviews.reviews import Review
 
@@ -43,6 +45,30 @@ def reopen_reply(ctx: Ctx, job_id: UUID) -> Review:
     shown = facsimile.load(ctx.db, job_id)
     with ctx.db.transaction() as tx:
         return reopening.reopen(tx, job_id, shown)
+
+
+@router.get("/replies/{job_id}/letters")
+def list_letters(ctx: Ctx, job_id: UUID) -> contents.Contents:
+    """Of a file that holds several, as each stands now."""
+    with ctx.db.statements() as connection:
+        return contents.of(connection, job_id)
+
+
+@router.post("/replies/{job_id}/split")
+def split_letter(ctx: Ctx, by: Caller, job_id: UUID, wanted: regrouping.Split) -> Receipt:
+    """Make two letters of one, and read both. Answers with the job that lists them."""
+    shown = facsimile.load(ctx.db, job_id)
+    with ctx.queueing() as tx:
+        file_id = regrouping.split(tx, job_id, wanted, shown, by)
+    return Receipt(job_id=file_id, status="accepted")
+
+
+@router.post("/replies/{job_id}/join")
+def join_letter(ctx: Ctx, by: Caller, job_id: UUID, wanted: regrouping.Join | None = None) -> Receipt:
+    """Make one letter of this and the one before it in its file, and read that."""
+    with ctx.queueing() as tx:
+        file_id = regrouping.join(tx, job_id, wanted or regrouping.Join(), by)
+    return Receipt(job_id=file_id, status="accepted")
 
 
 @router.get("/replies/{job_id}/images/{name}", response_class=Response)

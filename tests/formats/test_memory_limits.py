@@ -8,7 +8,7 @@ import pytest
 from PIL import ImageChops
 
 from app.formats import bounds, limits, sandbox, spool
-from app.formats.files import open_chunks, open_file
+from app.formats.files import gather, open_file
 from app.formats.model import Unread, Unreadable
 from app.formats.ocr import images
 from app.formats.page_images import page_image
@@ -30,7 +30,7 @@ def test_a_large_original_is_read_and_drawn_from_disk(original):
     content = spool.gather(in_pieces(original))
 
     assert isinstance(content, spool.Spooled)
-    assert TOTAL in rows(open_chunks(in_pieces(original)).attachments[0])
+    assert TOTAL in rows(open_file(content).attachments[0])
     assert page_image(content, 0, 1) == page_image(original, 0, 1) is not None
 
 
@@ -48,7 +48,7 @@ def test_a_disk_that_takes_no_file_is_not_the_mails_fault(monkeypatch, tmp_path)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
 
     with pytest.raises(ConnectionError, match="TMPDIR"):
-        open_chunks(in_pieces(LARGE_PDF))
+        gather(in_pieces(LARGE_PDF))
 
 
 @pytest.mark.parametrize("lines", [b"a\n" * 21_000, b"a  b  c\n" * 14_000], ids=["worker", "child"])

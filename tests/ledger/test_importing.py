@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from app.ledger import inquiries
 from app.reading.model import Inquiry
-from app.replies import handler
+from app.replies import handler, telling
 from tests.support.office import a_mail, a_statement, an_inquiry
 from tests.support.waiting import until
 

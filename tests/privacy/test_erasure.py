@@ -15,7 +15,7 @@ from app.documents.tables import records
 from app.jobs.admin import control
 from app.jobs.store import files
 from app.ledger.tables import bookings
-from app.privacy import removal
+from app.replies import removal
 from app.replies.accept import MESSAGE
 from app.zendesk.messages import Message
 from tests.formats.builders import pdf, typeset

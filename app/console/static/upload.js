@@ -35,12 +35,18 @@ async function send({ file, row }) {
   unread.push({ row, id: receipt.job_id });
 }
 
+function showProgress(row, { done, total, unit }) {
+  const words = fate(unit).textContent.replace("{done}", done).replace("{total}", total);
+  row.querySelector("p:last-child").textContent = words;
+}
+
 async function follow() {
   for (const letter of unread.splice(0, POLLED_AT_ONCE)) {
     const job = await call("GET", `/api/v1/jobs/${letter.id}`);
     if (!job || OPEN.includes(job.status)) unread.push(letter);
     if (!job) continue;
-    const decision = job.result?.decision;
+    const decision = OPEN.includes(job.status) ? undefined : job.result?.decision;
+    if (job.progress) showProgress(letter.row, job.progress);
     show(letter.row, decision ?? job.status);
     if (decision) letter.row.querySelector("a").href = `/mail/${letter.id}`;
   }

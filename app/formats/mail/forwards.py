@@ -64,13 +64,21 @@ def assemble(envelope: Mail, lines: Sequence[Line], found: Found, unread: Unread
     mail = replace(mail, attachments=(*mail.attachments, *enclosed))
     if not forwarded:
         return mail
-    first, *others = forwarded
-    more = (
-        Document(other.subject or "message.eml", other.body.pages, Unread.SEVERAL_MAILS) for other in others
-    )
+    if len(forwarded) > 1:
+        whole = (
+            Document(one.subject or "message.eml", one.body.pages, Unread.SEVERAL_MAILS, content=one.content)
+            for one in forwarded
+        )
+        return replace(mail, attachments=(*mail.attachments, *whole))
+    [first] = forwarded
     if mail.body.text.strip() or _states_something(mail):  # A receipt is ignored, and these must not be.
         first = replace(first, report="")
-    return _merged(mail, replace(first, attachments=(*first.attachments, *more)))
+    return replace(_merged(mail, first), content=b"")
+
+
+def is_from_the_office(mail: Mail) -> bool:
+    """An upload, or a mail from its scanner or its staff."""
+    return not mail.sender or _is_at(mail.sender, mail.recipients)
 
 
 def _is_forwarded(inner: Mail, outer: Mail) -> bool:

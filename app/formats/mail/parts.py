@@ -23,6 +23,7 @@ _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
 _NEXT_CHUNK = re.compile(rb"=\s*+(?=[A-Za-z0-9+/]++(?:=|[ \t]*+(?:[\r\n]|\Z)))")
 _UUENCODED = re.compile(rb"^[!-M][ -`]+", re.M)
 _MOST_PARAMETERS = 100
+MBOX_DIVIDER = re.compile(rb"^From \S* +\w{3},? [^\n]{0,20}\d:\d\d[^\n]{0,40}\n(?=[!-9;-~]+:)", re.M)
 
 
 def is_mail(data: bytes) -> bool:
@@ -31,6 +32,11 @@ def is_mail(data: bytes) -> bool:
         return False
     head = _BLANK_LINE.split(start, maxsplit=1)[0]
     return len({name.lower() for name in _MAIL_HEADER.findall(head)}) >= 2
+
+
+def is_mbox(data: bytes) -> bool:
+    """With more than one mail in it."""
+    return data[:5] == b"From " and MBOX_DIVIDER.search(data, 1) is not None
 
 
 def parse(data: bytes) -> "Part":

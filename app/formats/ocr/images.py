@@ -4,11 +4,13 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pi_heif
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageOps
+from PIL.TiffImagePlugin import AppendingTiffWriter
 
 from app.formats import layout, limits
 from app.formats.model import Deferred, Document, Found, Page, Unread, Unreadable
@@ -45,16 +47,35 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
         deferred = Deferred(name, kind="picture", content=data, count=count)
         if "picture" in opener.defers and not is_small:  # Only OCR tells whether a small one is decoration.
             return [deferred]
-        pages, unread = [], None
-        for number, frame in enumerate(islice(ImageSequence.Iterator(picture), count), 1):
-            page, fault, scan = _read_frame(frame, number, opener, is_last=number == count)
-            pages.append(page)
-            unread = unread or fault
-            if is_small and _holds_no_letter(scan):
+        if is_small:
+            page, fault, scan = _read_frame(picture, 1, opener, is_last=True)
+            if _holds_no_letter(scan):
                 return [Document(name, decorative=True)]
+            pages = [replace(page, unread=fault)]
+        else:
+            pages = list(opener.pages(data, count, partial(_read_page, picture, count, opener)))
     if "picture" in opener.defers:
         return [deferred]
+    unread = next(filter(None, (page.unread for page in pages)), None)
     return [Document(name, tuple(pages), unread if any(page.lines for page in pages) else Unread.ILLEGIBLE)]
+
+
+def _read_page(picture: Image.Image, count: int, opener: Opener, index: int) -> tuple[Page, Unread | None]:
+    if index:
+        picture.seek(index)
+    return _read_frame(picture, index + 1, opener, is_last=index + 1 == count)[:2]
+
+
+def cut(data: bytes, indexes: list[int]) -> bytes:
+    """A TIFF of these pages."""
+    out = io.BytesIO()
+    with Image.open(io.BytesIO(data), formats=_FORMATS) as picture, AppendingTiffWriter(out) as pages:
+        for index in indexes:
+            picture.seek(index)
+            compression = {"1": "group4", "L": "jpeg", "RGB": "jpeg"}.get(picture.mode, "tiff_deflate")
+            picture.copy().save(pages, "TIFF", compression=compression, dpi=picture.info.get("dpi", (1, 1)))
+            pages.newFrame()
+    return out.getvalue()
 
 
 def read_pages(path: Path, indexes: range, opener: Opener) -> Iterator[tuple[Page, Unread | None]]:

@@ -1,5 +1,6 @@
 """PDFs, page by page: from the text layer where it can be trusted, and by OCR for the rest."""
 
+import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -34,7 +35,9 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
             raise Unreadable(Unread.TOO_LARGE)
         pdf.init_forms()
         is_deferred = "pdf" in opener.defers
-        letter = Deferred(name, content=data, count=len(pdf)) if is_deferred else _letter(pdf, name, opener)
+        letter = (
+            Deferred(name, content=data, count=len(pdf)) if is_deferred else _letter(data, pdf, name, opener)
+        )
         others = []
         for file_name, content in _embedded(pdf, opener):
             try:
@@ -51,10 +54,32 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
     return [letter, *(one for other in others for one in opener.open(*other))]
 
 
-def _letter(pdf: pdfium.PdfDocument, name: str, opener: Opener) -> Document:
-    pages, faults = zip(*(read_page(pdf, index, opener) for index in range(len(pdf))), strict=True)
+def _letter(data: bytes, pdf: pdfium.PdfDocument, name: str, opener: Opener) -> Document:
+    pages = tuple(opener.pages(data, len(pdf), lambda index: read_page(pdf, index, opener)))
+    faults = (page.unread for page in pages)
     unread = next(filter(None, faults), None if any(page.lines for page in pages) else Unread.ILLEGIBLE)
     return Document(name, pages, unread)
+
+
+def cut(data: bytes, indexes: list[int]) -> bytes:
+    """A PDF of these pages. Some scanners list every page's picture on each, and the others' must go."""
+    out = io.BytesIO()
+    with (
+        pdfium.PdfDocument(data) as whole,
+        pdfium.PdfDocument.new() as part,
+        pdfium.PdfDocument.new() as clean,
+    ):
+        part.import_pages(whole, indexes)
+        for page in part:
+            drawn = page.get_objects(
+                [pdfium.raw.FPDF_PAGEOBJ_IMAGE, pdfium.raw.FPDF_PAGEOBJ_FORM], max_depth=1
+            )
+            if one := next(drawn, None):  # A page that has changed is written anew, with only what it uses.
+                one.transform(pdfium.PdfMatrix())
+                page.gen_content()
+        clean.import_pages(part)
+        clean.save(out)
+    return out.getvalue()
 
 
 def draw(data: bytes, index: int, longest_side: int) -> Image.Image:

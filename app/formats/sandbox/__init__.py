@@ -20,7 +20,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from app.formats import limits
 from app.formats.model import Unread, Unreadable
@@ -40,6 +40,12 @@ _WORN_MEMORY = 120 * 2**20
 
 class TooHeavy(Exception):
     """The work needs OCR, or more time or memory than `light_work_only` allows."""
+
+
+class Progress(NamedTuple):
+    """What the child sends before its answer."""
+
+    news: object
 
 
 class _Died(Exception):
@@ -125,8 +131,10 @@ class Sandbox:
         while time.monotonic() < min(started + self._seconds, progressed + self._step_seconds):
             stop_if_abandoned()
             if child.connection.poll(_WATCH_SECONDS):
-                if (answer := child.connection.recv()) is not Ellipsis:
+                if not isinstance(answer := child.connection.recv(), Progress):
                     return answer
+                if answer.news:
+                    _listener.get()(answer.news)
                 progressed = time.monotonic()
             elif child.memory() > self._memory:  # C code can keep its own watch from running.
                 break
@@ -186,7 +194,7 @@ class _Child:
 
     def _reports_ready(self) -> bool:
         with suppress(EOFError, OSError):
-            return self.connection.poll(_START_SECONDS) and self.connection.recv() is Ellipsis
+            return self.connection.poll(_START_SECONDS) and isinstance(self.connection.recv(), Progress)
         return False
 
 
@@ -220,3 +228,16 @@ def light_work_only() -> Iterator[None]:
         yield
     finally:
         _is_light.reset(token)
+
+
+_listener: ContextVar[Callable[[Any], None]] = ContextVar("listener", default=lambda news: None)
+
+
+@contextmanager
+def listening(listener: Callable[[Any], None]) -> Iterator[None]:
+    """In this thread, it gets the news that a child reports while it works."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

@@ -11,7 +11,7 @@ from multiprocessing.reduction import recv_handle
 
 from app.formats import limits
 from app.formats.model import Unread, Unreadable
-from app.formats.sandbox import memory_guard
+from app.formats.sandbox import Progress, memory_guard
 from app.formats.spool import Spooled
 
 _parent: Connection | None = None
@@ -33,10 +33,10 @@ def serve() -> None:
             _parent.send(_answer(_parent))
 
 
-def report_progress() -> None:
+def report_progress(news: object = None) -> None:
     """Restart the parent's clock for one step. Its clock for the whole mail runs on."""
     if _parent:
-        _parent.send(...)
+        _parent.send(Progress(news))
 
 
 def _answer(parent: Connection) -> object:

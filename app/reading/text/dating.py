@@ -13,23 +13,29 @@ SALUTATION = re.compile(
     r"(?:sehr geehrte|dear\b|guten (?:tag|morgen)|hallo\b|hello\b|hi\b|liebe[rs]? |werte[rs]? |gruezi|moin\b"
     r"|good (?:morning|afternoon)|to whom it may)"
 )
-_HEAD_LINES, _LONGEST_CELL = 30, 90
+_HEAD_LINES, _TOP_LINES, _LONGEST_CELL = 30, 4, 90
 _LABEL = (
-    r"(?:(?:brief|druck|rechnungs|bescheid|ausstellungs|beleg|auszugs|mahn|erstell(?:ungs)?)?datum"
+    r"(?:(?:brief|druck|\w*rechnungs|bescheid|ausstellungs|beleg|auszugs|mahn|erstell(?:ungs)?)?datum"
     r"|(?:(?:letter|issue|invoice|bill|statement|notice) )?dated?"
     r"(?: of(?: this)? (?:issue|letter|notice)|(?: notice)? issued)?"
-    r"|issued(?: on)?|(?:ausgestellt|erstellt) am)"
+    r"|(?:issued|printed|produced)(?: on)?|(?:ausgestellt|erstellt|gedruckt) am)"
 )
 _WEEKDAY = r"(?:[a-z]+(?:tag|woch|day) (?:, )?(?:den |the )?)?"
-_PLACE = r"(?:[a-z()]+ ){1,4}(?:, (?:den |am )?|den )"
+_PLACE = r"(?:[a-z()]+ ){0,4}(?:, (?:den |am )?|den )"
+_TITLE = r"\w*(?:bescheid|beschluss|rechnung|aufstellung|auszug|uebersicht|information)"
 # Over a cell's words, the surest first.
 _FORMS = (
     re.compile(rf"(?:.* )?(?<!due )(?<!payment )(?<!hearing )(?<!start )(?<!end ){_LABEL} (?:: )?{DATE}.*"),
     re.compile(rf"(?:{_PLACE})?{_WEEKDAY}{DATE}"),
     re.compile(
-        r"(?!.*\b(?:ihr\w*|bezug|geb\w*|zum)\b)"
-        rf"(?:\S+ ){{0,3}}(?:\w*(?:bescheid|beschluss|rechnung) |^)vom {DATE}.*"
+        rf"(?!.*\b(?:ihr\w*|bezug|geb\w*|zum)\b)"
+        rf"(?:(?:\S+ ){{0,3}}{_TITLE} (?:\S+ ){{0,3}})?vom {DATE}.*"
     ),
+)
+# In the first lines alone: at the end of a letterhead, or as the day that a statement holds for.
+_AT_THE_TOP = re.compile(
+    rf"(?!.*\b(?:ihr\w*|your|geb\w*|born|birth|dob|vom|seit|since|am|on|bis|by|due|faellig\w*)\b)"
+    rf"[^{DATE}]*{DATE}"
 )
 _IS_A_LABEL = re.compile(rf"(?:\S+ )?{_LABEL}:?")
 _OTHER_DAY = re.compile(
@@ -56,7 +62,8 @@ def head(page: Page) -> list[Line]:
 
 def _dates(lines: Sequence[Line]) -> Iterator[tuple[int, date]]:
     """Each with the rank of its form."""
-    for above, line in zip([Line(), *lines], lines, strict=False):
+    for number, (above, line) in enumerate(zip([Line(), *lines], lines, strict=False)):
+        forms = (*_FORMS, _AT_THE_TOP) if number < _TOP_LINES else _FORMS
         cells = [
             one for one in line.cells if len(one.text) <= _LONGEST_CELL and any(map(str.isdigit, one.text))
         ]
@@ -65,7 +72,7 @@ def _dates(lines: Sequence[Line]) -> Iterator[tuple[int, date]]:
         for cell, own in tokens.items():
             day = next((token.day for token in own if token.word == DATE), None)
             words = " ".join(token.word for token in own)
-            rank = next((n for n, form in enumerate(_FORMS) if form.fullmatch(words)), None)
+            rank = next((n for n, form in enumerate(forms) if form.fullmatch(words)), None)
             if day is None or rank is None or (is_an_entry and rank):
                 continue
             labels = _labels(cell, line, above) if words == DATE else []

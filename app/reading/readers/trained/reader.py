@@ -9,7 +9,7 @@ from app.reading.layouts.layout import Outline
 from app.reading.model import BOOKABLE, NOISE, Kind
 from app.reading.proposal import SURE, Proposal
 from app.reading.readers.rules import Findings
-from app.reading.readers.trained import additions
+from app.reading.readers.trained import additions, steps
 from app.reading.readers.trained.drafting import Draft, draft
 from app.reading.readers.trained.models import Trees, chance
 from app.reading.readers.trained.scored import REASONS, STOP, Scored
@@ -29,6 +29,7 @@ def propose(case: Case, findings: Findings, earlier: Sequence[Outline]) -> Propo
     weights = shipped()
     scored = Scored(case, findings, weights.words)
     proposal = judged(scored, draft(scored, weights.choosers), weights.confidence)
+    proposal = replace(proposal, step=steps.find(case, weights.steps, weights.urgency))
     added = scored.ranked(STOP, additions.find(case, earlier)) if proposal.kind in BOOKABLE else []
     if added and scored.sentences[added[0]][STOP] > _IF_ADDED:
         return replace(

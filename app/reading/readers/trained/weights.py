@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from app.reading.readers.trained.drafting import Choosers
-from app.reading.readers.trained.models import Linear, Softmax, Trees
+from app.reading.readers.trained.models import Linear, Measures, Softmax, Trees
 from app.reading.readers.trained.scored import WordModels
+from app.reading.readers.trained.steps import StepWording
 
 _MODELS = {model.__name__: model for model in (Linear, Softmax, Trees)}
 SHIPPED = Path(__file__).with_name("weights.json.gz")
@@ -21,14 +22,18 @@ class Weights(NamedTuple):
     words: WordModels
     choosers: Choosers
     confidence: list[Trees]  # Their sum is the log-odds that a booking is right.
+    steps: StepWording
+    urgency: Measures  # The slopes of a line that gives the log-odds of a legal step.
 
     def save(self, path: Path) -> None:
         path.write_bytes(gzip.compress(json.dumps(self, default=_as_json).encode(), mtime=0))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        words, choosers, confidence = json.loads(gzip.decompress(path.read_bytes()), object_hook=_from_json)
-        return cls(WordModels(*words), Choosers(*choosers), confidence)
+        words, choosers, confidence, steps, urgency = json.loads(
+            gzip.decompress(path.read_bytes()), object_hook=_from_json
+        )
+        return cls(WordModels(*words), Choosers(*choosers), confidence, StepWording(*steps), urgency)
 
 
 @cache

@@ -18,6 +18,7 @@ _BEFORE, _AFTER = 8, 5  # Words around an amount.
 _name = cache(str)  # Of a sense.
 
 
+@lru_cache(maxsize=64)  # Two models ask for each.
 def of_sentence(passage: Passage) -> set[str]:
     stems = _stems(passage.words)
     senses = sorted(_name(sense) for sense in passage.senses if sense is not Grammar.COMMON)

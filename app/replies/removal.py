@@ -18,6 +18,7 @@ from app.replies.tables import removed_mail, replies
 
 _NOT_FROM_THE_MAIL = {
     "sender",
+    "dated",
     "kind",
     "decision",
     "reasons",
@@ -33,14 +34,21 @@ def among(column: sa.ColumnElement[UUID], job_ids: Collection[UUID]) -> sa.Colum
     return column == sa.any_(sa.literal(list(job_ids), sa.ARRAY(sa.Uuid)))
 
 
-def remove(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
-    """Its files, events, review and search entry go with it. A worker that runs it can write no more."""
+def remove(tx: sa.Connection, job_ids: Collection[UUID], *, spares_files: bool = False) -> None:
+    """Its files, events, review and search entry go with it. A worker that runs it can write no more.
+
+    The scan or the archive that brought it with other letters is emptied, unless `spares_files`.
+    """
+    if not spares_files and (brought_by := files_of(tx, job_ids)):
+        empty(tx, brought_by)
     _keep_out(tx, job_ids)
     tx.execute(jobs.delete().where(among(jobs.c.id, job_ids)))
 
 
-def empty(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
-    """Of these replies there stay the sender, the figures and their quotes."""
+def empty(tx: sa.Connection, job_ids: Collection[UUID], *, spares_files: bool = False) -> None:
+    """Of these replies there stay the sender, the figures and their quotes. Of a file, only its job."""
+    if not spares_files and (brought_by := files_of(tx, job_ids)):
+        empty(tx, brought_by)
     _keep_out(tx, job_ids)
     these = jobs.update().where(among(jobs.c.id, job_ids))
     stopped = {"status": Status.CANCELLED, "finished_at": sa.func.now(), "lease": None, "lease_ends_at": None}
@@ -55,7 +63,32 @@ def empty(tx: sa.Connection, job_ids: Collection[UUID]) -> None:
         replies.update().where(among(replies.c.job_id, job_ids)).values(subject="", excerpt="", words="")
     )
     for job_id in job_ids:
-        rewrite(tx, job_id, lambda reading: Reading(**reading.model_dump(include=_NOT_FROM_THE_MAIL)))
+        rewrite(tx, job_id, _emptied)
+
+
+def _emptied(reading: Reading) -> Reading:
+    if reading.letters:
+        return Reading(kind=reading.kind, decision=reading.decision)
+    return Reading(**reading.model_dump(include=_NOT_FROM_THE_MAIL))
+
+
+def files_of(tx: sa.Connection, job_ids: Collection[UUID]) -> set[UUID]:
+    """Those that brought these letters."""
+    file_id = jobs.c.payload["file"].astext
+    return set(
+        map(UUID, tx.scalars(sa.select(file_id).where(among(jobs.c.id, job_ids), file_id.is_not(None))))
+    )
+
+
+def expire(tx: sa.Connection, job_ids: Collection[UUID], *, is_whole: bool) -> None:
+    """A file goes with the last of its letters."""
+    brought_by = files_of(tx, job_ids)
+    (remove if is_whole else empty)(tx, job_ids, spares_files=True)
+    for file_id in sorted(brought_by):
+        listed = tx.scalar(sa.select(jobs.c.payload["letters"]).where(jobs.c.id == file_id).with_for_update())
+        letters = among(jobs.c.id, [UUID(one["job_id"]) for one in listed or ()])
+        if not tx.scalar(sa.select(sa.exists().where(letters, jobs.c.emptied_at.is_(None)))):
+            expire(tx, [file_id], is_whole=False)
 
 
 def rewrite(tx: sa.Connection, job_id: UUID, change: Callable[[Reading], Reading]) -> None:

@@ -1,0 +1,1 @@
+"""Tell the letters in one file apart."""
