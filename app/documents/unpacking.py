@@ -24,6 +24,7 @@ _REMEDIES = {
     Unread.NO_TESSERACT: "It needs OCR. Install Tesseract with German and English on the worker, and retry.",
     Unread.PASSWORD: "It is locked with a password. Send a copy without.",
     Unread.ENCRYPTED: "It is encrypted. Send a decrypted copy.",
+    Unread.TOO_DEEP: "It is nested too deeply. Unpack it, or save it as PDF or text.",
     Unread.TOO_LARGE: "It is past the limits in docs/documents.md. Split it, or save it as PDF or text.",
 }
 

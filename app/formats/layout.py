@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable
 from functools import reduce
+from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
+from app.formats import superscripts
 from app.formats.model import Box, Cell, Line
 
 # All in heights of the text at hand.
 _SAME_LINE = 0.45
+_NO_GAP = 0.15
 _WORD_GAP = 0.3
 _CELL_GAP = 0.9
 _PARAGRAPH_GAP = 0.8
@@ -22,11 +25,12 @@ class Word(NamedTuple):
     box: Box  # With the page turned so that the text is level.
     shown: Box  # On the page as it is rendered.
     confidence: float | None = None
+    is_struck: bool = False  # On a scan. It is left out of its line.
 
 
 def lines(words: Iterable[Word]) -> tuple[Line, ...]:
     rows: list[list[Word]] = []
-    for word in sorted(words, key=lambda word: _middle(word.box)):
+    for word in sorted((word for word in words if not word.is_struck), key=lambda word: _middle(word.box)):
         if rows and _level(rows[-1][0].box, word.box):
             rows[-1].append(word)
         else:
@@ -83,8 +87,14 @@ def _is_speck(cell: Cell) -> bool:
 
 def _cell(words: list[Word]) -> Cell:
     shown = reduce(union, (word.shown for word in words))
-    text = " ".join(word.text for word in words)
+    text = words[0].text + "".join(_space(*pair) + pair[1].text for pair in pairwise(words))
     return Cell(text, words[0].box.left, max(word.box.right for word in words), shown, _confidence(words))
+
+
+def _space(before: Word, word: Word) -> str:
+    """Raised digits are words of their own, even where they touch another."""
+    is_raised = any(letter in superscripts.DIGITS for letter in before.text[-2:] + word.text[:2])
+    return "" if is_raised and word.box.left - before.box.right < _NO_GAP * _height(word.box) else " "
 
 
 def _confidence(words: list[Word]) -> float | None:

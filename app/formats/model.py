@@ -18,6 +18,8 @@ class Unread(StrEnum):
     TOO_LARGE = "too_large"
     ENCRYPTED = "encrypted"
     SEVERAL_MAILS = "several_mails"
+    TOO_DEEP = "too_deep"
+    OBSCURED = "obscured"  # An amount on the page is crossed by a line, or only a part of it shows.
 
 
 class Unreadable(Exception):
@@ -75,9 +77,11 @@ class Invoice:
     payable: Decimal  # After prepayments, and signed as in the XML: a credit note's is mostly positive.
     currency: str
     iban: str | None
-    is_credit_note: bool
+    is_credit_note: bool  # Or any other under which its issuer pays: self-billed, or with a negative total.
     quote: str  # The element that states the amount, for showing.
     issued: date | None = None
+    buyer: str = ""
+    buyer_email: str = ""  # In lower case.
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,7 +30,7 @@ _SIGNATURES = {
     "office.rtf": rb"\s*\{\\rtf",
     "pdf.pages": rb".{0,1024}?%PDF-",
     "invoices": rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^<]*)*"
-    rb"<(?:[\w.-]+:)?(?:CrossIndustry(?:Invoice|Document)|Invoice|CreditNote)[\s>]",
+    rb"<(?:[\w.-]+:)?(?:CrossIndustry(?:Invoice|Document)|(?:SelfBilled)?(?:Invoice|CreditNote))[\s>]",
 }
 _READERS = {module: re.compile(signature, re.S) for module, signature in _SIGNATURES.items()}
 _PGP = b"-----BEGIN PGP MESSAGE-----"
@@ -112,8 +112,10 @@ class Opener:
             raise
         except Unreadable as refusal:
             return [Document(name, unread=refusal.why)]
-        except (MemoryError, RecursionError):
-            return [Document(name, unread=Unread.TOO_LARGE)]
+        except (MemoryError, RecursionError) as error:
+            return [
+                Document(name, unread=Unread.TOO_LARGE if isinstance(error, MemoryError) else Unread.TOO_DEEP)
+            ]
         except Exception:  # Parsers fail in many ways on broken input, and each ends with a person looking.
             return [Document(name, unread=Unread.DAMAGED)]
 
@@ -122,7 +124,7 @@ class Opener:
         """Count one more part, one level further in."""
         self.parts += 1
         if self.parts > self.limits.parts or self.depth >= DEPTH:
-            raise Unreadable(Unread.TOO_LARGE)
+            raise Unreadable(Unread.TOO_DEEP if self.depth >= DEPTH else Unread.TOO_LARGE)
         self.depth += 1
         try:
             yield

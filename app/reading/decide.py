@@ -8,7 +8,7 @@ from typing import NamedTuple
 from app.formats.model import Mail
 from app.reading import checks, claims, urgency
 from app.reading.case import Case
-from app.reading.checks import figures
+from app.reading.checks import figures, invoices
 from app.reading.doubts import Doubt
 from app.reading.model import BOOKABLE, NOISE, Attachment, Decision, Kind, OtherProposal, ReadBy, Reading
 from app.reading.proposal import Proposal
@@ -42,6 +42,7 @@ def decide(case: Case, proposals: Sequence[Proposal], threshold: float) -> Readi
         *([Doubt.LEGAL_STEP] if step else []),
         *(() if best.proposal.kind is Kind.BOUNCE else checks.unread(case.mail)),
         *best.doubts,
+        *invoices.doubts(best.proposal, case.mail),
         *(doubt for other in others for doubt in _vetoes(case, best, other)),
         *(() if any(one.agrees_with(best) for one in others) else _unconfirmed(case, best.proposal)),
         *([Doubt.MODEL_DISAGREES] if rivals else []),

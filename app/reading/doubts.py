@@ -8,6 +8,9 @@ from app.reading.model import Decision, Reading
 class Doubt(Enum):
     UNREADABLE = "Sortroom could not read this mail."
     UNSUPPORTED = "An attachment is in a format that Sortroom cannot read. Open it, or ask for a PDF."
+    OBSCURED = "An amount is struck out or partly covered. Look at the page."
+    TOO_DEEP = "The mail or an attachment is nested too deeply to read. Open it, and upload the letter."
+    RAISED_DIGITS = "The raised digits after the total may be its cents or a footnote mark."
     ILLEGIBLE = "A scan, photo or other attachment gives no legible text. Look at it, or ask for a new copy."
     NO_TESSERACT = "Tesseract is not installed, so a scan was not read. Install it with German and English."
     ENCRYPTED = "The mail is encrypted. Open it in a mail program that has the key, and upload the letter."

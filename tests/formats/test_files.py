@@ -148,7 +148,7 @@ def test_html_with_too_many_unclosed_tags_is_refused_before_it_is_parsed(monkeyp
     assert html.read(b"<div>a<br></div><p>" * 5000, "a", limits.MAIL).unread is None
 
     monkeypatch.delattr(html, "LexborHTMLParser")
-    assert html.read(b"</div>" * 5000 + b"<DIV></span>" * 5000, "a", limits.MAIL).unread is Unread.TOO_LARGE
+    assert html.read(b"</div>" * 5000 + b"<DIV></span>" * 5000, "a", limits.MAIL).unread is Unread.TOO_DEEP
 
 
 def test_headers_past_the_limit_are_not_read_as_the_body():

@@ -174,7 +174,7 @@ def locked():
             lambda: zipped({"word/document.xml": '<!DOCTYPE d [<!ENTITY a "b">]><d>&a;</d>'}),
             Unread.UNSUPPORTED,
         ),
-        (lambda: nested(25), Unread.TOO_LARGE),
+        (lambda: nested(25), Unread.TOO_DEEP),
         (lambda: zipped({"a": bytes(51 * 2**20)}), Unread.TOO_LARGE),
         (lambda: zipped({str(n): bytes(40 * 2**20) for n in range(3)}), Unread.TOO_LARGE),
         (lambda: zipped({str(n): "text" for n in range(301)}), Unread.TOO_LARGE),

@@ -39,7 +39,9 @@ def test_an_e_invoice_gives_what_is_payable_after_prepayments(xml):
     bare, embedded = only(xml), only(joined(pdf(), embedded=xml))
 
     assert (
-        bare.invoice == embedded.invoice == Invoice(Decimal("80.50"), "EUR", IBAN, False, bare.invoice.quote)
+        bare.invoice
+        == embedded.invoice
+        == Invoice(Decimal("80.50"), "EUR", IBAN, False, bare.invoice.quote, buyer="Ida Muster")
     )
     assert rows(bare) == [
         ["Seller:", "Werk AG"],

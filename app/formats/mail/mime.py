@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from email.message import Message
 from itertools import chain, islice
 
-from app.formats import html, spool, text
-from app.formats.mail import forwards, headers, parts, quoting
+from app.formats import html, spool, superscripts, text
+from app.formats.mail import forwards, headers, parts, quoting, uuencoded
 from app.formats.mail.parts import Part
 from app.formats.model import Document, Found, Line, Mail, Page, Unread, Unreadable, WrappedBody
 from app.formats.opener import Opener, format_of
@@ -22,6 +22,8 @@ _MACHINE_HEADERS = (
     "x-failed-recipients",
 )
 _NUMBER = re.compile(r"\d{2,}")
+_RAISED = re.compile(f"[{superscripts.DIGITS}]")
+_AMOUNT = re.compile(r"\d{1,9}[.,]\d\d(?![.,]?\d)|(?<=[€$£])\d{1,9}")
 _REPORTS = {"message/delivery-status", "message/global-delivery-status", "message/disposition-notification"}
 _RETURNED = {"message/rfc822", "message/global", "text/rfc822-headers", "message/global-headers"}
 _DECORATION = re.compile(
@@ -80,7 +82,7 @@ class Contents:
     def add_versions(self, *versions: "Contents") -> None:
         """The plainest version marks its quotations best, so it is read unless a richer one says more."""
         plain, rich = versions[0], versions[-1]
-        chosen = rich if _says_more(rich.lines, plain.lines) else plain
+        chosen = rich if _says_more(rich.lines, plain.lines) or _is_truer(rich.lines, plain.lines) else plain
         self.lines += chosen.lines
         # Nobody knows whether a richer version that could not be read says more.
         self.unread = self.unread or next((one.unread for one in (chosen, *versions[1:]) if one.unread), None)
@@ -148,6 +150,9 @@ class Contents:
             self.attach(data, name or "attachment", charset)
 
     def _text(self, part: Part, data: bytes, charset: str | None) -> None:
+        data, files = uuencoded.split(data)
+        for name, content in islice(files, self.opener.limits.parts):
+            self.attach(content, name)
         if len(data) > self.opener.limits.text_bytes:
             raise Unreadable(Unread.TOO_LARGE)
         if _PGP.search(data):
@@ -165,3 +170,11 @@ def _says_more(rich: list[Line], plain: list[Line]) -> bool:
     rich_text, plain_text = (" ".join(line.text for line in lines).strip() for lines in (own, plain))
     has_other_numbers = not set(_NUMBER.findall(rich_text)) <= set(_NUMBER.findall(plain_text))
     return has_table or has_other_numbers or len(rich_text) > 2 * len(plain_text)
+
+
+def _is_truer(rich: list[Line], plain: list[Line]) -> bool:
+    """Whether the plain copy has levelled raised digits, or kept an amount that is struck out or hidden."""
+    rich_text, plain_text = (" ".join(line.text for line in quoting.split(one)[0]) for one in (rich, plain))
+    is_no_stub = len(rich_text) > len(plain_text) / 2
+    has_fewer_amounts = not set(_AMOUNT.findall(plain_text)) <= set(_AMOUNT.findall(rich_text))
+    return is_no_stub and (has_fewer_amounts or bool(_RAISED.search(rich_text)))

@@ -127,7 +127,7 @@ def _read_frame(
     grey, width, height = _upright(frame, is_last)
     scan = recognition.read(grey, width, height, opener, may_be_turned)
     page = Page(layout.lines(scan.words) if scan.is_legible else (), number, width, height)
-    return page, None if scan.is_legible or scan.is_blank else Unread.ILLEGIBLE, scan
+    return page, scan.unread, scan
 
 
 def _is_small(picture: Image.Image) -> bool:

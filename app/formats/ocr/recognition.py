@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from app.formats import text
 from app.formats.layout import Word
 from app.formats.model import Box, Unread, Unreadable
-from app.formats.ocr import scans, tesseract
+from app.formats.ocr import scans, strikes, tesseract
 from app.formats.opener import Opener
 from app.formats.sandbox import child, memory_guard
 
@@ -42,6 +42,13 @@ class Scan(NamedTuple):
     def is_legible(self) -> bool:
         return self.clarity >= _LEGIBLE
 
+    @property
+    def unread(self) -> Unread | None:
+        if not (self.is_legible or self.is_blank):
+            return Unread.ILLEGIBLE
+        # What replaces a figure that is struck out on paper is mostly written by hand.
+        return Unread.OBSCURED if any(word.is_struck for word in self.words) else None
+
 
 def read(grey: Image.Image, width: float, height: float, opener: Opener, may_be_turned: bool = True) -> Scan:
     """`width` and `height` give the page's true shape, which a fax's pixels do not, and the boxes' unit.
@@ -59,9 +66,9 @@ def read(grey: Image.Image, width: float, height: float, opener: Opener, may_be_
     page = ImageOps.autocontrast(page, (0.05, 0))
     best = Scan([])
     for attempt, angle in enumerate(scans.bearings(page) if may_be_turned else [0]):
-        upright = scans.without_rules(scans.turn(page, angle))
+        upright = scans.turn(page, angle)
         frame = _Frame(angle, upright.size, page.size, scale)
-        scan = Scan(_words(_run(program, upright), frame), angle)
+        scan = Scan(_words(_run(program, scans.without_rules(upright)), frame, upright), angle)
         best = max(scan, best, key=lambda one: one.sure_letters)
         if best.clarity >= (_LEGIBLE if attempt else _CLEAR):
             break
@@ -126,14 +133,15 @@ def _run(program: str, page: Image.Image) -> str:
     return table.decode("utf-8", "replace")
 
 
-def _words(table: str, frame: _Frame) -> list[Word]:
+def _words(table: str, frame: _Frame, with_rules: Image.Image) -> list[Word]:
     lines: dict[tuple[str, ...], list[Word]] = {}
     for row in (line.split("\t") for line in table.splitlines()[1:]):
         letters = text.clean(row[-1]).strip(" |") if len(row) == 12 else ""
         if letters and (float(row[10]) / 100 > _SPECK or any(map(str.isalnum, letters))):
             left, top, width, height = map(int, row[6:10])
             box = Box(left, top, left + width, top + height)
-            word = Word(letters, frame.level(box), frame.shown(box), float(row[10]) / 100)
+            is_struck = any(map(str.isdigit, letters)) and strikes.is_struck(with_rules, box)
+            word = Word(letters, frame.level(box), frame.shown(box), float(row[10]) / 100, is_struck)
             lines.setdefault(tuple(row[2:5]), []).append(word)
     return [word for line in lines.values() for word in _aligned(line)]
 

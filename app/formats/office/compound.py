@@ -1,4 +1,4 @@
-"""Microsoft's compound files: Outlook's .msg, Excel's XLS, and any Office file that has a password."""
+"""Microsoft's compound files: Outlook's .msg, XLS, DOC, and any Office file that has a password."""
 
 import io
 
@@ -6,6 +6,7 @@ from olefile import OleFileIO
 
 from app.formats.mail import outlook
 from app.formats.model import Found, Unread, Unreadable
+from app.formats.office import legacy_word
 from app.formats.opener import Opener
 from app.formats.tables import sheets
 
@@ -16,6 +17,8 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
             raise Unreadable(Unread.PASSWORD)
         if file.exists("Workbook") or file.exists("Book"):
             return [sheets.read(data, name, opener.limits)]
+        if file.exists("WordDocument"):
+            return [legacy_word.read(file, name, opener)]
         if not outlook.recognises(file):
             raise Unreadable(Unread.UNSUPPORTED)
         return [outlook.mail(file, opener)]

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from app.formats import limits, text
+from app.formats import text
 from app.formats.model import Cell, Document, Found, Line, Page, Unread, Unreadable
+from app.formats.office import styles
 from app.formats.office.package import Package
 from app.formats.opener import Opener
 
 # Word writes each text box twice, the second time as a fallback for its older versions.
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "instrText", "tracked-changes", "annotation"}
-_UNSEEN_RUN = ("rPr/vanish", "rPr/strike", "rPr/dstrike")
 _BOXES = {"txbxContent", "text-box", "note-body"}
 _CHARACTERS = {
     "tab": "\t",
@@ -33,47 +33,22 @@ def read_docx(package: Package, main: str, name: str, opener: Opener) -> Found:
         for kind in ("header", "footer|footnotes")
     )
     body, targets = package.xml(main), package.targets(main)
+    roots = [*map(package.xml, headers), body, *map(package.xml, footers)]
+    styles.apply_to_docx(roots, package.xml("word/styles.xml"))
     used = (
         node.get("embed") or node.get("id")
         for node in _seen(body)
         if node.tag in ("blip", "imagedata", "altChunk")
     )
     pasted = [targets[one] for one in used if one in targets]
-    roots = [*map(package.xml, headers), body, *map(package.xml, footers)]
     return _found(package, roots, pasted, name, opener)
 
 
 def read_odt(package: Package, name: str, opener: Opener) -> Found:
-    body, styles = package.xml("content.xml"), package.xml("styles.xml")
-    _drop_struck(body, _strikes(styles, body))
-    _drop_struck(styles, _strikes(styles))
+    body, common = package.xml("content.xml"), package.xml("styles.xml")
+    styles.apply_to_odt(body, common)
     pasted = [node.get("href", "") for node in _seen(body) if node.tag == "image"]
-    return _found(package, [*styles.iter("header"), body, *styles.iter("footer")], pasted, name, opener)
-
-
-def _strikes(*roots: Element) -> dict[str, bool]:
-    """Whether each ODT style strikes its text out, if it or one that it inherits from says so."""
-    styles = {one.get("name", ""): one for root in roots for one in root.iter("style")}
-    strikes = {}
-    for name, style in styles.items():
-        for _ in range(limits.DEPTH):
-            if (marked := style.find("text-properties[@text-line-through-style]")) is not None:
-                strikes[name] = marked.get("text-line-through-style") != "none"
-                break
-            if (parent := style.get("parent-style-name", "")) not in styles:
-                break
-            style = styles[parent]
-    return strikes
-
-
-def _drop_struck(node: Element, strikes: dict[str, bool], is_struck: bool = False) -> None:
-    is_struck = strikes.get(node.get("style-name", ""), is_struck)
-    if is_struck:
-        node.text = None
-    for child in node:
-        _drop_struck(child, strikes, is_struck)
-        if is_struck:
-            child.tail = None
+    return _found(package, [*common.iter("header"), body, *common.iter("footer")], pasted, name, opener)
 
 
 def _found(package: Package, roots: Iterable[Element], pasted: list[str], name: str, opener: Opener) -> Found:
@@ -85,13 +60,14 @@ def _found(package: Package, roots: Iterable[Element], pasted: list[str], name: 
         if member in package.names and not member.lower().endswith(_DRAWINGS):
             found += opener.open(package.read(member), f"{name}/{text.clean(member).rpartition('/')[2]}")
     found = [one for one in found if not (isinstance(one, Document) and one.decorative)]
-    return [letter if found or letter.text.strip() else replace(letter, unread=Unread.ILLEGIBLE), *found]
+    if found or letter.text.strip():
+        return [letter, *found]
+    is_drawn = any(member.lower().endswith(_DRAWINGS) for member in pasted)
+    return [replace(letter, unread=Unread.UNSUPPORTED if is_drawn else Unread.ILLEGIBLE)]
 
 
 def _is_seen(node: Element) -> bool:
-    marks = (node.find(path) for path in _UNSEEN_RUN) if node.tag == "r" else ()
-    is_struck = any(mark is not None and mark.get("val") not in ("0", "false", "off") for mark in marks)
-    return node.tag not in _UNSEEN and not is_struck and node.find("trPr/del") is None
+    return node.tag not in _UNSEEN and node.find("trPr/del") is None
 
 
 def _seen(node: Element) -> Iterator[Element]:

@@ -15,7 +15,7 @@ from app.formats.layout import Word
 from app.formats.model import Box, Deferred, Document, Found, Page, Unread, Unreadable
 from app.formats.ocr import recognition, scans
 from app.formats.opener import Opener, format_of
-from app.formats.pdf import text_layer
+from app.formats.pdf import drawing, strikes, text_layer
 
 _SCAN_COVERS = 0.15  # Of the page, for pictures to be more than a letterhead.
 _STAMP_CHARACTERS = 200  # A scan may carry a stamp as real text, besides a header and a footer.
@@ -100,21 +100,25 @@ def read_pages(path: Path, indexes: range, opener: Opener) -> Iterator[tuple[Pag
 
 def read_page(pdf: pdfium.PdfDocument, index: int, opener: Opener) -> tuple[Page, Unread | None]:
     """One page, and why some of it gave no text. It needs no other page, and keeps nothing open."""
-    page = _flattened(pdf, index)
+    page = pdf[index]
+    struck = strikes.annotated(page)
+    page = _flattened(page, pdf, index)
     try:
-        words, unread = list(text_layer.words(page)), None
+        layer = text_layer.read(page, struck)
         try:
-            words = _with_scanned_words(page, words, opener)
+            words = _with_scanned_words(page, layer.words, opener)
+            has_missed_a_picture = layer.is_pictured_over and words is layer.words
+            is_obscured = layer.is_obscured or has_missed_a_picture or any(word.is_struck for word in words)
+            unread = Unread.OBSCURED if is_obscured else None
         except Unreadable as refusal:
-            unread = refusal.why
+            words, unread = layer.words, refusal.why
         return Page(layout.lines(words), index + 1, *page.get_size()), unread
     finally:
         page.close()
 
 
-def _flattened(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
+def _flattened(page: pdfium.PdfPage, pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage:
     """What was typed into a form or stamped on the page becomes text only by flattening and reloading."""
-    page = pdf[index]
     if pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY) != pdfium.raw.FLATTEN_SUCCESS:
         return page
     page.close()
@@ -125,7 +129,7 @@ def _with_scanned_words(page: pdfium.PdfPage, layer: list[Word], opener: Opener)
     if text_layer.is_junk(layer):
         return _legible(_scan(page, opener))
     width, height = page.get_size()
-    sheet = text_layer.Sheet(page)
+    sheet = drawing.Sheet(page)
     images = list(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
     places = [sheet.box(_bounds(image)) for image in images]
     is_pictured = (

@@ -1,35 +1,58 @@
-"""The text layer of a PDF page, as words with their places."""
+"""The text layer of a PDF page, as far as it shows: words with their places."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
 
 import pypdfium2 as pdfium
 
 from app.formats import layout, limits, text
 from app.formats.layout import Word
 from app.formats.model import Box, Unread, Unreadable
+from app.formats.pdf import drawing, raised, strikes
+from app.formats.pdf.drawing import Sheet
+from app.formats.pdf.shown import Marker, Run
+from app.formats.pdf.strikes import Strike
+from app.formats.pdf.visibility import Sight
 
 _VOWEL = re.compile("[aeiouyäöüéè]", re.I)
 
 
-class Sheet:
-    """From PDF's coordinates, which run upwards and ignore cropping and rotation, to the page as shown."""
-
-    def __init__(self, page: pdfium.PdfPage) -> None:
-        self._left, bottom, right, self._top = page.get_bbox()
-        self._size = (right - self._left, self._top - bottom)
-        self.quarters: int = page.get_rotation() // 90
-
-    def box(self, bounds: Sequence[float], quarters: int | None = None) -> Box:
-        left, bottom, right, top = bounds
-        unturned = Box(left - self._left, self._top - top, right - self._left, self._top - bottom)
-        return layout.turned(unturned, self.quarters if quarters is None else quarters, *self._size)
+class Layer(NamedTuple):
+    words: list[Word]
+    is_obscured: bool  # An amount shows only in part, or it is unclear whether it is struck out.
+    is_pictured_over: bool  # A picture stands in the place of an amount, and may show another.
 
 
-def words(page: pdfium.PdfPage) -> Iterator[Word]:
-    characters, sheet = page.get_textpage(), Sheet(page)
+def read(page: pdfium.PdfPage, annotated: Sequence[Strike] = ()) -> Layer:
+    """Text of which nothing shows is switched off on the page."""
+    drawn = drawing.of_page(page)
+    sight = Sight(page, drawn)
+    marker, runs = _marked(page, sight)
+    pictured = list(marker.pictured_over(runs))
+    if sight.unseen:  # PDFium leaves out a text that repeats another in its place, also a covered one.
+        sight.drop_the_unseen()
+        marker, runs = _marked(page, sight)
+    marker.mark_struck(runs, [*annotated, *strikes.drawn_over(sight.texts, drawn, marker.sheet)])
+    quarters = marker.sheet.quarters - marker.turn
+    size = page.get_size()[:: -1 if quarters % 2 else 1]
+    words = [
+        Word(text.clean(letters), box, layout.turned(box, quarters, *size))
+        for run in runs
+        for letters, box in _left_of(run, marker)
+    ]
+    return Layer(
+        raised.levelled(words),
+        any(run.is_obscured for run in runs if run.lost or run.is_ruled),
+        any(not any(drawing.overlap(word.box, drawing.core(box)) for word in words) for box in pictured),
+    )
+
+
+def _marked(page: pdfium.PdfPage, sight: Sight) -> tuple[Marker, list[Run]]:
+    characters = page.get_textpage()
     count = characters.count_chars()
     if count > limits.MAIL.text_characters:
         raise Unreadable(Unread.TOO_LARGE)
@@ -38,24 +61,50 @@ def words(page: pdfium.PdfPage) -> Iterator[Word]:
         pdfium.raw.FPDFText_GetCharAngle(characters, index) for index in range(0, count, count // 15 + 1)
     )
     turns = [-round(angle / (math.pi / 2)) % 4 for angle in angles]
-    turn = max(turns, key=turns.count, default=0)
-    size = page.get_size()[:: -1 if (sheet.quarters - turn) % 2 else 1]
+    marker = Marker(characters, Sheet(page), max(turns, key=turns.count, default=0), sight)
+    runs = list(_runs(marker, count))
+    marker.mark_covered(runs)
+    return marker, runs
 
-    def word() -> Word:
-        return Word(text.clean(letters), box, layout.turned(box, sheet.quarters - turn, *size))
 
-    letters, box = "", Box(0, 0, 0, 0)
+def _runs(marker: Marker, count: int) -> Iterator[Run]:
+    characters, sheet, turn = marker.characters, marker.sheet, marker.turn
+    may_be_overprinted = marker.sight.has_suspects
+    letters: dict[int, str] = {}
+    box = last = Box(0, 0, 0, 0)
     for index in range(count):
         letter = _letter(pdfium.raw.FPDFText_GetUnicode(characters, index))
         here = None if letter.isspace() else sheet.box(characters.get_charbox(index, loose=True), turn)
-        if letters and (here is None or not layout.touches(box, here)):
-            yield word()
-            letters = ""
+        if letters and (
+            here is None
+            or not layout.touches(box, here)
+            or (here.bottom != last.bottom and _steps(letters, last, letter, here))
+            or (may_be_overprinted and here.left < box.right - (box.bottom - box.top))
+        ):
+            yield Run(letters, box)
+            letters = {}
         if here is not None:
-            box = layout.union(box, here) if letters else here
-            letters += letter
+            box, last = layout.union(box, here) if letters else here, here
+            letters[index] = letter
     if letters:
-        yield word()
+        yield Run(letters, box)
+
+
+def _steps(letters: dict[int, str], last: Box, letter: str, here: Box) -> bool:
+    """Whether raised digits begin or end between two characters."""
+    if here.bottom < last.bottom:
+        return (letter.isdigit() or letter in ".,") and raised.is_raised(here, last)
+    return raised.is_raised(last, here) and raised.is_a_mark("".join(letters.values()))
+
+
+def _left_of(run: Run, marker: Marker) -> Iterator[tuple[str, Box]]:
+    if not run.lost:
+        yield "".join(run.letters.values()), run.box
+    elif kept := run.kept:
+        boxes = (
+            marker.sheet.box(marker.characters.get_charbox(one, loose=True), marker.turn) for one in kept
+        )
+        yield "".join(run.letters[one] for one in kept), reduce(layout.union, boxes)
 
 
 def is_junk(layer: Sequence[Word]) -> bool:

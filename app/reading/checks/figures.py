@@ -37,6 +37,11 @@ def _doubts_about_the_total(claim: ProposedClaim, total: Amount, letter: Letter)
         yield Doubt.PARTS_DO_NOT_ADD_UP
     if _unsupported_ratio(claim, letter) > _FAR_ABOVE:
         yield Doubt.FAR_FROM_KNOWN
+    if not adds_up(claim):
+        if total.is_in_a_range and all(one.is_in_a_range for one in letter.sightings(total)):
+            yield Doubt.ESTIMATE
+        if total.has_unclear_cents and all(one.has_unclear_cents for one in letter.sightings(total)):
+            yield Doubt.RAISED_DIGITS
 
 
 def is_far_below(claim: ProposedClaim, letter: Letter) -> bool:

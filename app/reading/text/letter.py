@@ -36,6 +36,8 @@ class Amount:
     currency: str | None
     negative: bool
     is_legible: bool = True  # False where OCR was unsure of it.
+    is_in_a_range: bool = False  # One of two that the sender gives for the same figure.
+    has_unclear_cents: bool = False  # Raised digits follow, which may be cents or a footnote mark.
 
 
 class Account(NamedTuple):

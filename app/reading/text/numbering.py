@@ -5,9 +5,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from app.formats.model import Document, Invoice, Mail
+from app.reading.text import raised_digits, ranges
 from app.reading.text.letter import BODY, Amount, Sentence
 from app.reading.text.passages import Passage
-from app.reading.text.tokens import tokenise
+from app.reading.text.tokens import AMOUNT, tokenise
 
 CONFIDENT = 0.88
 
@@ -26,11 +27,22 @@ def documents(mail: Mail) -> Iterator[tuple[int, Document]]:
 def number(mail: Mail, passages: Sequence[Passage]) -> Numbered:
     """Each passage is given its own amounts, too."""
     scanned, legible = _scans(mail)
+    has_raised = any(raised_digits.are_in(passage.text) for passage in passages)
+    notes = raised_digits.footnotes(passage.text for passage in passages) if has_raised else set()
     for passage in passages:
+        unclear = raised_digits.unclear(passage.text, notes) if has_raised else set()
+        # Between the cells of a row, a dash is an empty column.
+        ends = ranges.ends(passage.text) if passage.words.count(AMOUNT) > 1 and not passage.cells else set()
         for position, token in enumerate(passage.tokens):
             if token.amount:
-                is_legible = passage.document not in scanned or token.amount.value in legible
-                passage.amounts[position] = Amount(passage, *token.amount, is_legible)
+                value = token.amount.value
+                passage.amounts[position] = Amount(
+                    passage,
+                    *token.amount,
+                    is_legible=passage.document not in scanned or value in legible,
+                    is_in_a_range=value in ends,
+                    has_unclear_cents=int(value) in unclear,
+                )
     sentences: list[Sentence] = list(passages)
     amounts = [amount for passage in passages if not passage.is_ours for amount in passage.amounts.values()]
     payable = {at: _payable(one.invoice, at, one.name) for at, one in documents(mail) if one.invoice}

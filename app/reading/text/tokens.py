@@ -11,6 +11,7 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
+from app.reading.text import raised_digits
 from app.reading.text.currencies import CODES, CURRENCY
 from app.reading.text.words import fold
 from app.reading.vocabulary.phrases import months
@@ -45,6 +46,7 @@ _CONTRACTIONS = {
 }
 _SAME_LENGTH = str.maketrans("’–—−\N{NO-BREAK SPACE}", "'--- ")
 _DIGIT = re.compile(r"\d")
+_STRUCK = re.compile(".[\u0335\u0336]")  # Plain text strikes out a character by a combining line.
 _LINE_WITH_A_DIGIT = re.compile(r"^[^\d\n]*+\d.*", re.M)
 _LINK, _WORD = r"(?:https?://|www\.)\S+", r"[^\W\d_]+(?:'s\b)?|\d+(?:[.,]\d+)*|[,;:()?%+]"
 _WITHOUT_DIGITS = re.compile(f"{_LINK}|({_WORD})")
@@ -64,7 +66,8 @@ class Token(NamedTuple):
 
 
 def tokenise(text: str, month_first: bool = False) -> list[Token]:
-    spelt_out = _CONTRACTION.sub(lambda short: _CONTRACTIONS[short[0]], fold(text))
+    level, _ = raised_digits.levelled(text if text.isascii() else _STRUCK.sub("", text))
+    spelt_out = _CONTRACTION.sub(lambda short: _CONTRACTIONS[short[0]], fold(level))
     tokens = list(_tokens(spelt_out, month_first))
     # In accounts, brackets around a whole value make it negative. In prose they mean nothing.
     is_bracketed = [token.word for token in tokens[-4:]] in (["(", AMOUNT, ")"], [":", "(", AMOUNT, ")"])
@@ -75,13 +78,14 @@ def tokenise(text: str, month_first: bool = False) -> list[Token]:
 
 def amounts_in(text: str) -> Iterator[tuple[range, Quantity]]:
     """Each with its place in the text."""
-    lowered = text.lower().translate(_SAME_LENGTH)
-    for line in _LINE_WITH_A_DIGIT.finditer(lowered) if len(lowered) == len(text) else ():
+    level, places = raised_digits.levelled(text)
+    lowered = level.lower().translate(_SAME_LENGTH)
+    for line in _LINE_WITH_A_DIGIT.finditer(lowered) if len(lowered) == len(level) else ():
         for match in _pattern().finditer(lowered, line.start()):
             if match.start() >= line.end():
                 break
             if match["whole"]:
-                yield range(*match.span()), _amount(match)
+                yield range(places[match.start()], places[match.end() - 1] + 1), _amount(match)
 
 
 def _tokens(text: str, month_first: bool) -> Iterator[Token]:
