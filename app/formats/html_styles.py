@@ -13,7 +13,8 @@ _BRACE = re.compile(r"([^{}]*+)([{}]|\Z)")
 # At most three steps, and no siblings or pseudo-classes: each makes matching dearer.
 _PLAIN_SELECTOR = re.compile(r"[\w.#*-]{1,80}(?:(?: ?> ?| )[\w.#*-]{1,80}){0,2}")
 _MOST_SELECTORS = 300
-_MOST_COMPARISONS = 2_000_000  # Of a selector with an element, or with one of its ancestors.
+_MOST_COMPARISONS = 100_000_000  # They take about half a second.
+_COMPARISONS_A_MATCH = 120  # As much time goes into noting one.
 _TELLING = re.compile(r"display|visibility|opacity|text-decoration|vertical-align|font|color|background|top")
 _NOUGHT = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
 _UPWARDS = re.compile(r"super|0*\.[2-9]\d*r?em|(?:[3-9]|[1-9]\d)(?:\.\d+)?p[xt]|[2-9]\d%")
@@ -44,7 +45,7 @@ class Styles:
         self._by_element: dict[int, _Declarations] = {}
         sheets = (one for one in tree.css("style") if one.attributes.get("media") in (None, "all", "screen"))
         rules = [rule for sheet in sheets for rule in _rules(sheet.text())]
-        most = min(_MOST_SELECTORS, _MOST_COMPARISONS // _size(tree)) if rules else 0
+        most = min(_MOST_SELECTORS, _MOST_COMPARISONS // _comparisons(tree)) if rules else 0
         self._knows_all = len(rules) <= most and not tree.css_first("link[rel=stylesheet]")
         for selector, declarations in sorted(islice(rules, most), key=lambda rule: _specificity(rule[0])):
             with suppress(SelectolaxError):
@@ -98,12 +99,12 @@ def _rules(sheet: str) -> Iterator[tuple[str, _Declarations]]:
                 yield from ((one, declarations) for one in selectors if _PLAIN_SELECTOR.fullmatch(one))
 
 
-def _size(tree: LexborHTMLParser) -> int:
-    """The elements, each counted with its ancestors."""
+def _comparisons(tree: LexborHTMLParser) -> int:
+    """What one selector may cost. Three steps are tried on each element with every pair of its ancestors."""
     depths: dict[int, int] = {}
     for node in tree.css("*"):
         depths[node.mem_id] = depths.get(node.parent.mem_id, 0) + 1 if node.parent else 1
-    return sum(depths.values()) or 1
+    return sum(depth**2 // 2 + _COMPARISONS_A_MATCH for depth in depths.values()) or 1
 
 
 def _specificity(selector: str) -> tuple[int, int, int]:

@@ -62,12 +62,14 @@ def test_the_plain_copy_of_a_mail_does_not_bring_back_what_is_struck_out():
 
 def test_a_docx_drops_what_its_styles_strike_out_or_hide():
     styles = (
-        '<s><style styleId="Old"><rPr><strike/></rPr></style><style styleId="Older"><basedOn val="Old"/></style>'
+        '<s><style styleId="Old"><rPr><strike/></rPr></style>'
+        '<style styleId="Older"><basedOn val="Old"/></style>'
         '<style styleId="Note"><rPr><vanish/></rPr></style></s>'
     )
     body = (
         '<p><r><t>Offen </t></r><r><rPr><rStyle val="Older"/></rPr><t>9,00</t></r><r><t>5,00</t></r></p>'
-        '<p><pPr><pStyle val="Note"/></pPr><r><t>8,00</t></r><r><rPr><vanish val="0"/></rPr><t>EUR</t></r></p>'
+        '<p><pPr><pStyle val="Note"/></pPr><r><t>8,00</t></r>'
+        '<r><rPr><vanish val="0"/></rPr><t>EUR</t></r></p>'
     )
 
     assert rows(only(docx(body, {"word/styles.xml": styles}))) == [*SEEN, ["EUR"]]

@@ -38,7 +38,8 @@ def test_two_amounts_side_by_side_need_not_be_an_estimate(body):
 @pytest.mark.parametrize(
     "body",
     [
-        "Principal: £500.00\nInterest: £20.00\nCosts: £30.00\nTotal: £600.00\n\nThe monthly instalment is £50.00.",
+        "Principal: £500.00\nInterest: £20.00\nCosts: £30.00\nTotal: £600.00\n\n"
+        "The monthly instalment is £50.00.",
         "Hauptforderung 500,00 €\nZinsen 20,00 €\nKosten 30,00 €\nGesamt 600,00 €\nMonatliche Rate 50,00 €",
     ],
 )

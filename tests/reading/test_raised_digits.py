@@ -19,7 +19,7 @@ def word(how):
 
 
 def rtf(how):
-    return lambda words, up: (r"{\rtf1\ansi %s%s}" % (words.replace("£", r"\'a3"), how % up)).encode()
+    return lambda words, up: rf"{{\rtf1\ansi {words}{how % up}}}".replace("£", r"\'a3").encode()
 
 
 def printed(size, rise):
@@ -109,6 +109,14 @@ def test_an_amount_that_is_raised_as_a_whole_is_only_small_print():
 
 def test_smaller_digits_on_the_same_line_of_a_pdf_are_not_raised():
     assert rows(only(printed(6, 0)("Offen 538,", "20"))) == [["Offen 538,20"]]
+
+
+def test_commas_and_descenders_neither_leave_their_line_nor_raise_a_digit():
+    # In a font that states no height, each character's box follows its ink.
+    font = b"/FontDescriptor<</Flags 32/Ascent 1/Descent -1/FontBBox[0 -1 1 1]>>/Encoding"
+    data = pdf(b"BT /F 11 Tf 60 700 Td (By 14 May pay 1,284.20) Tj ET").replace(b"/Encoding", font)
+
+    assert rows(only(data)) == [["By 14 May pay 1,284.20"]]
 
 
 def test_a_mark_that_a_pdf_draws_last_joins_its_line():

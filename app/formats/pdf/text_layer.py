@@ -12,7 +12,8 @@ import pypdfium2 as pdfium
 from app.formats import layout, limits, text
 from app.formats.layout import Word
 from app.formats.model import Box, Unread, Unreadable
-from app.formats.pdf import drawing, raised, strikes
+from app.formats.pdf import drawing, strikes
+from app.formats.pdf.baselines import Baselines
 from app.formats.pdf.drawing import Sheet
 from app.formats.pdf.shown import Marker, Run
 from app.formats.pdf.strikes import Strike
@@ -39,13 +40,13 @@ def read(page: pdfium.PdfPage, annotated: Sequence[Strike] = ()) -> Layer:
     marker.mark_struck(runs, [*annotated, *strikes.drawn_over(sight.texts, drawn, marker.sheet)])
     quarters = marker.sheet.quarters - marker.turn
     size = page.get_size()[:: -1 if quarters % 2 else 1]
+    baselines = Baselines(marker.characters, marker.sheet, marker.turn)
     words = [
-        Word(text.clean(letters), box, layout.turned(box, quarters, *size))
-        for run in runs
-        for letters, box in _left_of(run, marker)
+        Word(text.clean("".join(run.letters.values())), run.box, layout.turned(run.box, quarters, *size))
+        for run in baselines.levelled(list(_left_of(runs, baselines)))
     ]
     return Layer(
-        raised.levelled(words),
+        words,
         any(run.is_obscured for run in runs if run.lost or run.is_ruled),
         any(not any(drawing.overlap(word.box, drawing.core(box)) for word in words) for box in pictured),
     )
@@ -68,17 +69,18 @@ def _marked(page: pdfium.PdfPage, sight: Sight) -> tuple[Marker, list[Run]]:
 
 
 def _runs(marker: Marker, count: int) -> Iterator[Run]:
-    characters, sheet, turn = marker.characters, marker.sheet, marker.turn
+    characters = marker.characters
+    baselines = Baselines(characters, marker.sheet, marker.turn)
     may_be_overprinted = marker.sight.has_suspects
     letters: dict[int, str] = {}
     box = last = Box(0, 0, 0, 0)
     for index in range(count):
         letter = _letter(pdfium.raw.FPDFText_GetUnicode(characters, index))
-        here = None if letter.isspace() else sheet.box(characters.get_charbox(index, loose=True), turn)
+        here = None if letter.isspace() else baselines.box(index)
         if letters and (
             here is None
             or not layout.touches(box, here)
-            or (here.bottom != last.bottom and _steps(letters, last, letter, here))
+            or (abs(here.bottom - last.bottom) > 0.5 and baselines.parts(letters, index, letter))
             or (may_be_overprinted and here.left < box.right - (box.bottom - box.top))
         ):
             yield Run(letters, box)
@@ -90,21 +92,13 @@ def _runs(marker: Marker, count: int) -> Iterator[Run]:
         yield Run(letters, box)
 
 
-def _steps(letters: dict[int, str], last: Box, letter: str, here: Box) -> bool:
-    """Whether raised digits begin or end between two characters."""
-    if here.bottom < last.bottom:
-        return (letter.isdigit() or letter in ".,") and raised.is_raised(here, last)
-    return raised.is_raised(last, here) and raised.is_a_mark("".join(letters.values()))
-
-
-def _left_of(run: Run, marker: Marker) -> Iterator[tuple[str, Box]]:
-    if not run.lost:
-        yield "".join(run.letters.values()), run.box
-    elif kept := run.kept:
-        boxes = (
-            marker.sheet.box(marker.characters.get_charbox(one, loose=True), marker.turn) for one in kept
-        )
-        yield "".join(run.letters[one] for one in kept), reduce(layout.union, boxes)
+def _left_of(runs: Sequence[Run], baselines: Baselines) -> Iterator[Run]:
+    for run in runs:
+        if not run.lost:
+            yield run
+        elif kept := run.kept:
+            box = reduce(layout.union, map(baselines.box, kept))
+            yield Run({index: run.letters[index] for index in kept}, box)
 
 
 def is_junk(layer: Sequence[Word]) -> bool:
