@@ -31,11 +31,14 @@ class Baselines:
     characters: pdfium.PdfTextPage
     sheet: Sheet
     turn: int
+    _edges: pdfium.raw.FS_RECTF = field(default_factory=pdfium.raw.FS_RECTF)
     _heights: dict[tuple[float, float], tuple[float, float]] = field(default_factory=dict)
 
     def box(self, index: int) -> Box:
         """As high as its type, also in such a font. Or a comma would be on a line of its own."""
-        box = self.sheet.box(self.characters.get_charbox(index, loose=True), self.turn)
+        edges = self._edges
+        pdfium.raw.FPDFText_GetLooseCharBox(self.characters.raw, index, edges)
+        box = self.sheet.box((edges.left, edges.bottom, edges.right, edges.top), self.turn)
         stated = (box.top, box.bottom)
         if stated not in self._heights:
             _, top, _, line = self._type(index)
@@ -43,7 +46,7 @@ class Baselines:
             is_short = box.bottom - box.top < _ASCENT * size
             self._heights[stated] = (line - _ASCENT * size, line + _DESCENT * size) if is_short else stated
         top, bottom = self._heights[stated]
-        return Box(box.left, top, box.right, bottom)
+        return box if (top, bottom) == stated else Box(box.left, top, box.right, bottom)
 
     def parts(self, letters: dict[int, str], index: int, letter: str) -> bool:
         """Whether raised digits begin or end between these letters and the next."""

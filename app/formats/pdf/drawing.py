@@ -30,7 +30,8 @@ class Sheet:
     def box(self, bounds: Sequence[float], quarters: int | None = None) -> Box:
         left, bottom, right, top = bounds
         unturned = Box(left - self._left, self._top - top, right - self._left, self._top - bottom)
-        return layout.turned(unturned, self.quarters if quarters is None else quarters, *self._size)
+        quarters = self.quarters if quarters is None else quarters
+        return layout.turned(unturned, quarters, *self._size) if quarters else unturned
 
 
 class Drawn(NamedTuple):

@@ -77,6 +77,10 @@ def _runs(marker: Marker, count: int) -> Iterator[Run]:
     for index in range(count):
         letter = _letter(pdfium.raw.FPDFText_GetUnicode(characters, index))
         here = None if letter.isspace() else baselines.box(index)
+        if letters and here and _follows_on(box, here):  # Nearly every letter, so it is worth a short cut.
+            box, last = Box(box.left, box.top, here.right, box.bottom), here
+            letters[index] = letter
+            continue
         if letters and (
             here is None
             or not layout.touches(box, here)
@@ -90,6 +94,16 @@ def _runs(marker: Marker, count: int) -> Iterator[Run]:
             letters[index] = letter
     if letters:
         yield Run(letters, box)
+
+
+def _follows_on(word: Box, letter: Box) -> bool:
+    is_alike = letter.top == word.top and letter.bottom == word.bottom
+    return (
+        is_alike
+        and abs(letter.left - word.right) < 1
+        and word.left <= letter.left
+        and word.right <= letter.right
+    )
 
 
 def _left_of(runs: Sequence[Run], baselines: Baselines) -> Iterator[Run]:
