@@ -1,9 +1,9 @@
 """What reads a stranger's bytes. These run in the sandbox's child, which alone imports the parsers."""
 
-from contextlib import suppress
 from typing import Any
 
 from app.articles.model import Content
+from app.formats.text import decode
 
 AGENT = "Sortroom"
 LEAST_CHARACTERS = 200
@@ -16,7 +16,8 @@ def content(page: bytes, charset: str | None) -> Content | None:
     import trafilatura
 
     try:
-        tree = trafilatura.load_html(_decoded(page, charset))
+        # A page that names no charset may be in any language, so trafilatura guesses it.
+        tree = trafilatura.load_html(decode(page, charset) if charset else page)
         if tree is None:
             return None
         title = _title(tree, trafilatura.extract_metadata(tree, extensive=False).title or "")
@@ -30,16 +31,8 @@ def permission(robots_txt: bytes, url: str) -> tuple[bool, float]:
     """Whether we may fetch the address, and the seconds that the site wants between two visits."""
     from protego import Protego
 
-    rules = Protego.parse(robots_txt.decode("utf-8-sig", "replace"))
+    rules = Protego.parse(decode(robots_txt))
     return rules.can_fetch(url, AGENT), rules.crawl_delay(AGENT) or 0
-
-
-def _decoded(page: bytes, charset: str | None) -> str | bytes:
-    """Many servers call UTF-8 something else. Bytes are left for trafilatura to guess at."""
-    for encoding in filter(None, ("utf-8", charset)):
-        with suppress(ValueError, LookupError):
-            return page.decode(encoding)
-    return page
 
 
 def _title(tree: Any, guess: str) -> str:

@@ -1,9 +1,11 @@
 """Plain text: bytes in any charset to characters, and characters to lines and cells."""
 
 import codecs
+import math
 import re
 import unicodedata
-from contextlib import suppress
+
+from charset_normalizer import from_bytes
 
 from app.formats.limits import Limits
 from app.formats.model import Cell, Document, Line, Page, Unread
@@ -17,35 +19,41 @@ _PILED_UP = re.compile(r"([^\w\s\x00-\xff]{30})[^\w\s\x00-\xff]+")
 _LEADER = re.compile(r"(?:\. ?){4,}|[_…]{3,}|[|│]")
 _CELL = re.compile(r"\S+(?: \S+)*")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_ALIASES = {
-    "ks_c_5601-1987": "cp949",
-    "iso-8859-1": "cp1252",
-    "latin1": "cp1252",
-    "unicode-1-1-utf-7": "utf-7",
-}
+# Valid Unicode is no accident, so it outranks the declared charset, which is often wrong. Latin-1 takes
+# any bytes, and is mostly declared where Windows-1252 is meant.
+_RANKS = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 2, "latin_1": 3}
+_DECLARED_RANK = 1
+# Only lines with these go to ftfy, which would also change some that are right, such as "Gruß€" and "Ø²".
+_GARBLED = re.compile("[ÂÃÅÐ\x80-\x9f]|â[€‚„]|[a-z]Ä|ï»¿")
 
 
 def decode(data: bytes, charset: str | None = None) -> str:
-    """Valid UTF-8 is no accident, so it outranks the declared charset, which is often wrong."""
-    declared = _ALIASES.get((charset or "").lower(), charset or "ascii")
-    if data.startswith(_UTF16_MARKS):
-        return data.decode("utf-16", "replace")
-    for encoding in (declared,) if data.isascii() else ("utf-8", declared):
-        with suppress(LookupError, ValueError):
-            return data.decode(encoding)
-    mostly_utf8 = data.decode("utf-8", "replace")
-    damaged = mostly_utf8.count("\ufffd")
-    intact = sum(not character.isascii() for character in mostly_utf8) - damaged
-    return mostly_utf8 if intact > damaged else data.decode("cp1252", "replace")
+    """Of the charsets that fit, the first in rank. The library's own choice reads a short "£5" as "Â£5"."""
+    fitting = from_bytes(
+        data,
+        cp_isolation=[*_RANKS, charset or "cp1252"],
+        cp_exclusion=["utf_8"] if data.isascii() else [],  # ISO-2022 and UTF-16 can pass for it.
+        threshold=math.inf,
+        language_threshold=math.inf,
+        preemptive_behaviour=False,
+        steps=1,
+        chunk_size=16,
+    )
+    return str(min(fitting, key=lambda match: _RANKS.get(match.encoding, _DECLARED_RANK)))
 
 
 def clean(text: str) -> str:
     """Drop what no reader sees and no database stores, and undo UTF-8 that was encoded twice."""
-    if "Ã" in text or "Â" in text or "â‚¬" in text:
-        with suppress(UnicodeError):
-            text = text.encode("cp1252").decode("utf-8")
+    if not text.isascii() and _GARBLED.search(text):
+        text = "\n".join(map(_repaired, text.split("\n")))
     seen = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
     return seen if seen.isascii() else unicodedata.normalize("NFC", _PILED_UP.sub(_thinned, seen))
+
+
+def _repaired(line: str) -> str:
+    from ftfy import fix_encoding  # It takes 4 MB, and few texts need it.
+
+    return fix_encoding(line) if _GARBLED.search(line) else line
 
 
 def _thinned(run: re.Match[str]) -> str:

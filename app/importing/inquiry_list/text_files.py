@@ -1,6 +1,5 @@
 """Lists that are saved as text: CSV in its dialects, and JSON. Neither is ever held in memory whole."""
 
-import codecs
 import csv
 import io
 import json
@@ -9,40 +8,37 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
 from itertools import islice
+from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from app.errors import BadInput, TooLarge
+from app.formats.text import decode
 from app.importing.inquiry_list import headings
 from app.importing.inquiry_list.model import MOST_COLUMNS, ROW_CHARACTERS, Rows, quoted
 
 START_CHARACTERS = 65_536
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_BLOCK_BYTES = 65_536
+_NOT_ASCII = bytes(range(128, 256))
 _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"\d-]|null|true|false|$))')
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 _SPACE = re.compile(r"\s*")
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-# Deciding byte by byte also reads a list that two programs have added to.
-codecs.register_error("or-windows-1252", _as_windows_1252)
+@contextmanager
+def decoded(file: IO[bytes], encoding: str | None) -> Iterator[IO[str]]:
+    # A list starts with ASCII, as JSON does. So its first bytes tell UTF-16, even without a mark.
+    form = json.detect_encoding(file.read(4))
+    file.seek(0)
+    with (
+        _as(file, encoding or form) if encoding or not form.startswith("utf-8") else _by_blocks(file) as text
+    ):
+        yield text
 
 
 @contextmanager
-def decoded(file: IO[bytes], encoding: str | None) -> Iterator[IO[str]]:
-    encoding = encoding or _encoding(file.read(200))
-    errors = "or-windows-1252" if encoding == "utf-8-sig" else "replace"
-    file.seek(0)
+def _as(file: IO[bytes], encoding: str) -> Iterator[IO[str]]:
     try:
-        text = io.TextIOWrapper(file, encoding, errors, newline="")
+        text = io.TextIOWrapper(file, encoding, "replace", newline="")
     except (LookupError, ValueError):
         raise BadInput(f"There is no encoding {quoted(encoding)}. Try cp850 or mac-roman.") from None
     try:
@@ -53,14 +49,19 @@ def decoded(file: IO[bytes], encoding: str | None) -> Iterator[IO[str]]:
         text.detach()
 
 
-def _encoding(start: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
-        if high_bytes.count(0) > len(high_bytes) / 2:
-            return encoding
-    return "utf-8-sig"
+@contextmanager
+def _by_blocks(file: IO[bytes]) -> Iterator[IO[str]]:
+    """Each block is decoded by itself, which also reads a list that two programs have added to."""
+    with SpooledTemporaryFile(_BLOCK_BYTES, "w+", encoding="utf-8", newline="") as text:
+        block = b""
+        while more := file.read(_BLOCK_BYTES):
+            block += more
+            end = len(block.rstrip(_NOT_ASCII)) or len(block)  # Not within a character.
+            text.write(decode(block[:end]))
+            block = block[end:]
+        text.write(decode(block))
+        text.seek(0)
+        yield text
 
 
 def is_json(start: str) -> bool:

@@ -13,6 +13,7 @@ _FORMULA_ERROR = re.compile(r"#(?:N/A|NV|(?:REF|BEZUG|VALUE|WERT|DIV/0|NUM|ZAHL|
 _KEPT_AS_TEXT = re.compile(r'="(.*)"|\'([\d=+@-].*)')
 # What umlauts in a DOS or Macintosh code page look like when they are read as Windows-1252.
 _MISREAD = re.compile(r"\ufffd|[a-z][ŸŠ]|[A-Za-z][Ÿ„”†][a-z]")
+_UNASSIGNED = re.compile(r"(?<![^\x00-\x7f])[\x81\x8d\x8f\x90\x9d]")
 _PLACEHOLDERS = {"-", "--", "–", "—", "n/a", "n.a.", "k.a.", "k. a.", "null", "\\n"}
 _PATTERN_PIECE = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].|.')
 
@@ -28,8 +29,8 @@ def text(cell: Cell) -> str:
     if "\0" in shown:
         raise BadCell("holds a NUL character. Enter it again.")
     if not (shown.isascii() and shown.isprintable()):
-        shown = clean(shown)
-        if _MISREAD.search(shown):
+        stored, shown = shown, clean(shown)
+        if _UNASSIGNED.search(stored) or _MISREAD.search(shown):
             raise BadCell(
                 "has letters that are not UTF-8, UTF-16 or Windows-1252. "
                 "Save the list as UTF-8, or set the option encoding, such as cp850 or mac-roman."
