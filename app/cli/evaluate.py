@@ -61,10 +61,10 @@ def evaluate(
 
 
 def _list_in(folder: Path) -> Path:
-    for suffix in ("csv", "xlsx", "xls", "json"):
+    for suffix in ("csv", "xlsx", "xls", "ods", "json"):
         if (path := folder / f"inquiries.{suffix}").is_file():
             return path
-    raise BadInput(f"{folder} has no inquiries.csv, .xlsx, .xls or .json. Put the office's list there.")
+    raise BadInput(f"{folder} has no inquiries.csv, .xlsx, .xls, .ods or .json. Put the office's list there.")
 
 
 def _show(score: "Score") -> None:

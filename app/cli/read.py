@@ -16,7 +16,7 @@ def read(
         list[Path], typer.Argument(exists=True, readable=False, help="Mails, letters, or folders of them.")
     ],
     inquiries: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, help="The office's list: CSV, XLSX or JSON.")
+        Path | None, typer.Option(exists=True, dir_okay=False, help="The list: CSV, XLSX, XLS, ODS or JSON.")
     ] = None,
     column: lists.Columns = None,
     decimal: lists.DecimalMark = None,

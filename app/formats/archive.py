@@ -7,7 +7,7 @@ from app.formats.model import Document, Found, Unread, Unreadable
 from app.formats.office import word
 from app.formats.office.package import Package
 from app.formats.opener import Opener
-from app.formats.tables import sheets, xlsx
+from app.formats.tables import sheets, workbooks
 
 _CLUTTER = re.compile(r"(?:^|/)(?:__MACOSX/|\.DS_Store$|Thumbs\.db$|desktop\.ini$)|/$")
 
@@ -17,13 +17,13 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
     kind = package.read("mimetype", 200) if "mimetype" in package.names else b""
     if main := next((one for one in package.names if re.fullmatch(r"word/document\d*\.xml", one)), None):
         return word.read_docx(package, main, name, opener)
-    if "xl/workbook.xml" in package.names:
-        return [xlsx.read(package, name, opener.limits)]
+    if book := workbooks.opened(package):
+        return [sheets.document(book, name, opener.limits)]
     if b"opendocument" in kind and package.xml("META-INF/manifest.xml").findall(".//encryption-data"):
         raise Unreadable(Unread.PASSWORD)
     if b"opendocument.text" in kind:
         return word.read_odt(package, name, opener)
-    if b"opendocument.spreadsheet" in kind or "xl/workbook.bin" in package.names:
+    if "xl/workbook.bin" in package.names:
         return [sheets.read(data, name, opener.limits)]
     if kind or "[Content_Types].xml" in package.names:
         raise Unreadable(Unread.UNSUPPORTED)

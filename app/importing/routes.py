@@ -25,6 +25,8 @@ _LIST_BODY = {
     "content": {
         "application/json": {"schema": {"type": "array", "items": {"$ref": "#/components/schemas/Inquiry"}}},
         **{form.media_type: _FILE for form in Format},
+        "application/vnd.ms-excel": _FILE,
+        "application/vnd.oasis.opendocument.spreadsheet": _FILE,
         "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE["schema"]}}},
     },
 }

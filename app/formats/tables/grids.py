@@ -5,13 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
-from typing import NamedTuple
 
 from app.formats import text
-from app.formats.limits import Limits
-from app.formats.model import Cell, Document, Line, Page, Unread, Unreadable
-
-EPOCH = date(1899, 12, 30)
+from app.formats.model import Cell, Line
+from app.formats.tables.cells import EPOCH, Number
 
 _MONEY = re.compile(
     r"betrag|summe|saldo|forderung|kosten|zinsen|gebühr|zahlung|gesamt|offen|[€$£]"
@@ -27,28 +24,16 @@ _DATE = re.compile(r"datum\b|\b(?:stand|stichtag|date)\b", re.I)
 _SHORT_OF_CENTS = re.compile(r"-?(?:0|[1-9]\d{0,5})(?:[.,]\d)?|-?[1-9](?:\.\d+)?[eE]\+?0?\d")
 _ONE_DECIMAL = re.compile(r"-?[1-9][\d.,' ]*[.,]\d")
 _CURRENCY = re.compile(r"€|£|\$|\b(?:EUR|CHF|GBP|USD)\b")
+_SMALL_FIGURES = re.compile("([⁰¹²³⁴-⁹₀-₉¼-¾⅐-⅞①-⑳]+)")
+_AMOUNT = re.compile(r"\d[.,](?:\d\d|-)(?![.,]?\d)")
 
-
-class Number(NamedTuple):
-    value: Decimal
-    style: str = ""  # Excel's number format, where it is known.
-
-
-Grid = Mapping[tuple[int, int], str | date | Number]
+Place = tuple[int, int]
+Grid = Mapping[Place, str | date | Number]
 """What stands at each row and column."""
 
 
-def document(name: str, limits: Limits, grids: Iterable[Grid]) -> Document:
-    pages, cells = [], 0
-    for number, grid in enumerate(grids, 1):
-        cells += len(grid)
-        if cells > limits.cells:
-            raise Unreadable(Unread.TOO_LARGE)
-        pages.append(Page(lines(grid), number))
-    return Document(name, tuple(pages), None if cells else Unread.ILLEGIBLE)
-
-
-def lines(grid: Grid) -> tuple[Line, ...]:
+def lines(grid: Grid, merged: Iterable[Place] = ()) -> tuple[Line, ...]:
+    """`merged` are the places that the cell above them reaches into."""
     with_cents = {
         column for (_, column), value in grid.items() if isinstance(value, Number) and value.value % 1
     }
@@ -61,10 +46,32 @@ def lines(grid: Grid) -> tuple[Line, ...]:
             rows.setdefault(row, []).append(Cell(written, column, column + 1))
         if isinstance(value, str) and re.search(r"[^\W\d]{2}", value):
             headings[column] = value
+    _repeat_merged(rows, set(merged))
     result: list[Line] = []
     for row, cells in rows.items():
         result += [Line(tuple(cells))] if row - 1 in rows or not result else [Line(), Line(tuple(cells))]
     return tuple(result)
+
+
+def _repeat_merged(rows: dict[int, list[Cell]], merged: set[Place]) -> None:
+    """A name or a reference belongs to each of its rows. An amount stands once, or it would count twice."""
+    above: dict[int, Cell] = {}
+    for row, cells in rows.items() if merged else ():
+        own = {int(cell.left): cell for cell in cells}
+        above = {column: cell for column, cell in above.items() if (row, column) in merged}
+        cells[:] = [cell for _, cell in sorted((above | own).items())]
+        above |= {column: cell for column, cell in own.items() if not _is_amount(cell.text)}
+
+
+def _is_amount(written: str) -> bool:
+    return bool(_AMOUNT.search(written) or (_CURRENCY.search(written) and re.search(r"\d", written)))
+
+
+def _plain(words: str) -> str:
+    """Without ligatures and wide forms. A raised digit stays so, or it would join an amount."""
+    pieces = _SMALL_FIGURES.split(text.clean(words))
+    pieces[::2] = (unicodedata.normalize("NFKC", piece) for piece in pieces[::2])
+    return " ".join("".join(pieces).split())
 
 
 def _cell(value: str | date | Number, labels: tuple[str, str], is_among_amounts: bool) -> str:
@@ -72,7 +79,7 @@ def _cell(value: str | date | Number, labels: tuple[str, str], is_among_amounts:
     label = next((one for one in labels if any(kind.search(one) for kind in (_MONEY, _NOT_MONEY, _DATE))), "")
     is_money = bool(_MONEY.search(label)) and not _NOT_MONEY.search(label)
     if isinstance(value, str):
-        words = " ".join(unicodedata.normalize("NFKC", text.clean(value)).split())
+        words = _plain(value)
         if is_money and _SHORT_OF_CENTS.fullmatch(words):
             return _written(Number(Decimal(words.replace(",", "."))), True)
         return f"{words}0" if is_money and _ONE_DECIMAL.fullmatch(words) else words

@@ -1,136 +1,171 @@
-"""XLSX with its number formats, which tell amounts, dates and references apart. Nothing hidden is read."""
+"""XLSX, transitional or strict, in memory that does not grow with its rows.
+
+calamine cannot serve: it holds a sheet whole, and tells no number format, hidden row or font.
+"""
 
 import re
+from array import array
 from collections.abc import Iterator
-from datetime import date, timedelta
-from decimal import Decimal
+from datetime import date, time
+from functools import lru_cache
+from tempfile import SpooledTemporaryFile
+from typing import IO
+from weakref import finalize
 from xml.etree.ElementTree import Element
 
-from app.formats.limits import Limits
-from app.formats.model import Document, Unread, Unreadable
-from app.formats.office.package import Package
-from app.formats.tables import grids
-from app.formats.tables.grids import Grid, Number
+from app.formats import markup
+from app.formats.model import Unread, Unreadable
+from app.formats.office.package import Parts
+from app.formats.tables import cells
+from app.formats.tables.cells import Entry, Font, Formula, Row, Sheet, Value
 
-_BUILT_IN = (
-    dict.fromkeys((2, 4, 5, 6, 7, 8, 39, 40, 42, 43, 44), "0.00")
-    | dict.fromkeys((9, 10), "0%")
-    | dict.fromkeys((14, 15, 16, 17, 22), "dmy")
-)
-_LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.')
 _PLACE = re.compile(r"([A-Z]{1,3})(\d+)")
-_TERM = re.compile(r"([-+]?)(?:SUM\(([A-Z]+\d+):([A-Z]+\d+)\)|([A-Z]+\d+))")
-_NUMERAL = re.compile(r"-?\d+(?:[.,]\d\d?)?")
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']""")
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _TRUE = ("1", "true")
-_MOST_SUMS = 200
+_PLAIN = ("", Font())
+_MOST_MERGED = 200_000
 
 
-def read(package: Package, name: str, limits: Limits) -> Document:
-    book, targets = package.xml("xl/workbook.xml"), package.targets("xl/workbook.xml")
-    cells = _Cells(package, book)
-    shown = (sheet for sheet in book.iter("sheet") if sheet.get("state", "visible") == "visible")
-    return grids.document(
-        name, limits, (cells.grid(package.xml(targets[sheet.attrib["id"]])) for sheet in shown)
-    )
-
-
-class _Cells:
-    def __init__(self, package: Package, book: Element) -> None:
-        self._strings = [_string(one) for one in package.xml("xl/sharedStrings.xml")]
-        styles = package.xml("xl/styles.xml")
-        codes = _BUILT_IN | {
-            int(one.attrib["numFmtId"]): one.get("formatCode", "") for one in styles.iterfind("numFmts/*")
+class Xlsx:
+    def __init__(self, parts: Parts, main: str) -> None:
+        self._parts, targets = parts, parts.targets(main)
+        book = list(parts.elements(main, "sheet", "workbookPr", "calcPr"))
+        self._shown = {
+            one.attrib["name"]: targets[one.attrib["id"]]
+            for one in book
+            if one.tag == "sheet" and one.get("state", "visible") == "visible"
         }
-        self._styles = {
-            str(n): codes.get(int(one.get("numFmtId", 0)), "")
-            for n, one in enumerate(styles.iterfind("cellXfs/*"))
-        }
-        fonts = (one.find("strike") for one in styles.iterfind("fonts/*"))
-        struck = {str(n) for n, one in enumerate(fonts) if one is not None and one.get("val", "1") in _TRUE}
-        self._struck = {
-            str(n) for n, one in enumerate(styles.iterfind("cellXfs/*")) if one.get("fontId") in struck
-        }
-        is_1904 = any(one.get("date1904") in _TRUE for one in book.iter("workbookPr"))
-        self._epoch = date(1904, 1, 1) if is_1904 else grids.EPOCH
+        is_1904 = any(one.get("date1904") in _TRUE for one in book)
+        self._epoch = cells.EPOCH_1904 if is_1904 else cells.EPOCH
         # Programs other than Excel write no chain of calculation, and leave a result empty or nought.
-        is_stale = any(one.get("fullCalcOnLoad") in _TRUE for one in book.iter("calcPr"))
-        is_calculated = "xl/calcChain.xml" in package.names and not is_stale
-        self._no_result = ("",) if is_calculated else ("", "0")
+        is_stale = any(one.get("fullCalcOnLoad") in _TRUE for one in book)
+        self._no_result = ("",) if "xl/calcChain.xml" in parts.names and not is_stale else ("", "0")
+        self._looks = _looks(parts)
+        self._texts = _Texts()
+        for item in parts.elements(parts.find(r"(?i)xl/sharedStrings\d*\.xml"), "si"):
+            self._texts.append(_string(item))
 
-    def grid(self, sheet: Element) -> Grid:
-        spans = [
-            (int(one.attrib["min"]), int(one.attrib["max"]))
-            for one in sheet.iter("col")
-            if one.get("hidden") in _TRUE
-        ]
-        grid: dict[tuple[int, int], str | date | Number] = {}
-        hidden, sums = set(), []
-        for place, cell, is_hidden in _placed(sheet):
-            is_struck = cell.get("s") in self._struck
-            if is_hidden or is_struck or any(first <= place[1] <= last for first, last in spans):
-                hidden.add(place)
-            style = self._styles.get(cell.get("s", "0"), "")
-            if (formula := cell.findtext("f")) and cell.findtext("v", "") in self._no_result:
-                sums.append((place, formula, style))
-            elif (value := self._value(cell, style)) != "":
-                grid[place] = value
-        if len(sums) > _MOST_SUMS:
-            raise Unreadable(Unread.TOO_LARGE)
-        for place, formula, style in sums:
-            total = _evaluated(formula, grid, {place for place, _, _ in sums} - grid.keys())
-            grid[place] = f"={formula}" if total is None else Number(total, style)
-        return {place: value for place, value in grid.items() if place not in hidden}
+    def sheets(self) -> Iterator[Sheet]:
+        return ((name, self._rows(part)) for name, part in self._shown.items())
 
-    def _value(self, cell: Element, style: str) -> str | date | Number:
-        kind, stored = cell.get("t", "n"), cell.findtext("v") or ""
-        if kind == "inlineStr":
-            return "".join(map(_string, cell.iter("is")))
-        if kind == "s" and stored:
-            return self._strings[int(stored)]
-        if kind != "n" or not stored:
-            return date.fromisoformat(stored[:10]) if kind == "d" and stored else stored
-        value = Decimal(f"{float(stored):.15g}")
-        if re.search("[dy]", _LITERALS.sub("", style), re.I) and 0 < value < 100_000:
-            return self._epoch + timedelta(int(value))
-        return Number(value, style)
+    def _rows(self, name: str) -> Iterator[Row]:
+        with self._parts.open(name) as part:
+            heights = _heights(part)
+            part.seek(0)
+            hidden, last = bytearray(cells.MOST_COLUMNS), -1
+            for element in markup.elements(part, ("col", "row")):
+                is_hidden = element.get("hidden") in _TRUE
+                if element.tag == "col" and is_hidden:
+                    span = slice(int(element.attrib["min"]) - 1, int(element.attrib["max"]))
+                    hidden[span] = b"\1" * len(hidden[span])
+                elif element.tag == "row" and (len(element) or not element.text):  # Not a drawing's anchor.
+                    last = int(element.get("r", last + 2)) - 1
+                    yield last, dict(self._entries(element, last, is_hidden, hidden, heights))
+
+    def _entries(
+        self, row: Element, number: int, is_hidden: bool, hidden: bytearray, heights: dict[int, int]
+    ) -> Iterator[tuple[int, Entry]]:
+        column = -1
+        for cell in row.findall("c"):
+            column = _column(cell.attrib["r"].rstrip("0123456789")) if "r" in cell.attrib else column + 1
+            style, font = self._looks.get(cell.get("s", "0"), _PLAIN)
+            stored = cell.findtext("v", "")
+            value = self._value(cell, stored, style)
+            formula = cell.findtext("f", "") if stored in self._no_result else ""
+            if value != "" or formula:
+                height = heights.get(number * cells.MOST_COLUMNS + column, 1)
+                is_unseen = is_hidden or bool(hidden[column])
+                yield (
+                    column,
+                    Entry(value, font, is_unseen, height, Formula(formula, style) if formula else None),
+                )
+
+    def _value(self, cell: Element, stored: str, style: str) -> Value:
+        match cell.get("t", "n"):
+            case "inlineStr":
+                return "".join(map(_string, cell.findall("is")))
+            case _ if not stored:
+                return ""
+            case "s":
+                return self._texts[int(stored)]
+            case "n":
+                return cells.number(float(stored), style, self._epoch)
+            case "d":
+                return date.fromisoformat(stored[:10]) if "-" in stored[:5] else time.fromisoformat(stored)
+            case "b":
+                return stored in _TRUE
+        return stored
 
 
-def _placed(sheet: Element) -> Iterator[tuple[tuple[int, int], Element, bool]]:
-    number = 0
-    for row in sheet.iter("row"):
-        number, column = int(row.get("r", number + 1)), 0
-        for cell in row.iter("c"):
-            column = _place(cell.attrib["r"])[1] if "r" in cell.attrib else column + 1
-            yield (number, column), cell, row.get("hidden") in _TRUE
+class _Texts:
+    """The workbook's shared texts, on disk if they are many."""
+
+    def __init__(self) -> None:
+        self._file, self._starts = SpooledTemporaryFile(2**20), array("I", [0])  # noqa: SIM115
+        finalize(self, self._file.close)
+
+    def append(self, text: str) -> None:
+        self._starts.append(self._starts[-1] + self._file.write(text.encode(errors="ignore")))
+
+    def __getitem__(self, index: int) -> str:
+        self._file.seek(self._starts[index])
+        return self._file.read(self._starts[index + 1] - self._starts[index]).decode()
 
 
-def _place(reference: str) -> tuple[int, int]:
+def place(reference: str) -> tuple[int, int]:
+    """The row and the column of a cell such as B7."""
     letters, row = _PLACE.findall(reference)[0]
-    return int(row), sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+    return int(row) - 1, _column(letters)
+
+
+@lru_cache(maxsize=1024)
+def _column(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters[:4]))) - 1
+
+
+def _heights(sheet: IO[bytes]) -> dict[int, int]:
+    """Merged cells are listed below all the rows. A search finds them without parsing the sheet twice."""
+    heights, rest = {}, b""
+    while chunk := sheet.read(2**16):
+        for letters, top, bottom in _MERGED.findall(rest + chunk):
+            if (height := int(bottom) - int(top) + 1) > 1:
+                heights[(int(top) - 1) * cells.MOST_COLUMNS + _column(letters.decode())] = height
+        if len(heights) > _MOST_MERGED:
+            raise Unreadable(Unread.TOO_LARGE)
+        rest = chunk[-100:]
+    return heights
+
+
+def _looks(parts: Parts) -> dict[str, tuple[str, Font]]:
+    """The number format and the font of each of the workbook's styles."""
+    styles, fonts, used, section = dict(cells.BUILT_IN_STYLES), [], [], ""
+    sections = ("numFmts", "fonts", "cellStyleXfs", "cellXfs", "dxfs")
+    for one in parts.elements(parts.find(r"(?i)xl/styles\d*\.xml"), "numFmt", "font", "xf", starts=sections):
+        match section, one.tag:
+            case _, tag if tag in sections:
+                section = tag
+            case "numFmts", "numFmt":
+                styles[int(one.attrib["numFmtId"])] = one.get("formatCode", "")
+            case "fonts", "font":
+                fonts.append(_font(one))
+            case "cellXfs", "xf":
+                used.append((int(one.get("numFmtId", 0)), int(one.get("fontId", 0))))
+    return {
+        str(number): (styles.get(style, ""), fonts[font] if font < len(fonts) else Font())
+        for number, (style, font) in enumerate(used)
+    }
+
+
+def _font(properties: Element | None) -> Font:
+    given = {} if properties is None else {one.tag: one.get("val", "1") for one in properties}
+    return Font(given.get("strike") in _TRUE, given.get("vertAlign") == "superscript")
 
 
 def _string(item: Element) -> str:
-    return "".join(piece.text or "" for piece in (*item.findall("t"), *item.findall("r/t"))).replace(
-        "_x000D_", ""
-    )
+    runs = (_font(run.find("rPr")).shows(_unescaped(run)) for run in item.findall("r"))
+    return _unescaped(item) + "".join(runs)
 
 
-def _evaluated(formula: str, grid: Grid, unknown: set[tuple[int, int]]) -> Decimal | None:
-    """Only sums and differences of known cells, which is what a statement's total is."""
-    formula = re.sub(r"[$ =]", "", formula).upper()
-    if _TERM.sub("", formula):
-        return None
-    total = Decimal(0)
-    for sign, first, last, single in _TERM.findall(formula):
-        (top, left), (bottom, right) = _place(first or single), _place(last or single)
-        for row, column in (*grid, *unknown):
-            if top <= row <= bottom and left <= column <= right:
-                value = grid.get((row, column), "=")
-                # SUM passes over text. A cell that is named alone counts as the number that it spells.
-                if single and isinstance(value, str) and _NUMERAL.fullmatch(value.strip()):
-                    value = Number(Decimal(value.replace(",", ".")))
-                if isinstance(value, Number):
-                    total += -value.value if sign == "-" else value.value
-                elif single or str(value).startswith("="):
-                    return None
-    return total
+def _unescaped(run: Element) -> str:
+    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), run.findtext("t", ""))

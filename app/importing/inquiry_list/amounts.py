@@ -3,8 +3,9 @@
 import re
 from decimal import Decimal
 
+from app.formats.tables.cells import Number
 from app.importing.inquiry_list import texts
-from app.importing.inquiry_list.model import BadCell, Cell, Number, quoted
+from app.importing.inquiry_list.model import BadCell, Cell, quoted
 from app.reading.text.currencies import is_currency
 
 _CODES = {"€": "EUR", "EURO": "EUR", "EUROS": "EUR", "£": "GBP", "FR": "CHF", "SFR": "CHF", "US$": "USD"}
@@ -32,7 +33,7 @@ def currency(cell: Cell) -> str:
 
 def currency_in(cell: Cell) -> str:
     """The currency that an amount, its number format or its heading names."""
-    shown = cell.pattern.replace("[$", "[") if isinstance(cell, Number) else str(cell)
+    shown = cell.style.replace("[$", "[") if isinstance(cell, Number) else str(cell)
     return currency(found[0]) if (found := _CURRENCY.search(shown)) else ""
 
 

@@ -4,8 +4,9 @@ import re
 from contextlib import suppress
 from datetime import date, timedelta
 
+from app.formats.tables.cells import Number
 from app.importing.inquiry_list import texts
-from app.importing.inquiry_list.model import BadCell, Cell, Number, quoted
+from app.importing.inquiry_list.model import BadCell, Cell, quoted
 from app.reading.text.words import fold
 
 _ORDERS = ("day-first", "month-first")

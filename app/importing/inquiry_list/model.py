@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from app.formats.tables.cells import Number
 from app.reading.model import Inquiry
 
 MOST_ROWS = 1_048_576  # as many as a sheet can have
@@ -45,11 +45,10 @@ class ListedInquiry(Inquiry, frozen=True):
         return hash(self.id)
 
 
-class Number(NamedTuple):
-    """A cell that is stored as a number. `pattern` is its number format, which may add leading zeros."""
+class Merged(NamedTuple):
+    """A place in a workbook that a cell from a row above reaches into."""
 
-    value: Decimal
-    pattern: str = ""
+    cell: "Cell"
 
 
 class Unusable(NamedTuple):
@@ -62,7 +61,7 @@ class BadCell(ValueError):
     """Refuses the row. The message goes on from the field's name."""
 
 
-Cell = str | Number | date | Unusable
+Cell = str | Number | date | Unusable | Merged
 Rows = Iterator[list[Cell]]
 
 

@@ -4,18 +4,22 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import chain, islice
 from typing import IO
 
 from pydantic import BaseModel
 
 from app.errors import BadInput, TooLarge
+from app.formats.tables import delimited
+from app.formats.tables.cells import Number, Workbook
+from app.formats.tables.delimited import HEADER_WITHIN
 from app.importing.inquiry_list import headings, text_files, workbooks
 from app.importing.inquiry_list.model import (
     MOST_COLUMNS,
     MOST_ROWS,
     Cell,
-    Number,
+    Merged,
     Options,
     Record,
     Rows,
@@ -23,7 +27,6 @@ from app.importing.inquiry_list.model import (
     quoted,
 )
 
-_HEADER_WITHIN = 50
 _TOTAL = re.compile(
     r"(?:(?:grand |sub-?)?totals?|sum|(?:gesamt|zwischen|end)?summe"
     r"|(?:ins)?gesamt(?:betrag|ergebnis)?|ergebnis)(?: ?\(.*\))?:?",
@@ -47,45 +50,60 @@ class Layout(BaseModel):
 
 def read(file: IO[bytes], options: Options, layout: Layout) -> Iterator[Record]:
     """Fills in `layout` on the way."""
-    if (sheets := workbooks.sheets(file)) is not None:
-        yield from _of_table(_the_sheet(sheets, options), options, layout, cells_can_slip=False)
+    if workbooks.is_one(file):
+        rows = _the_sheet(workbooks.opened(file), options)
+        yield from _of_table(rows, options, layout, cells_can_slip=False)
         return
     with text_files.decoded(file, options.encoding) as text:
         start = text.read(text_files.START_CHARACTERS)
         text.seek(0)
         if start.startswith("\N{BOM}"):
             start = start[len(text.read(1)) :]
+        text_files.check_kind(start)
         if text_files.is_json(start):
             yield from _of_json(text_files.json_items(text), options, layout)
         else:
-            rows = text_files.csv_rows(text, text_files.delimiter(start, options.columns))
+            delimiter = delimited.delimiter(start, partial(_likeness, options=options))
+            rows = text_files.csv_rows(text, delimiter)
             yield from _of_table(rows, options, layout, cells_can_slip=True)
 
 
-def _the_sheet(sheets: dict[str, Rows], options: Options) -> Rows:
-    if options.sheet is not None:
-        if options.sheet not in sheets:
-            names = ", ".join(map(quoted, sheets))
-            raise BadInput(f"There is no sheet {quoted(options.sheet)}. Choose one of {names}.")
-        return sheets[options.sheet]
-    tops = {name: list(islice(rows, _HEADER_WITHIN)) for name, rows in sheets.items()}
+def _likeness(row: Sequence[Cell], options: Options) -> int:
+    return headings.likeness(row[:MOST_COLUMNS], options.columns)
+
+
+def _the_sheet(book: Workbook, options: Options) -> Rows:
+    chosen, seen = _likeliest(book, options) if options.sheet is None else options.sheet, []
+    for name, rows in workbooks.sheets(book):
+        if name == chosen:
+            yield from rows
+            return
+        seen.append(name)
+    raise BadInput(f"There is no sheet {quoted(chosen)}. Choose one of {', '.join(map(quoted, seen))}.")
+
+
+def _likeliest(book: Workbook, options: Options) -> str:
     fields = {
-        name: max((headings.likeness(row, options.columns) for row in top), default=0)
-        for name, top in tops.items()
+        name: max((_likeness(row, options) for row in islice(rows, HEADER_WITHIN)), default=-1)
+        for name, rows in workbooks.sheets(book)
     }
-    most = max(fields.values(), default=0)
+    if not fields:
+        raise BadInput("The workbook has no visible sheet. Show the one that holds the list.")
+    most = max(fields.values())
     best = [name for name in fields if fields[name] == most or fields[name] > max(most / 2, 2)]
     if len(best) > 1 and most > 1:
         names = ", ".join(map(quoted, best))
         raise BadInput(f"The sheets {names} each hold a list. Choose one with the option sheet.")
-    return chain(tops[best[0]], sheets[best[0]]) if best else iter(())
+    return best[0]
 
 
 def _of_table(rows: Rows, options: Options, layout: Layout, *, cells_can_slip: bool) -> Iterator[Record]:
-    top = list(islice(rows, _HEADER_WITHIN))
+    top = list(islice(rows, HEADER_WITHIN))
     if not any(map(any, top)):
+        if any(map(any, rows)):
+            raise BadInput(f"The list starts below row {HEADER_WITHIN}. Delete the empty rows above it.")
         raise BadInput("The list is empty. Send JSON, CSV or XLSX with a header and a row for each inquiry.")
-    header = max(top, key=lambda row: (headings.likeness(row[:MOST_COLUMNS], options.columns), any(row)))
+    header = max(top, key=lambda row: (_likeness(row, options), any(row)))
     if len(header) > MOST_COLUMNS:
         raise TooLarge(f"The list has more than {MOST_COLUMNS} columns. Delete those that are not needed.")
     positions, first = headings.positions(header, options.columns), top.index(header) + 1
@@ -108,7 +126,7 @@ def _of_table(rows: Rows, options: Options, layout: Layout, *, cells_can_slip: b
         elif row == header or (cells and _is_a_total(cells)):
             layout.skipped_rows.append(number)
         elif cells.keys() - headings.FURTHER.keys():
-            yield Record(number, cells)
+            yield Record(number, cells | _merged_into(row, positions))
 
 
 def _of_json(items: Iterator[object], options: Options, layout: Layout) -> Iterator[Record]:
@@ -152,7 +170,15 @@ def _by_field(row: Sequence[Cell], positions: dict[str, int]) -> dict[str, Cell]
     return {field: row[at] for field, at in positions.items() if at < len(row) and _is_filled(row[at])}
 
 
+def _merged_into(row: Sequence[Cell], positions: dict[str, int]) -> dict[str, Cell]:
+    """A merged cell counts for each of its rows, but no two rows can share an id."""
+    cells = ((field, row[at]) for field, at in positions.items() if at < len(row))
+    return {field: one if field == "id" else one.cell for field, one in cells if isinstance(one, Merged)}
+
+
 def _is_filled(cell: Cell) -> bool:
+    if isinstance(cell, Merged):
+        return False
     return not isinstance(cell, str) or bool(cell.strip(" \t\r\n\xa0\x1a"))  # DOS ends a file with 1A.
 
 
@@ -166,5 +192,7 @@ def _is_a_total(cells: dict[str, Cell]) -> bool:
 
 
 def _printable(heading: Cell) -> str:
+    if isinstance(heading, Merged):
+        return ""
     text = str(heading.value if isinstance(heading, Number) else heading)[:100]
     return "".join(filter(str.isprintable, " ".join(text.split())))

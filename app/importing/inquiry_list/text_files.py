@@ -4,23 +4,24 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
-from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from app.errors import BadInput, TooLarge
 from app.formats.text import decode
-from app.importing.inquiry_list import headings
-from app.importing.inquiry_list.model import MOST_COLUMNS, ROW_CHARACTERS, Rows, quoted
+from app.importing.inquiry_list.model import ROW_CHARACTERS, Rows, quoted
 
 START_CHARACTERS = 65_536
 _BLOCK_BYTES = 65_536
 _NOT_ASCII = bytes(range(128, 256))
 _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"\d-]|null|true|false|$))')
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
+_NO_LISTS = {
+    "a PDF": r"%PDF-",
+    "HTML or XML, whatever its name": r"(?i)\s*<(?:\?xml|!doctype|html|table|meta)\b",
+}
 _SPACE = re.compile(r"\s*")
 
 
@@ -64,21 +65,14 @@ def _by_blocks(file: IO[bytes]) -> Iterator[IO[str]]:
         yield text
 
 
+def check_kind(start: str) -> None:
+    for kind, signature in _NO_LISTS.items():
+        if re.match(signature, start):
+            raise BadInput(f"The file is {kind}. Save the list as XLSX, ODS or CSV.")
+
+
 def is_json(start: str) -> bool:
     return bool(_JSON_START.match(start))
-
-
-def delimiter(start: str, chosen: Mapping[str, str]) -> str:
-    """The one that Excel's `sep=` line names, or else the one that gives the best header."""
-    if (named := _SEPARATOR_LINE.match(start)) and named[1] not in '" \r':
-        return named[1]
-
-    def merit(candidate: str) -> tuple[int, int]:
-        rows = islice(csv.reader(io.StringIO(start, newline=""), delimiter=candidate), 50)
-        fields = max((headings.likeness(row[:MOST_COLUMNS], chosen) for row in rows), default=0)
-        return fields, start.count(candidate)
-
-    return max(",;\t|", key=merit)
 
 
 def csv_rows(text: IO[str], delimiter: str) -> Rows:

@@ -3,11 +3,11 @@
 import re
 from datetime import date
 
+from app.formats.tables.cells import Number
 from app.formats.text import clean
-from app.importing.inquiry_list.model import CELL_CHARACTERS, BadCell, Cell, Number, Unusable, quoted
+from app.importing.inquiry_list.model import CELL_CHARACTERS, BadCell, Cell, Merged, Unusable, quoted
 
 _AS_TEXT = "Format the column as text and enter it again."
-_EXACT_DIGITS = 15
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+E\+?|E\+)\d{1,3}", re.IGNORECASE)
 _FORMULA_ERROR = re.compile(r"#(?:N/A|NV|(?:REF|BEZUG|VALUE|WERT|DIV/0|NUM|ZAHL|NULL)!|NAME\?|#{2,})")
 _KEPT_AS_TEXT = re.compile(r'="(.*)"|\'([\d=+@-].*)')
@@ -19,6 +19,8 @@ _PATTERN_PIECE = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].|.')
 
 
 def text(cell: Cell) -> str:
+    if isinstance(cell, Merged):
+        raise BadCell("is merged with the row above. Give each inquiry a row of its own.")
     if isinstance(cell, Unusable):
         raise BadCell(f"{cell.why}. Correct it.")
     if isinstance(cell, date):
@@ -59,12 +61,12 @@ def _rounded(shown: str) -> BadCell:
 
 def _as_shown(number: Number) -> str:
     value = number.value
-    if not value.is_finite() or "E" in str(value) or (number.pattern and value.adjusted() >= _EXACT_DIGITS):
+    if not value.is_finite() or "E" in str(value):
         raise _rounded(str(value))
     if value != value.to_integral_value():
         return str(value)
     digits = str(value.to_integral_value())
-    pieces = _PATTERN_PIECE.findall(number.pattern.partition(";")[0])
+    pieces = _PATTERN_PIECE.findall(number.style.partition(";")[0])
     if value < 0 or "0" not in pieces or not {".", ",", "%", "E", "?"}.isdisjoint(pieces):
         return digits
     return _filled(pieces, digits)
