@@ -5,8 +5,6 @@ import math
 import re
 import unicodedata
 
-from charset_normalizer import from_bytes
-
 from app.formats.limits import Limits
 from app.formats.model import Cell, Document, Line, Page, Unread
 
@@ -29,6 +27,8 @@ _GARBLED = re.compile("[ÂÃÅÐ\x80-\x9f]|â[€‚„]|[a-z]Ä|ï»¿")
 
 def decode(data: bytes, charset: str | None = None) -> str:
     """Of the charsets that fit, the first in rank. The library's own choice reads a short "£5" as "Â£5"."""
+    from charset_normalizer import from_bytes  # The web process seldom needs it.
+
     fitting = from_bytes(
         data,
         cp_isolation=[*_RANKS, charset or "cp1252"],

@@ -96,6 +96,7 @@ def locked_ods():
         (lambda: zipped({"xl/workbook.bin": b"x"}), "XLSB"),
         (lambda: pdf(b""), "is a PDF"),
         (lambda: b"<html><table><tr><td>id", "is HTML or XML"),
+        (lambda: b'// export\n[\n{"id": "A-1",\n"client": "Ann"}]', "other text above it"),
         (lambda: xlsx(MERGED)[:-100], "damaged or cut off"),
         (lambda: changed(ods(MERGED), (b"</o:body>", b"")), "damaged or cut off"),
         (lambda: changed(xlsx(MERGED), (b'name="Sheet1"', b'name="A" state="hidden"')), "no visible sheet"),
@@ -129,6 +130,15 @@ def test_a_dos_umlaut_is_never_dropped_unseen():
 
     assert "option encoding" in read(data)[0].reason
     assert read(data, encoding="cp850")[0].client_name == "Eva Müller"
+
+
+@pytest.mark.parametrize(
+    "row", ["A-1,Ann Lee,１２．５０,ＥＵＲ", "A-1,Ann Lee,12.50,EUR.", "A-1,\x1b[32mAnn Lee\x1b[0m,12.50,EUR"]
+)
+def test_a_row_is_read_however_it_was_typed_or_pasted(row):
+    wanted = Inquiry(id="A-1", client_name="Ann Lee", amount=Decimal("12.50"), currency="EUR")
+
+    assert read(f"id,client,amount,currency\n{row}".encode()) == [wanted]
 
 
 def test_the_api_and_the_command_take_an_ods(office, database_url, tmp_path):

@@ -1,5 +1,6 @@
 """A workbook that came as an attachment, as pages. Nothing hidden or struck out is read."""
 
+import io
 from collections.abc import Iterator
 from datetime import date, time
 
@@ -17,7 +18,7 @@ _HELD_FOR_EACH_SHOWN = 8  # Hidden cells are held too, since a sum may need them
 
 def read(data: bytes, name: str, limits: Limits) -> Document:
     """Excel's two binary formats."""
-    return document(Xlsb(data) if data[:2] == b"PK" else Xls(data), name, limits)
+    return document(Xlsb(data) if data[:2] == b"PK" else Xls(io.BytesIO(data)), name, limits)
 
 
 def document(book: Workbook, name: str, limits: Limits) -> Document:

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import IO, Any
 
 import xlrd
 from olefile import OleFileIO
@@ -14,13 +14,14 @@ from app.formats.tables import cells
 from app.formats.tables.cells import Entry, Font, Row, Sheet, Value
 
 _SUPERSCRIPT = 1
+_PLAIN = ("", Font())
 
 
 class Xls:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         try:
             book: Any = xlrd.open_workbook(
-                file_contents=_stream(data),
+                file_contents=_stream(file),
                 formatting_info=True,
                 ragged_rows=True,
                 logfile=io.StringIO(),
@@ -49,7 +50,7 @@ class Xls:
             is_hidden = row in sheet.rowinfo_map and bool(sheet.rowinfo_map[row].hidden)
             entries = {}
             for column, cell in enumerate(sheet.row(row)):
-                style, font = self._looks.get(cell.xf_index, ("", Font()))
+                style, font = self._looks.get(cell.xf_index, _PLAIN)
                 value = self._value(cell, style, sheet.rich_text_runlist_map.get((row, column), []))
                 if value != "":
                     height = heights.get((row, column), 1)
@@ -63,15 +64,17 @@ class Xls:
             return xlrd.error_text_from_code[cell.value]
         if cell.ctype == xlrd.XL_CELL_BOOLEAN:
             return bool(cell.value)
+        if not runs:
+            return str(cell.value)
         spans = pairwise([(0, -1), *runs, (len(cell.value), -1)])
         return "".join(
             self._fonts.get(font, Font()).shows(cell.value[start:end]) for (start, font), (end, _) in spans
         )
 
 
-def _stream(data: bytes) -> bytes:
+def _stream(file: IO[bytes]) -> bytes:
     """xlrd's own reader of compound files refuses some that are sound."""
-    with OleFileIO(io.BytesIO(data)) as file:
-        for name in filter(file.exists, ("Workbook", "Book")):
-            return file.openstream(name).read()
-        raise Unreadable(Unread.PASSWORD if file.exists("EncryptedPackage") else Unread.UNSUPPORTED)
+    with OleFileIO(file) as streams:
+        for name in filter(streams.exists, ("Workbook", "Book")):
+            return streams.openstream(name).read()
+        raise Unreadable(Unread.PASSWORD if streams.exists("EncryptedPackage") else Unread.UNSUPPORTED)

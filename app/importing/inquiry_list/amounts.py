@@ -25,7 +25,8 @@ _CENT, _FLOAT_NOISE, _TOO_MUCH = Decimal("0.01"), Decimal("1e-6"), Decimal("9999
 
 def currency(cell: Cell) -> str:
     shown = texts.optional(cell)
-    code = _CODES.get(shown.upper().rstrip("."), shown.upper())
+    name = shown.upper().rstrip(".")
+    code = _CODES.get(name, name)
     if code and not is_currency(code):
         raise BadCell(f"{quoted(shown)} is no currency. Write its code, such as EUR.")
     return code

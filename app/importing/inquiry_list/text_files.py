@@ -21,6 +21,7 @@ _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"\d-]|null|true|false|$))')
 _NO_LISTS = {
     "a PDF": r"%PDF-",
     "HTML or XML, whatever its name": r"(?i)\s*<(?:\?xml|!doctype|html|table|meta)\b",
+    "JSON with a line of other text above it": r'\s*(?:```|//|/\*|#).*\n\s*(?:\[\s*)?\{\s*"',
 }
 _SPACE = re.compile(r"\s*")
 
@@ -68,7 +69,7 @@ def _by_blocks(file: IO[bytes]) -> Iterator[IO[str]]:
 def check_kind(start: str) -> None:
     for kind, signature in _NO_LISTS.items():
         if re.match(signature, start):
-            raise BadInput(f"The file is {kind}. Save the list as XLSX, ODS or CSV.")
+            raise BadInput(f"The file is {kind}. Save the list as XLSX, ODS, CSV or plain JSON.")
 
 
 def is_json(start: str) -> bool:

@@ -14,6 +14,8 @@ _KEPT_AS_TEXT = re.compile(r'="(.*)"|\'([\d=+@-].*)')
 # What umlauts in a DOS or Macintosh code page look like when they are read as Windows-1252.
 _MISREAD = re.compile(r"\ufffd|[a-z][ŸŠ]|[A-Za-z][Ÿ„”†][a-z]")
 _UNASSIGNED = re.compile(r"(?<![^\x00-\x7f])[\x81\x8d\x8f\x90\x9d]")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # of a list that was copied from a terminal
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width letters and digits
 _PLACEHOLDERS = {"-", "--", "–", "—", "n/a", "n.a.", "k.a.", "k. a.", "null", "\\n"}
 _PATTERN_PIECE = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].|.')
 
@@ -31,7 +33,7 @@ def text(cell: Cell) -> str:
     if "\0" in shown:
         raise BadCell("holds a NUL character. Enter it again.")
     if not (shown.isascii() and shown.isprintable()):
-        stored, shown = shown, clean(shown)
+        stored, shown = shown, clean(_COLOUR_CODE.sub("", shown)).translate(_NARROW)
         if _UNASSIGNED.search(stored) or _MISREAD.search(shown):
             raise BadCell(
                 "has letters that are not UTF-8, UTF-16 or Windows-1252. "

@@ -3,6 +3,7 @@
 No native parser is used, so a broken file raises and cannot take the web process down with it.
 """
 
+import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -90,10 +91,10 @@ def _check_unpacked_size(members: list[zipfile.ZipInfo]) -> None:
 def _compound(file: IO[bytes]) -> Workbook:
     from app.formats.tables.xls import Xls  # xlrd is loaded only when it is needed.
 
-    data = file.read(_XLS_MB * MEGABYTE + 1)
-    if len(data) > _XLS_MB * MEGABYTE:
+    if file.seek(0, os.SEEK_END) > _XLS_MB * MEGABYTE:
         raise TooLarge(f"The workbook is larger than {_XLS_MB} MB. Save the list as CSV, or split it.")
-    return Xls(data)
+    file.seek(0)
+    return Xls(file)
 
 
 def _rows(rows: Iterator[Row]) -> Rows:
