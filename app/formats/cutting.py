@@ -101,7 +101,8 @@ def _by_attachment(mail: Mail, leaves: Sequence[Leaf]) -> Iterator[_Wanted]:
 def _scanned(mail: Mail, piece: _Wanted, digest: str) -> Iterator[tuple[str, Page]]:
     pages = _pages(mail.attachments[piece.attachment])
     for index, page in enumerate(pages[one] for one in piece.indexes):
-        if page.width and any(cell.confidence is not None for line in page.lines for cell in line.cells):
+        is_typed = page.lines and all(cell.confidence is None for line in page.lines for cell in line.cells)
+        if page.width and not is_typed and page.unread is not Unread.NO_TESSERACT:
             yield page_key(digest, index), replace(page, number=index + 1)
 
 

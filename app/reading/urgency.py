@@ -45,7 +45,8 @@ _SETS_A_DAY = re.compile(
     r"\b(?:bis|spaetestens|am|zum|beim|auf|fuer|ablauf|by|before|until|than|on|for|after|date)\b"
 )
 _SETS_A_DEADLINE = re.compile(
-    r"(?:\b(?:bis|spaetestens|auf den|fuer den|endet|by|before|until|than|will|wird)|termin|frist)\b(?!.*(?:served on|den am)$)[^,;]*$"
+    r"(?:\b(?:bis|spaetestens|auf den|fuer den|endet|by|before|until|than|will|wird)|termin|frist)\b"
+    r"(?!.*(?:served on|den am)$)[^,;]*$"
 )
 _WITHOUT_A_YEAR = re.compile(
     r"\b[0-3]?\d\.[01]?\d\.(?!\s?\d)"
@@ -78,20 +79,20 @@ def _due(passages: Sequence[Passage], written: date | None, period_at: int | Non
     """The nearest day that was still to come, unless a period stands much nearer. Else one just past."""
     near = passages if period_at is None else passages[: 2 * period_at + 5]
     days = [(at, *found) for at, one in enumerate(near) for found in _days(one, written)]
+    if not written:
+        return min(((at, day) for at, day, before in days if _SETS_A_DAY.search(before)), default=(0, None))[
+            1
+        ]
     to_come = [
         (at, day)
         for at, day, before in days
-        if (not written or written < day < written + _FURTHEST)
-        and ((written and not at) or _SETS_A_DAY.search(before))
+        if written < day < written + _FURTHEST and (at == 0 or _SETS_A_DAY.search(before))
     ]
+    in_near_prose = (one for one in days if one[0] < _NEAR and not near[one[0]].is_row)
     past = [
         (at, day)
-        for at, day, before in days
-        if written
-        and at < _NEAR
-        and written - _LATELY < day <= written
-        and not near[at].is_row
-        and _SETS_A_DEADLINE.search(before)
+        for at, day, before in in_near_prose
+        if written - _LATELY < day <= written and _SETS_A_DEADLINE.search(before)
     ]
     return min(to_come or past, default=(0, None))[1]
 
