@@ -1,10 +1,11 @@
 """Every setting, read from the environment or `.env` and checked once. `docs/settings.md` explains each."""
 
 import base64
-from datetime import date
+from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -43,6 +44,8 @@ class Settings(ReadingSettings):
     spot_check_share: float = Field(0.02, ge=0, le=1)
     max_upload_mb: int = Field(50, gt=0)
 
+    time_zone: str | None = None
+    holiday_region: str | None = None
     reminder_after_days: int = Field(21, ge=0, le=LONGEST_DAYS)
     keep_ignored_days: int = Field(180, ge=0, le=LONGEST_DAYS)
     keep_payloads_days: int = Field(180, ge=0, le=LONGEST_DAYS)
@@ -105,6 +108,7 @@ class Settings(ReadingSettings):
 
     callback_url: str | None = Field(None, repr=False, pattern=r"^https?://[^\s/]+\S*$")
     callback_secret: SecretStr | None = None
+    callback_deadlines: bool = False
     mongodb_url: str | None = Field(None, repr=False, pattern=r"^mongodb(\+srv)?://")
     mongodb_collection: str = "claims"
 
@@ -156,6 +160,30 @@ class Settings(ReadingSettings):
         if url and urlsplit(url).scheme not in ("redis", "rediss", "unix"):
             raise ValueError("must look like redis://host:6379")
         return url
+
+    @field_validator("time_zone")
+    @classmethod
+    def _is_a_time_zone(cls, name: str | None) -> str | None:
+        try:
+            return ZoneInfo(name.strip()).key if name else None
+        except (KeyError, ValueError, OSError):
+            raise ValueError("must be a name from the tz database, such as Europe/Berlin") from None
+
+    @field_validator("holiday_region")
+    @classmethod
+    def _has_holidays(cls, region: str | None) -> str | None:
+        if not region:
+            return None
+        import holidays
+
+        country, _, wanted = region.strip().upper().partition("-")
+        try:
+            known = {one.upper(): one for one in holidays.country_holidays(country).subdivisions}
+        except (NotImplementedError, TypeError):
+            raise ValueError("must be a country's code with or without a region's, such as DE-BY") from None
+        if wanted and wanted not in known:
+            raise ValueError(f"this country's regions are: {', '.join(known.values()) or 'none'}")
+        return f"{country}-{known[wanted]}" if wanted else country
 
     @field_validator("zendesk_url")
     @classmethod
@@ -220,6 +248,16 @@ class Settings(ReadingSettings):
     @property
     def max_upload_bytes(self) -> int:
         return self.max_upload_mb * MEGABYTE
+
+    @property
+    def zone(self) -> tzinfo:
+        return ZoneInfo(self.time_zone) if self.time_zone else UTC
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
+    def today(self) -> date:
+        return datetime.now(self.zone).date()
 
     def link_to(self, job_id: object) -> str:
         """Where a person finds a job, for notes and mails."""

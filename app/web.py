@@ -20,7 +20,7 @@ from app.api.context import Context
 from app.api.headers import SecurityHeaders
 from app.api.stalling import StalledUploads
 from app.articles import routes as articles
-from app.clients import entry_routes, record_routes
+from app.clients import entry_routes, record_routes, task_routes
 from app.clients import routes as clients
 from app.console import site
 from app.db import Database
@@ -89,6 +89,7 @@ def create_app(
         ledger.router,
         review_routes.router,
         entry_routes.router,
+        task_routes.router,
         privacy.router,  # before the file, whose path would take in theirs
         record_routes.router,
         clients.router,

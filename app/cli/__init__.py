@@ -24,6 +24,7 @@ from app.cli import (
     records,
     send,
     service,
+    tasks,
     users,
     zendesk,
 )
@@ -66,7 +67,7 @@ for of_a_client in (
 app.add_typer(clients.app, name="clients")
 app.add_typer(debts.app, name="debts")
 app.add_typer(records.creditors_app, name="creditors")
-app.add_typer(follow_up.tasks_app, name="tasks")
+app.add_typer(tasks.app, name="tasks")
 app.add_typer(articles.app, name="articles")
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(users.users_app, name="users")

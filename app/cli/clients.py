@@ -19,6 +19,7 @@ from app.cli.common import (
     transaction,
     write_file,
 )
+from app.cli.tasks import print_tasks
 
 if TYPE_CHECKING:
     from app.clients.model import Count, File, Tally
@@ -91,6 +92,9 @@ def _show_file(file: "File") -> None:
     for proposal in (proposal for debt in file.debts for proposal in debt.proposals):
         out.print(plain(f'{proposal.inquiry_id} may have a {proposal.field}: "{proposal.quote}"'))
         out.print(f"  sortroom debts confirm {proposal.id} [--dismiss]", soft_wrap=True)
+    if open_tasks := [one for one in file.tasks if not one.closed_at]:
+        out.print("\nOpen tasks:")
+        print_tasks(open_tasks)
     if file.tally:
         _show_tally(file.tally)
 

@@ -129,6 +129,8 @@ def erase(
         out.print(f"They back bookings: {remains.bookings}, and tasks: {remains.tasks}.")
     else:
         out.print("Erased.")
+    if remains.lost_deadlines:
+        out.print("Its open deadline was in no client's file, and has gone with it.")
     if remains.fingerprint:
         out.print("A keyed hash stays, so that the mail is not taken in again.")
 

@@ -65,6 +65,10 @@ def _show_erasure(report: "Erasure") -> None:
         out.print(
             f"Originals shared with another client, who keeps figures and quotes: {report.shared_replies}."
         )
+    if report.tasks:
+        out.print(f"Tasks: {report.tasks}, of which open deadlines: {report.open_deadlines}.")
+    for task_id in report.tasks_that_mention:
+        out.print(f"A task mentions the client, and stays: sortroom tasks show {task_id}", soft_wrap=True)
     if report.mongodb_queued:
         out.print("A worker removes the copies in MongoDB.")
     if report.unread_replies:
@@ -152,4 +156,5 @@ def retention(
         counts = (
             f"ignored mail {report.ignored_mail}, payloads {report.payloads}, originals {report.originals}"
         )
+        counts += f", tasks {report.tasks}" if report.tasks else ""
         out.print(f"{'Due' if dry_run else 'Removed'}: {counts}. Kept by a hold: {report.held}.")

@@ -29,7 +29,7 @@ def with_schedule(db: Database, file: File, language: Language) -> Iterator[byte
     replies: dict[UUID, str] = {}
     for number, debt in enumerate(file.debts, 1):
         booked = (one.job_id for one in debt.history if one.job_id and one.id in debt.standing)
-        for job_id in (*booked, *(task.job_id for task in debt.tasks)):
+        for job_id in (*booked, *(task.job_id for task in debt.tasks if task.job_id)):
             replies.setdefault(job_id, f"{number:02}-{slug(debt.creditor_name)}")
     sheet = ("schedule.xlsx", schedule.export(file, Format.XLSX, language))
     return zipped([sheet, *originals(db, file.client, replies)])

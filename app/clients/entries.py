@@ -1,6 +1,6 @@
 """What a person books without a review: a figure from a phone call, a correction, an undoing."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Literal
 
 import sqlalchemy as sa
@@ -36,7 +36,8 @@ class Entry(BaseModel, extra="forbid"):
 def enter(tx: sa.Connection, outbox: Outbox, inquiry_id: str, entry: Entry, by: str) -> Booking:
     inquiry, kind = inquiries.lock_one(tx, inquiry_id), Kind(entry.kind)
     claim = completed(kind, Claim(inquiry_id=inquiry_id, **entry.model_dump(include=_FIGURES)), inquiry)
-    return _mirrored(tx, outbox, bookings.add(tx, None, kind, claim, by=by, why=entry.why))
+    now = datetime.now(outbox.settings.zone)
+    return _mirrored(tx, outbox, bookings.add(tx, None, kind, claim, by=by, why=entry.why, said_at=now))
 
 
 def correct(tx: sa.Connection, outbox: Outbox, booking_id: int, entry: Entry, by: str) -> Booking:

@@ -44,7 +44,7 @@ class _Records:
     references: list[Known]
     proposals: list[Proposal]
     senders: dict[UUID | None, str]
-    counter_offers: dict[UUID, date]
+    counter_offers: dict[UUID | None, date]
     """The date of each reply that opened a task, and is still taken to propose other terms."""
 
 
@@ -81,7 +81,8 @@ def open_as(tx: sa.Connection, client: str, by: str, action: str = "open_client"
 def load(tx: sa.Connection, client: str) -> File:
     filing.catch_up(tx, client)
     person = register.person(tx, client)
-    letters = {one.id: one for one in register.letters(tx, client) if not one.removed_at}
+    every_letter = register.letters(tx, client)
+    letters = {one.id: one for one in every_letter if not one.removed_at}
     groups = _groups(tx, client, letters)
     records = _records(tx, list(letters))
     own = sorted(
@@ -91,6 +92,7 @@ def load(tx: sa.Connection, client: str) -> File:
         **dict(person),
         debts=own,
         sums=_share_out(own),
+        tasks=tasks.of(tx, [one.id for one in every_letter], client),
         unstated=sum(debt.total is None for debt in own),
         tally=tally.count(own),
         hold=register.hold_on(tx, client),
@@ -222,7 +224,7 @@ def _answer(
     offers: Sequence[FiledInquiry],
     standing: Sequence[Booking],
     tasks: Sequence[Task],
-    counter_offers: dict[UUID, date],
+    counter_offers: dict[UUID | None, date],
 ) -> Answer:
     """The one with the latest date, whenever it arrived, unless a new offer has gone out since."""
     said = [

@@ -15,6 +15,7 @@ from sqlalchemy.dialects.postgresql import insert
 from app.clients import mail_text, register
 from app.errors import NotFound
 from app.jobs.store.tables import jobs
+from app.ledger import urgent_letters
 from app.ledger.bookings import STANDS
 from app.ledger.record_tables import linked_mail
 from app.ledger.tables import bookings, inquiries, inquiry_keys, reviews, tasks
@@ -109,12 +110,14 @@ def link(tx: sa.Connection, job_id: UUID, client: str) -> None:
     if not tx.scalar(sa.select(sa.exists().where(jobs.c.id == job_id, jobs.c.kind == KIND))):
         raise NotFound(f"Job {job_id} is not a reply.")
     tx.execute(insert(linked_mail).values(job_id=job_id, client=client).on_conflict_do_nothing())
+    urgent_letters.link(tx, job_id, client)
 
 
 def unlink(tx: sa.Connection, job_id: UUID, client: str | None = None) -> None:
     """From this client, or else from all."""
-    links = linked_mail.delete().where(linked_mail.c.job_id == job_id)
-    tx.execute(links.where(linked_mail.c.client == client) if client else links)
+    links = linked_mail.delete().where(linked_mail.c.job_id == job_id).returning(linked_mail.c.client)
+    for unlinked in tx.scalars(links.where(linked_mail.c.client == client) if client else links).all():
+        urgent_letters.unlink(tx, job_id, unlinked)
 
 
 def linked(tx: sa.Connection, job_id: UUID) -> set[str]:
@@ -140,12 +143,16 @@ def reading_of(tx: sa.Connection, job_id: UUID) -> Reading | None:
 def _owners(tx: sa.Connection, job_id: UUID, reading: Reading | None) -> set[str]:
     if reading is None:
         return linked(tx, job_id) | _matched_now(tx, job_id)
-    return linked(tx, job_id) | _by_client(tx, _filed_under(tx, job_id, reading)).keys()
+    named = sa.select(tasks.c.about_client).where(tasks.c.job_id == job_id, tasks.c.about_client.is_not(None))
+    return {*linked(tx, job_id), *tx.scalars(named), *_by_client(tx, _filed_under(tx, job_id, reading))}
 
 
 def _filed_under(tx: sa.Connection, job_id: UUID, reading: Reading) -> set[str]:
     booked = sa.select(bookings.c.inquiry_id).where(bookings.c.job_id == job_id, STANDS)
-    filed = set(tx.scalars(booked.union(sa.select(tasks.c.inquiry_id).where(tasks.c.job_id == job_id))))
+    opened = sa.select(sa.func.coalesce(tasks.c.inquiry_id, tasks.c.about_inquiry)).where(
+        tasks.c.job_id == job_id
+    )
+    filed = set(filter(None, tx.scalars(booked.union(opened))))
     signals = {one.inquiry_id: _signals(one) for one in reading.candidates}
     if is_only_a_guess(reading):
         return filed

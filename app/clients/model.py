@@ -114,6 +114,9 @@ class Tally(BaseModel):
 class File(Person):
     debts: list[Debt]
     sums: list[Sum] = Field(description="One for each currency.")
+    tasks: list[Task] = Field(
+        [], description="All of the client's, with those on no debt. The most pressing first."
+    )
     unstated: int = Field(description="Debts with no total yet, which the sums leave out.")
     tally: Tally | None = Field(description="Null until an offer has been made.")
     hold: Hold | None

@@ -1,7 +1,7 @@
 """Inquiries that have had no answer in time."""
 
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -45,25 +45,26 @@ _ALIKE = """
 _TASK = """
     SELECT FROM tasks
     WHERE inquiry_id = alike.id
-      AND (closed_at IS NULL OR closed_at::date > :due OR kind = 'counter_offer' AND alike.id = asked.id)
+      AND (closed_at IS NULL OR closed_at >= :since OR kind = 'counter_offer' AND alike.id = asked.id)
 """
+# An urgent letter is no answer until a person says so.
 # With DISTINCT the planner expects few, and so looks them up by hash.
 _WAITS_FOR_A_PERSON = """
     SELECT DISTINCT claim ->> 'inquiry_id'
     FROM reviews JOIN jobs ON jobs.id = job_id, jsonb_array_elements(result -> 'claims') AS claim
     WHERE resolved_at IS NULL AND NOT is_spot_check AND claim ->> 'inquiry_id' IS NOT NULL
+      AND NOT EXISTS (SELECT FROM tasks WHERE tasks.job_id = jobs.id AND tasks.kind = 'urgent_letter')
 """
 # Under CASE the cheaper test comes first, and one inquiry at a time, so that a full page ends the search.
 _UNANSWERED = sa.text(f"""
     SELECT id AS inquiry_id, client, client_name, client_reference, creditor_name, representative,
-           creditor_email, creditor_reference, letter, amount, currency, sent_at,
-           CAST(:today AS date) - coalesce(sent_at, imported_at::date) AS days
+           creditor_email, creditor_reference, letter, amount, currency, sent_at, imported_at
     FROM (
         SELECT * FROM inquiries
         WHERE id > :cursor AND NOT is_answered AND (CAST(:client AS text) IS NULL OR client = :client)
         ORDER BY id OFFSET 0
     ) AS asked
-    WHERE coalesce(sent_at, imported_at::date) <= :due AND removed_at IS NULL
+    WHERE coalesce(sent_at <= :due, imported_at < :since) AND removed_at IS NULL
       AND EXISTS (
           SELECT FROM ({_ITS_DEBTS}) AS its (debt)
           WHERE CASE
@@ -81,21 +82,36 @@ _UNANSWERED = sa.text(f"""
 
 
 def page(
-    tx: sa.Connection, days: int, limit: int, cursor: str | None = None, *, client: str | None = None
+    tx: sa.Connection,
+    days: int,
+    limit: int,
+    cursor: str | None = None,
+    *,
+    client: str | None = None,
+    zone: tzinfo = UTC,
 ) -> Page[Reminder]:
-    today = datetime.now(UTC).date()
-    chosen = {"today": today, "due": today - timedelta(days=days), "client": client}
+    today = datetime.now(zone).date()
+    due = today - timedelta(days=days)
+    chosen = {"due": due, "since": datetime.combine(due + timedelta(days=1), time(), zone), "client": client}
     rows = tx.execute(_UNANSWERED, chosen | {"cursor": cursor or "", "limit": limit + 1}).mappings()
-    return Page[Reminder].of([Reminder(**row) for row in rows], limit, lambda one: one.inquiry_id)
+    found = [
+        Reminder(**row, days=(today - (row["sent_at"] or row["imported_at"].astimezone(zone).date())).days)
+        for row in rows
+    ]
+    return Page[Reminder].of(found, limit, lambda one: one.inquiry_id)
 
 
-def every(db: Database, days: int, client: str | None = None) -> Iterator[Reminder]:
-    return walk(db, lambda connection, cursor: page(connection, days, MAX_PAGE_SIZE, cursor, client=client))
+def every(db: Database, days: int, client: str | None = None, zone: tzinfo = UTC) -> Iterator[Reminder]:
+    return walk(db, lambda tx, cursor: page(tx, days, MAX_PAGE_SIZE, cursor, client=client, zone=zone))
 
 
-def export(db: Database, days: int, client: str | None, form: Format, language: Language) -> Iterator[bytes]:
+def export(
+    db: Database, days: int, client: str | None, form: Format, language: Language, zone: tzinfo = UTC
+) -> Iterator[bytes]:
     """One row a letter, for a mail merge."""
     fields = [name for name in Reminder.model_fields if name != "client"]
-    shown = (vars(one) | {"letter": translated(one.letter, language)} for one in every(db, days, client))
+    shown = (
+        vars(one) | {"letter": translated(one.letter, language)} for one in every(db, days, client, zone)
+    )
     rows = ([one[name] for name in fields] for one in shown)
     return form.render([translated(name, language) for name in fields], rows, language)

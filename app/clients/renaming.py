@@ -106,8 +106,9 @@ def let_debts_follow(tx: sa.Connection, moves: Collection[tuple[str, str]]) -> N
 def move_file(tx: sa.Connection, old: str, new: str) -> None:
     """Its inquiries have all moved. What else is known of the client follows them."""
     register.lock(tx, [old, new])
-    for table in (debts, file_changes):
+    for table in (debts, file_changes, tables.task_alerts):
         tx.execute(table.update().where(table.c.client == old).values(client=new))
+    tx.execute(tables.tasks.update().where(tables.tasks.c.about_client == old).values(about_client=new))
     for table in (linked_mail, holds):
         for row in tx.execute(table.delete().where(table.c.client == old).returning(table)).mappings().all():
             tx.execute(insert(table).values({**row, "client": new}).on_conflict_do_nothing())

@@ -104,10 +104,12 @@ def list_reminders(
     days = ctx.settings.reminder_after_days if query.days is None else query.days
     with ctx.db.statements() as connection:
         if query.format == "json":
-            return reminders.page(connection, days, query.limit, query.cursor, client=query.client)
+            return reminders.page(
+                connection, days, query.limit, query.cursor, client=query.client, zone=ctx.settings.zone
+            )
         audit.record(connection, by, "export_reminders", query.client)
     form = Format(query.format)
-    chunks = reminders.export(ctx.db, days, query.client, form, query.language)
+    chunks = reminders.export(ctx.db, days, query.client, form, query.language, ctx.settings.zone)
     return download(chunks, f"reminders.{form}", form.media_type)
 
 

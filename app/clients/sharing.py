@@ -28,4 +28,7 @@ def file_to_send(tx: sa.Connection, client: str, by: str, action: str) -> File:
                 entry.evidence, entry.why = redact.evidence(entry.evidence), entry.why and redact(entry.why)
             if debt.source and debt.source.booking_id == entry.id:
                 debt.source = file.source_of(entry)
+    for task in (*found.tasks, *(task for debt in found.debts for task in debt.tasks)):
+        if task.job_id and task.quote:
+            task.quote = redactor(tx, task.job_id, client, own)(task.quote)
     return found

@@ -1,6 +1,5 @@
 """The clients, each one's file and schedule, and what is left to follow up."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 from uuid import UUID
 
@@ -30,13 +29,6 @@ def every_client(
         return render(request, "clients.html", page=page, q=q, open_tasks=tasks.count(connection))
 
 
-@router.get("/tasks")
-def open_tasks(request: Request, ctx: Ctx, cursor: UUID | None = None) -> HTMLResponse:
-    with ctx.db.statements() as connection:
-        page = tasks.page(connection, PAGE_SIZE, cursor)
-        return render(request, "tasks.html", page=page, open_tasks=tasks.count(connection))
-
-
 @router.get("/unanswered")
 def unanswered(
     request: Request,
@@ -46,7 +38,7 @@ def unanswered(
 ) -> HTMLResponse:
     days = ctx.settings.reminder_after_days if days is None else days
     with ctx.db.statements() as connection:
-        page = reminders.page(connection, days, PAGE_SIZE, cursor)
+        page = reminders.page(connection, days, PAGE_SIZE, cursor, zone=ctx.settings.zone)
         return render(request, "unanswered.html", page=page, days=days, open_tasks=tasks.count(connection))
 
 
@@ -83,7 +75,7 @@ def debt(request: Request, ctx: Ctx, person: SignedIn, inquiry_id: str) -> HTMLR
 def schedule(request: Request, ctx: Ctx, person: SignedIn, client: str) -> HTMLResponse:
     with ctx.db.transaction() as tx:
         found = file.open_as(tx, client, person.name, "export_schedule")
-    return render(request, "schedule.html", file=found, today=datetime.now(UTC).date())
+    return render(request, "schedule.html", file=found)
 
 
 @router.get("/erase/{client:path}", dependencies=[Depends(administrator)])

@@ -15,7 +15,7 @@ from app.console.letters import letters
 from app.console.pages import render
 from app.errors import NotFound
 from app.jobs.admin import control
-from app.ledger import bookings, inquiries
+from app.ledger import bookings, inquiries, tasks
 from app.ledger.bookings import Booking
 from app.reading.model import BOOKABLE, Claim, Decision, Evidence, Kind, Reading
 from app.replies import facsimile, regrouping, stored
@@ -46,6 +46,8 @@ def queue(
             inquiries=inquiries.by_id(
                 connection, {claim.inquiry_id or "" for one in shown for claim in one.claims}
             ),
+            tasks=tasks.of_urgent_letters(connection, [review.job_id for review in page.items]),
+            urgent_waiting=reviews.count_urgent(connection),
             trial=trial.report(connection) if ctx.settings.trial_mode else None,
         )
 
@@ -54,12 +56,9 @@ def queue(
 def next_review(
     ctx: Ctx, after: UUID | None = None, status: Literal["open", "spot_check"] = "open"
 ) -> RedirectResponse:
-    """The oldest after this one, or else the oldest of all."""
     with ctx.db.statements() as connection:
-        waiting = (
-            reviews.page(connection, status, 1, after).items or reviews.page(connection, status, 1).items
-        )
-    return RedirectResponse(f"/reviews/{waiting[0].id}" if waiting else "/reviews", 303)
+        waiting = reviews.following(connection, status, after)
+    return RedirectResponse(f"/reviews/{waiting}" if waiting else "/reviews", 303)
 
 
 @router.get("/reviews/{review_id}")
@@ -67,7 +66,7 @@ def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
     with ctx.db.statements() as connection:
         review, _ = reviews.get(connection, review_id)
         status: ReviewStatus = "spot_check" if review.is_spot_check else "open"
-        waiting = reviews.count(connection, status)
+        waiting, urgent_waiting = reviews.count(connection, status), reviews.count_urgent(connection)
         seen_at = connection.scalar(sa.select(sa.func.now()))
         is_booked = bool(bookings.standing(bookings.for_job(connection, review.job_id)))
     if review.resolution:
@@ -79,6 +78,7 @@ def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
         stops=stops,
         review=review,
         waiting=waiting,
+        urgent_waiting=urgent_waiting,
         next_url=f"/reviews/next?after={review.id}&status={status}",
         is_booked=is_booked,
         seen_at=seen_at,
@@ -148,12 +148,14 @@ def _beside_its_original(
     with ctx.db.statements() as connection:
         found, original = inquiries.by_id(connection, named), stored.original(connection, job_id)
         place = regrouping.place_of(connection, job_id)
+        task = tasks.of_urgent_letters(connection, [job_id]).get(job_id)
     shown = facsimile.load(ctx.db, job_id)
     return {
         "place": place,
         "job_id": job_id,
         "reading": reading,
         "inquiries": found,
+        "task": task,
         "facsimile": shown,
         "target": shown and shown.point_at(wanted),
         "is_removed": original.is_removed,

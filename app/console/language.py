@@ -2,7 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, tzinfo
 from decimal import Decimal
 from functools import cache
 from importlib.resources import files
@@ -24,6 +24,7 @@ def german() -> dict[str, str]:
 @dataclass(frozen=True)
 class Language:
     code: str
+    zone: tzinfo = UTC
 
     def text(self, english: str, **values: object) -> str:
         """Text without a translation, such as a job's error, stays as it is."""
@@ -37,7 +38,14 @@ class Language:
     def money(self, amount: Decimal | None, currency: str | None = None) -> str:
         return "" if amount is None else f"{self.number(amount, 2)}\N{NO-BREAK SPACE}{currency or ''}".strip()
 
+    def today(self) -> date:
+        return datetime.now(self.zone).date()
+
+    def moment(self, moment: datetime) -> str:
+        return f"{self.day(moment)} {moment.astimezone(self.zone):%H:%M}{' UTC' if self.zone is UTC else ''}"
+
     def day(self, day: date | None) -> str:
+        day = day.astimezone(self.zone) if isinstance(day, datetime) else day
         return "" if day is None else f"{day:%d.%m.%Y}" if self.code == "de" else f"{day.day} {day:%b %Y}"
 
     def age(self, moment: datetime) -> str:
@@ -51,4 +59,5 @@ class Language:
 def language_of(request: Request) -> Language:
     """The one that was chosen, or else the browser's first that we have."""
     wishes = (request.cookies.get(COOKIE, ""), *request.headers.get("accept-language", "").split(","))
-    return Language(next((wish.strip()[:2] for wish in wishes if wish.strip()[:2] in CODES), "en"))
+    code = next((wish.strip()[:2] for wish in wishes if wish.strip()[:2] in CODES), "en")
+    return Language(code, request.app.state.context.settings.zone)

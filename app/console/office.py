@@ -9,12 +9,14 @@ from fastapi.responses import HTMLResponse
 from app.api.context import Ctx
 from app.console import charts
 from app.console.pages import render
+from app.ledger import tasks
 from app.reading.model import Kind
 from app.replies import overview, search
 from app.replies.accept import KIND
 from app.replies.tables import Outcome
 
 ROWS = 50
+DEADLINES = 5
 
 router = APIRouter()
 
@@ -23,7 +25,8 @@ router = APIRouter()
 def overview_page(ctx: Ctx, request: Request) -> HTMLResponse:
     with ctx.db.statements() as connection:
         office = overview.overview(connection, ctx.settings)
-    return render(request, "overview.html", office=office, chart=charts.stacked(office.days))
+        urgent = tasks.page(connection, DEADLINES, urgent=True).items
+    return render(request, "overview.html", office=office, urgent=urgent, chart=charts.stacked(office.days))
 
 
 @router.get("/mail")

@@ -1,5 +1,6 @@
 """Render a template for the person who asked, in their language."""
 
+from datetime import UTC
 from functools import cache, partial
 from typing import Any
 from urllib.parse import quote
@@ -9,6 +10,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from app.console.language import Language, language_of
+from app.reading.model import Step
 
 
 @cache
@@ -21,8 +23,11 @@ def _templates(language: Language) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {"_": language.text, "language": language.code}
-    environment.filters |= {name: getattr(language, name) for name in ("number", "money", "day", "age")}
+    environment.globals |= {"_": language.text, "language": language.code, "today": language.today}
+    environment.globals |= {"has_time_zone": language.zone is not UTC, "urgent_sorts": list(Step)}
+    environment.filters |= {
+        name: getattr(language, name) for name in ("number", "money", "day", "moment", "age")
+    }
     environment.filters["segment"] = partial(quote, safe="")  # a reference may have slashes
     return environment
 

@@ -1,4 +1,4 @@
-"""Post a booking to the office's own system, signed as standardwebhooks.com says."""
+"""Post a booking or a deadline to the office's own system, signed as standardwebhooks.com says."""
 
 import json
 from datetime import UTC, datetime

@@ -45,7 +45,7 @@ def send(settings: Settings, attempt: Attempt) -> None:
     one, many = _SUBJECTS[topic]
     is_alert = topic in (Topic.FAILURE, Topic.HOLD)
     to = settings.admin_email if is_alert else settings.office_email or settings.admin_email
-    subject = one if len(taken) == 1 else many.format(len(taken))
+    subject = attempt.job.payload.get("subject") or (one if len(taken) == 1 else many.format(len(taken)))
     smtp.send(settings, attempt.job.id, to or "", subject, _text(topic, taken))
 
 

@@ -41,8 +41,8 @@ class Outbox:
         *,
         key: str | None = None,
         at: datetime | None = None,
-    ) -> None:
-        enqueue(tx, KIND, payload | {"destination": destination}, key=key, at=at)
+    ) -> UUID:
+        return enqueue(tx, KIND, payload | {"destination": destination}, key=key, at=at).job_id
 
     def alert(self, tx: sa.Connection, job: Job, error: str) -> None:
         """Tell the administrator that a job has failed for good."""

@@ -33,10 +33,8 @@ class Moves(NamedTuple):
 def reused(tx: sa.Connection, stored: Mapping[str, Inquiry], rows: Mapping[str, Inquiry]) -> list[str]:
     """The ids under which a row would take over what has been entered for someone else."""
     suspects = [one.id for one in stored.values() if is_someone_else(one, rows[one.id])]
-    entries = (
-        sa.select(table.c.inquiry_id).where(table.c.inquiry_id.in_(suspects))
-        for table in (bookings, tasks, amendments)
-    )
+    pointers = (bookings.c.inquiry_id, tasks.c.inquiry_id, tasks.c.about_inquiry, amendments.c.inquiry_id)
+    entries = (sa.select(one).where(one.in_(suspects)) for one in pointers)
     return sorted(tx.scalars(sa.union(*entries))) if suspects else []
 
 
@@ -90,7 +88,8 @@ def _extend_holds(tx: sa.Connection, moves: Collection[tuple[str, str]]) -> None
 
 def drop_empty_files(tx: sa.Connection, keys: Collection[str]) -> None:
     """A client who came only with a row of the list goes with it."""
-    is_needed = (sa.exists().where(table.c.client == clients.c.client) for table in (tables.inquiries, holds))
+    pointers = (_row.client, holds.c.client, tasks.c.about_client)
+    is_needed = (sa.exists().where(one == clients.c.client) for one in pointers)
     if keys:
         is_untouched = sa.func.cardinality(clients.c.entered) == 0
         tx.execute(clients.delete().where(clients.c.client.in_(keys), is_untouched, ~sa.or_(*is_needed)))

@@ -1,17 +1,19 @@
-"""The sources that the settings ask a worker to watch, and the clock for what expires."""
+"""The sources that the settings ask a worker to watch, and the clock for deadlines and for what expires."""
 
 from functools import partial
 
 from app.clients import filing
+from app.deliveries.outbox import Outbox
 from app.intake.watcher import Round, Watch, Watcher
 from app.jobs.broker import Broker, Waker
 from app.jobs.shutdown import Shutdown
+from app.ledger import alerting
 from app.privacy import retention
 from app.settings import Settings
 
 
 def wanted(settings: Settings) -> list[Watch]:
-    watches = [Watch("filing", _file_leftovers, 60)]
+    watches = [Watch("upkeep", partial(_keep_up, settings), 60)]
     if settings.imap_host:
         from app.intake import mailbox
 
@@ -27,6 +29,13 @@ def wanted(settings: Settings) -> list[Watch]:
     if settings.keep_ignored_days or settings.keep_payloads_days or settings.keep_originals_days:
         watches.append(Watch("retention", partial(_expire, settings), retention.EVERY_SECONDS))
     return watches
+
+
+def _keep_up(settings: Settings, round_: Round) -> None:
+    """One watch for both, since each watch has database connections of its own."""
+    if alerting.remind(round_.db, Outbox(settings), stopping=round_.stopping):
+        round_.wake()
+    _file_leftovers(round_)
 
 
 def _file_leftovers(round_: Round) -> None:

@@ -5,7 +5,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from app.db import Timestamp, metadata
 from app.jobs.store.tables import job_id_column, jobs
-from app.ledger.record_tables import debts
+from app.ledger.record_tables import clients, debts
 
 Amount = sa.Numeric(14, 2)
 
@@ -185,15 +185,54 @@ tasks = sa.Table(
     "tasks",
     metadata,
     sa.Column("id", sa.Uuid, primary_key=True, server_default=sa.func.gen_random_uuid()),
-    job_id_column(),
-    _inquiry_id_column(),
-    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("job_id", sa.ForeignKey(jobs.c.id, ondelete="CASCADE")),  # none: a person made it
+    # Only on a reply's task. The others use `about_inquiry`, which hides them from revision 0014.
+    sa.Column("inquiry_id", sa.ForeignKey(inquiries.c.id, ondelete="CASCADE"), index=True),
+    sa.Column("kind", sa.Text, nullable=False),  # the reply's, or else `urgent_letter` or `person`
     sa.Column("opened_at", Timestamp, nullable=False),
     sa.Column("closed_at", Timestamp),
     sa.Column("closed_by", sa.Text),
     sa.Column("note", sa.Text),
+    sa.Column("about_inquiry", sa.ForeignKey(inquiries.c.id, ondelete="CASCADE"), index=True),
+    sa.Column(
+        "about_client", sa.ForeignKey(clients.c.client, ondelete="CASCADE", onupdate="CASCADE"), index=True
+    ),
+    sa.Column("title", sa.Text),
+    sa.Column("opened_by", sa.Text),
+    sa.Column("owner", sa.Text),
+    sa.Column("urgent", sa.Text),
+    sa.Column("quote", sa.Text),
+    sa.Column("due", sa.Date),
+    sa.Column("due_basis", sa.Text),
+    sa.Column("stated_due", sa.Date),  # the letter's, whatever a person sets
+    sa.Column("dated", sa.Date),
+    sa.Column("period", JSONB(none_as_null=True)),
+    sa.Column("served_on", sa.Date),
+    sa.Column("ticket_id", sa.Text),
+    # What a person has set, and so no reading changes: `urgent`, `dates`, `whom`.
+    sa.Column("entered", sa.ARRAY(sa.Text), nullable=False, server_default="{}"),
+    sa.CheckConstraint(
+        "num_nonnulls(inquiry_id, about_inquiry, about_client) <= 1", name="tasks_are_about_one"
+    ),
+    sa.CheckConstraint("(due IS NULL) = (due_basis IS NULL)", name="tasks_due_has_basis"),
     sa.UniqueConstraint("job_id", "inquiry_id", "kind"),
+    sa.Index(
+        "tasks_one_for_an_urgent_letter",
+        "job_id",
+        unique=True,
+        postgresql_where=sa.text("kind = 'urgent_letter'"),
+    ),
+    sa.Index("tasks_urgent", "due", postgresql_where=sa.text("urgent IS NOT NULL AND closed_at IS NULL")),
     sa.Index("tasks_open", "job_id", "id", postgresql_where=sa.text("closed_at IS NULL")),
+)
+
+# What the office has been told, so that it is told once.
+task_alerts = sa.Table(
+    "task_alerts",
+    metadata,
+    sa.Column("task_id", sa.ForeignKey(tasks.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("occasion", sa.Text, primary_key=True),
+    sa.Column("client", sa.Text, index=True),  # whom the alert named, for erasure
 )
 
 holds = sa.Table(

@@ -14,9 +14,10 @@ from app.db import Database
 from app.deliveries import outbox
 from app.jobs.admin import control
 from app.jobs.store.tables import jobs
+from app.ledger import tasks
 from app.ledger.tables import learned_facts
 from app.llm.tables import llm_calls
-from app.privacy import finding
+from app.privacy import finding, task_traces
 from app.privacy.finding import Item
 from app.reading.model import Inquiry
 from app.settings import Settings
@@ -33,15 +34,21 @@ def export(db: Database, client: str, by: str) -> Iterator[bytes]:
         names = register.identities(tx, client)
         ids, found = [letter.id for letter in letters], finding.replies_of(tx, client, names)
         replies = [*found.own, *found.shared]
+        unfiled = tasks.find(tx, task_traces.theirs(client, (), found.own), ~tasks.IS_SOMEBODYS)
+        for task in unfiled:
+            if task.job_id and task.quote:
+                task.quote = sharing.redactor(tx, task.job_id, client, names)(task.quote)
+        own.tasks += unfiled
         held = {
             "file": own,
             "inquiries": letters,
             "replies": [_reply(tx, one, client, names, is_own=one in found.own) for one in replies],
             "learned_facts": _rows(tx, learned_facts.select().where(learned_facts.c.inquiry_id.in_(ids))),
-            "passed_on": _rows(tx, _deliveries(ids, replies)),
+            "passed_on": _rows(tx, _deliveries(ids, [*replies, *(one.id for one in own.tasks)])),
             "sent_to_a_model": _rows(tx, llm_calls.select().where(llm_calls.c.job_id.in_(replies))),
             "audit_log": _rows(tx, audit_entries.select().where(audit.about_a_client(client, ids))),
             "documents_that_name_the_client": finding.documents_naming(tx, names),
+            "tasks_that_name_the_client": finding.tasks_naming(tx, client, names),
         }
     data = ("client.json", [to_json(held, indent=2)])
     sheet = ("schedule.xlsx", schedule.export(own, Format.XLSX, "en"))

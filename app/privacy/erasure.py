@@ -17,9 +17,9 @@ from app.errors import Conflict
 from app.jobs.admin import control
 from app.jobs.states import Status
 from app.jobs.store.tables import jobs
-from app.ledger import bookings, inquiries, tables
+from app.ledger import bookings, inquiries, tables, tasks
 from app.ledger.record_tables import clients, debts, known_references
-from app.privacy import finding
+from app.privacy import finding, task_traces
 from app.privacy.finding import Found, Item
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, Reading
@@ -34,6 +34,8 @@ class Erasure(BaseModel):
     dry_run: bool
     inquiries: int
     bookings: int
+    tasks: int
+    open_deadlines: int = Field(description="Urgent ones among the `tasks` that nobody has closed.")
     replies: int = Field(description="Removed whole.")
     shared_replies: int = Field(description="The original goes; another client keeps figures and quotes.")
     left_for_a_person: list[UUID] = Field(
@@ -42,6 +44,7 @@ class Erasure(BaseModel):
     mail: list[Item] = Field(description="The `replies`.")
     shared_mail: list[Item]
     mentions: list[Item] = Field(description="What is `left_for_a_person`. It stays.")
+    tasks_that_mention: list[UUID] = Field(description="People's own, outside this file. They stay.")
     unread_replies: int = Field(description="Of any client. Their attachments could not be searched yet.")
     mongodb_queued: bool = Field(description="A worker is to remove the copies there.")
 
@@ -67,16 +70,21 @@ def _erase(tx: sa.Connection, out: Outbox, client: str, dry_run: bool) -> Erasur
         sa.select(sa.exists().where(_passing_on(ids), is_copied))
     )
     unsure = [*found.unsure, *finding.documents_naming(tx, letters)]
+    is_their_task = task_traces.theirs(client, ids, found.own)
+    their_tasks = tasks.find(tx, is_their_task)
     report = Erasure(
         dry_run=dry_run,
         inquiries=len(ids),
         bookings=len(entries),
+        tasks=len(their_tasks),
+        open_deadlines=sum(bool(one.urgent and not one.closed_at) for one in their_tasks),
         replies=len(found.own),
         shared_replies=len(found.shared),
         left_for_a_person=unsure,
         mail=finding.describe(tx, out.settings, found.own),
         shared_mail=finding.describe(tx, out.settings, found.shared),
         mentions=finding.describe(tx, out.settings, unsure),
+        tasks_that_mention=finding.tasks_naming(tx, client, letters),
         unread_replies=finding.count_unread(tx),
         mongodb_queued=bool(entries and has_copies),
     )
@@ -84,6 +92,8 @@ def _erase(tx: sa.Connection, out: Outbox, client: str, dry_run: bool) -> Erasur
         return report
 
     tx.execute(sa.text("SET LOCAL sortroom.erasing = on"))  # lets bookings be changed, until the commit
+    once_booked = {entry.job_id for entry in entries if entry.job_id}
+    task_traces.erase(tx, client, is_their_task, {*found.shared, *once_booked})
     tx.execute(tables.bookings.delete().where(tables.bookings.c.inquiry_id.in_(ids)))
     parties = tx.execute(sa.select(debts.c.holder_id, debts.c.agent_id).where(debts.c.client == client)).all()
     tx.execute(tables.inquiries.delete().where(tables.inquiries.c.id.in_(ids)))
@@ -91,7 +101,7 @@ def _erase(tx: sa.Connection, out: Outbox, client: str, dry_run: bool) -> Erasur
     creditors.drop_unused(tx, {one for row in parties for one in row})
     _erase_replies(tx, found, letters)
     # Another client's reply may once have been booked here, and its note then names the inquiry.
-    removal.remove_deliveries(tx, {entry.job_id for entry in entries if entry.job_id})
+    removal.remove_deliveries(tx, once_booked)
     is_under_way = _erase_deliveries(tx, ids)
     if report.mongodb_queued:
         mongodb.queue_erasure(tx, ids, max(entry.id for entry in entries), is_under_way=is_under_way)
@@ -103,7 +113,8 @@ class Remains(BaseModel):
     """What stays of an erased job."""
 
     bookings: int = Field(description="With their figures and quotes, the sender and the references.")
-    tasks: int
+    tasks: int = Field(description="In a client's file, with their quotes.")
+    lost_deadlines: int = Field(0, description="Open, and in nobody's file. They go with the letter.")
     fingerprint: bool = Field(description="A keyed hash, which keeps the mail from being taken in again.")
 
     @property
@@ -113,11 +124,16 @@ class Remains(BaseModel):
 
 def remains_of(tx: sa.Connection, job_id: UUID) -> Remains:
     is_a_reply = control.get(tx, job_id).kind == KIND
-    counts = (
-        sa.select(sa.func.count()).where(one.c.job_id == job_id) for one in (tables.bookings, tables.tasks)
+    its_tasks = tables.tasks.c.job_id == job_id
+    booked, filed, lost = (
+        tx.execute(sa.select(sa.func.count()).where(which)).scalar_one()
+        for which in (
+            tables.bookings.c.job_id == job_id,
+            its_tasks & tasks.IS_SOMEBODYS,
+            its_tasks & ~tasks.IS_SOMEBODYS & tasks.IS_OPEN,
+        )
     )
-    booked, opened = (tx.execute(count).scalar_one() for count in counts)
-    return Remains(bookings=booked, tasks=opened, fingerprint=is_a_reply)
+    return Remains(bookings=booked, tasks=filed, lost_deadlines=lost, fingerprint=is_a_reply)
 
 
 def erase_job(tx: sa.Connection, job_id: UUID) -> Remains:
@@ -125,6 +141,8 @@ def erase_job(tx: sa.Connection, job_id: UUID) -> Remains:
     remains = remains_of(tx, job_id)
     if control.get(tx, job_id).kind == KIND and _is_held(tx, job_id):
         raise Conflict("This reply belongs to a file that is held. Release the hold first.")
+    tasks.delete(tx, (tables.tasks.c.job_id == job_id) & ~tasks.IS_SOMEBODYS)
+    task_traces.remove_alerts(tx, tables.tasks.c.job_id == job_id)
     if remains.is_filed:
         removal.empty(tx, [job_id])
     else:
@@ -203,6 +221,7 @@ def _redact(tx: sa.Connection, job_id: UUID, gone: Sequence[Inquiry]) -> None:
         return doubted(reading, Doubt.ORIGINAL_REMOVED) if needs_saying else reading
 
     removal.rewrite(tx, job_id, theirs_only)
+    task_traces.redact(tx, job_id, redact)
     tx.execute(known_references.delete().where(known_references.c.job_id == job_id))
     sender = redact(reading.sender) if reading else ""
     tx.execute(replies.update().where(replies.c.job_id == job_id).values(sender=sender))

@@ -18,8 +18,10 @@ from app.jobs.admin import control
 from app.jobs.queue import ORIGINAL
 from app.jobs.states import OPEN, Status
 from app.jobs.store.tables import job_files, jobs
+from app.ledger import tasks
 from app.ledger.record_tables import linked_mail
-from app.ledger.tables import bookings, reviews, tasks
+from app.ledger.tables import bookings, reviews
+from app.ledger.tables import tasks as task_rows
 from app.reading.model import Inquiry
 from app.replies import search
 from app.replies.accept import KIND
@@ -56,7 +58,7 @@ def replies_of(tx: sa.Connection, client: str, letters: Sequence[Inquiry]) -> Fo
     # The unread ones first: one that a worker finishes in between is then among the others.
     suspects = {
         *_unread(tx, letters),
-        *_filed(tx, [letter.id for letter in letters]),
+        *_filed(tx, client, [letter.id for letter in letters]),
         *_naming(tx, letters),
         *_quoting(tx, letters),
     }
@@ -128,6 +130,17 @@ def documents_naming(tx: sa.Connection, letters: Sequence[Inquiry]) -> list[UUID
     return sorted(found)
 
 
+def tasks_naming(tx: sa.Connection, client: str, letters: Sequence[Inquiry]) -> list[UUID]:
+    """People's own tasks that are not in the client's file, and whose words name them."""
+    words = sa.func.concat_ws(" ", task_rows.c.title, task_rows.c.note, type_=sa.Text)
+    suspects = tasks.find(tx, tasks.IS_BY_A_PERSON, _has_a_clue(words, letters))
+    return [
+        one.id
+        for one in suspects
+        if one.client != client and mentions.Text.of(f"{one.title}\n\n{one.note or ''}").mentions(letters)
+    ]
+
+
 def _is_unread(*statuses: Status) -> sa.ColumnElement[bool]:
     """By status, since each has an index."""
     is_reply = sa.or_(*(control.matching(KIND, status) for status in statuses))
@@ -163,12 +176,12 @@ def _has_a_clue(text: sa.ColumnElement[str], letters: Sequence[Inquiry]) -> sa.C
     return text.regexp_match("|".join(sorted(clues)), flags="i") if clues else sa.false()
 
 
-def _filed(tx: sa.Connection, ids: Collection[str]) -> Sequence[UUID]:
+def _filed(tx: sa.Connection, client: str, ids: Collection[str]) -> Sequence[UUID]:
     everywhere = sa.union(
         sa.select(jobs.c.id).where(search.proposes_one_of(ids)),
         sa.select(reviews.c.job_id).where(search.names_one_of(ids, reviews.c.resolution)),
         sa.select(bookings.c.job_id).where(bookings.c.inquiry_id.in_(ids), bookings.c.job_id.is_not(None)),
-        sa.select(tasks.c.job_id).where(tasks.c.inquiry_id.in_(ids)),
+        sa.select(task_rows.c.job_id).where(tasks.on(ids, client), task_rows.c.job_id.is_not(None)),
     )
     return tx.scalars(everywhere).all()
 

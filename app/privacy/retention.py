@@ -18,6 +18,8 @@ from app.documents.tables import leaves
 from app.jobs.states import Status
 from app.jobs.store.tables import job_files, jobs
 from app.ledger.tables import bookings, holds, reviews, tasks
+from app.ledger.tasks import IS_SOMEBODYS
+from app.privacy import task_traces
 from app.replies import accept as replies
 from app.replies import removal
 from app.settings import Settings
@@ -26,7 +28,9 @@ EVERY_SECONDS = 6 * 3600
 BATCH = 200
 
 _ENDED_WELL = jobs.c.status.in_((Status.COMPLETED, Status.NOT_CREDITOR_REPLY, Status.SKIPPED))
-_IS_FILED = sa.exists().where(bookings.c.job_id == jobs.c.id) | sa.exists().where(tasks.c.job_id == jobs.c.id)
+_IS_FILED = sa.exists().where(bookings.c.job_id == jobs.c.id) | sa.exists().where(
+    tasks.c.job_id == jobs.c.id, IS_SOMEBODYS
+)
 
 log = structlog.get_logger()
 
@@ -36,6 +40,7 @@ class Expired(BaseModel):
     ignored_mail: int = Field(0, description="Removed whole, by `KEEP_IGNORED_DAYS`.")
     payloads: int = Field(0, description="Of deliveries and documents, by `KEEP_PAYLOADS_DAYS`.")
     originals: int = Field(0, description="Of replies that back a booking or task, by `KEEP_ORIGINALS_DAYS`.")
+    tasks: int = Field(0, description="People's own, closed and in no file, by `KEEP_IGNORED_DAYS`.")
     held: int = Field(0, description="Replies that are due, but belong to a file that is held.")
 
 
@@ -70,6 +75,7 @@ def expire(
             setattr(report, name, getattr(report, name) + len(free))
             if not dry_run:
                 act(tx, free)
+    report.tasks = task_traces.expire(db, settings.keep_ignored_days, dry_run=dry_run)
     if settings.keep_payloads_days and not dry_run:
         with db.statements() as connection:
             told = notices.c.taken_at < sa.func.now() - timedelta(days=settings.keep_payloads_days)

@@ -12,6 +12,7 @@ from app.jobs.admin import control
 from app.jobs.admin.control import Pause
 from app.jobs.states import OPEN, Status
 from app.jobs.store.tables import jobs
+from app.ledger import tasks
 from app.ledger.tables import bookings, inquiries, reviews
 from app.llm import quota
 from app.llm.quota import Quota
@@ -42,6 +43,7 @@ class Overview(BaseModel):
     straight_through: Share = Field(description="Replies booked with no person, of those not ignored.")
     corrected: Share = Field(description="Automatic bookings that a person replaced, of all automatic ones.")
     open_reviews: int
+    urgent_tasks: int
     oldest_review_at: datetime | None
     last_mail_at: datetime | None
     has_inquiries: bool
@@ -72,6 +74,7 @@ def overview(connection: sa.Connection, settings: Settings) -> Overview:
             part=_corrected(connection, dates[0]), whole=sum(counts[day, AUTOMATIC] for day in dates)
         ),
         open_reviews=open_reviews,
+        urgent_tasks=tasks.count(connection, urgent=True),
         oldest_review_at=oldest,
         last_mail_at=connection.scalar(last_mail.order_by(jobs.c.id.desc()).limit(1)),
         has_inquiries=connection.scalar(sa.select(inquiries.c.id).limit(1)) is not None,

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from app.deliveries import zendesk_note
 from app.deliveries.outbox import Outbox, client_heading
-from app.ledger import announcing
+from app.ledger import alerting, announcing
 from app.ledger.bookings import Booking
 from app.reading.model import Decision, Inquiry
 from app.replies.posting import Posted
@@ -18,7 +18,9 @@ def tell(tx: sa.Connection, outbox: Outbox, posted: Posted, ticket_id: str | Non
         outbox.booked_by_itself(
             tx, client_heading(inquiry.client_name, inquiry.client_reference), line, job_id
         )
-    if posted.review_id:
+    if posted.reading.urgent:  # Its alert takes the place of the review's notice and note.
+        alerting.letter_read(tx, outbox, job_id, posted.reading, ticket_id)
+    elif posted.review_id:
         outbox.review_waits(
             tx, " ".join(posted.reading.reasons), f"review {posted.review_id} ({link})", job_id
         )
@@ -33,7 +35,7 @@ def _note(tx: sa.Connection, outbox: Outbox, ticket_id: str, posted: Posted) -> 
     if posted.booked:
         entries = [_in_words(*booked) for booked in posted.booked]
         zendesk_note.booked(tx, outbox, ticket_id, job_id, entries)
-    elif posted.reading.decision is Decision.REVIEW:
+    elif posted.reading.decision is Decision.REVIEW and not posted.reading.urgent:
         zendesk_note.waits(tx, outbox, ticket_id, job_id, posted.reading.reasons)
 
 

@@ -14,7 +14,7 @@ from app.db import storable
 from app.db.pipelines import Statement
 from app.errors import Conflict, NotFound
 from app.jobs.store.tables import jobs
-from app.ledger import tasks
+from app.ledger import tasks, urgent_letters
 from app.ledger.bookings import Origin
 from app.ledger.tables import reviews
 from app.reading.doubts import Doubt, doubted
@@ -26,6 +26,7 @@ _STORED = (one for one in reviews.c if one is not reviews.c.reading)
 _REVIEWS = sa.select(*_STORED, jobs.c.result).join_from(reviews, jobs)
 _OF_A_JOB = _REVIEWS.where(reviews.c.job_id == sa.bindparam("job_id"))
 _OF_A_JOB_LOCKED = Statement(_OF_A_JOB.with_for_update(of=reviews))
+_IS_URGENT = urgent_letters.has_task(reviews.c.job_id)
 
 
 class Review(BaseModel):
@@ -162,7 +163,9 @@ def get(tx: sa.Connection, review_id: UUID, *, lock: bool = False) -> tuple[Revi
 def _with(status: ReviewStatus) -> sa.ColumnElement[bool]:
     if status == "resolved":
         return reviews.c.resolved_at.is_not(None)
-    is_postponed = sa.func.coalesce(reviews.c.postponed_until > sa.func.now(), False)
+    # No postponing hides a deadline.
+    is_put_off = sa.func.coalesce(reviews.c.postponed_until > sa.func.now(), False)
+    is_postponed = is_put_off & ~urgent_letters.has_task(reviews.c.job_id, is_open=True)
     if status == "postponed":
         return reviews.c.resolved_at.is_(None) & is_postponed
     is_of_the_sort = reviews.c.is_spot_check if status == "spot_check" else ~reviews.c.is_spot_check
@@ -173,13 +176,38 @@ def count(tx: sa.Connection, status: ReviewStatus) -> int:
     return tx.execute(sa.select(sa.func.count()).select_from(reviews).where(_with(status))).scalar_one()
 
 
+def count_urgent(tx: sa.Connection) -> int:
+    """Those whose task is still open."""
+    waits = _with("open") & urgent_letters.has_task(reviews.c.job_id, is_open=True)
+    return tx.execute(sa.select(sa.func.count()).select_from(reviews).where(waits)).scalar_one()
+
+
 def page(tx: sa.Connection, status: ReviewStatus, limit: int, cursor: UUID | None = None) -> Page[Review]:
-    """Oldest first; but the resolved ones newest first."""
+    """Urgent letters first, and then the oldest; but the resolved ones newest first.
+
+    A letter keeps its place when its task is closed, so that a cursor keeps its meaning.
+    """
     query = _REVIEWS.where(_with(status)).limit(limit + 1)
+    later = reviews.c.id > cursor if cursor else sa.true()
     if status == "resolved":
-        query = query.where(reviews.c.id < cursor if cursor else sa.true()).order_by(reviews.c.id.desc())
+        queries = [query.where(reviews.c.id < cursor if cursor else sa.true()).order_by(reviews.c.id.desc())]
+    elif cursor and not _is(tx, cursor, _IS_URGENT):
+        queries = [query.where(~_IS_URGENT, later).order_by(reviews.c.id)]
     else:
-        query = query.where(reviews.c.id > cursor if cursor else sa.true()).order_by(reviews.c.id)
-    return Page[Review].of(
-        [_review(row) for row in tx.execute(query).mappings()], limit, lambda review: review.id
-    )
+        queries = [query.where(one).order_by(reviews.c.id) for one in (_IS_URGENT & later, ~_IS_URGENT)]
+    found = [_review(row) for one in queries for row in tx.execute(one).mappings()]
+    return Page[Review].of(found, limit, lambda review: review.id)
+
+
+def following(tx: sa.Connection, status: ReviewStatus, after: UUID | None) -> UUID | None:
+    """The next for the desk. An urgent letter comes first, unless the person is only leafing through."""
+    if after and not _is(tx, after, _with(status)):
+        urgent = sa.select(reviews.c.id).where(_with("open"), _IS_URGENT).order_by(reviews.c.id)
+        if first := tx.scalar(urgent.limit(1)):
+            return UUID(str(first))
+    waiting = page(tx, status, 1, after).items or page(tx, status, 1).items
+    return waiting[0].id if waiting else None
+
+
+def _is(tx: sa.Connection, review_id: UUID, what: sa.ColumnElement[bool]) -> bool:
+    return tx.scalar(sa.select(reviews.c.id).where(reviews.c.id == review_id, what)) is not None

@@ -23,7 +23,7 @@ router = APIRouter(tags=["reviews"])
 def list_reviews(
     ctx: Ctx, status: ReviewStatus = "open", limit: Limit = PAGE_SIZE, cursor: UUID | None = None
 ) -> Page[Review]:
-    """Oldest first; the resolved ones newest first."""
+    """Urgent letters first, and then the oldest; the resolved ones newest first."""
     with ctx.db.statements() as connection:
         return reviews.page(connection, status, limit, cursor)
 
@@ -45,7 +45,7 @@ def resolve_review(ctx: Ctx, by: Caller, review_id: UUID, resolution: Resolution
 def postpone_review(
     ctx: Ctx, review_id: UUID, hours: Annotated[float, Query(gt=0, le=24 * 90)] = 24
 ) -> Review:
-    """Take it out of the open ones for a time."""
+    """Take it out of the open ones for a time. An urgent letter stays among them until its task is closed."""
     with ctx.db.transaction() as tx:
         return reviews.postpone(tx, review_id, hours)
 

@@ -52,14 +52,18 @@ function fieldsOf(form, submitter) {
       return input.focus();
     }
     if (name.endsWith("[]")) fields.push([name.slice(0, -2), [value]]);
-    else if (value || empty) fields.push([name, value || (empty === "null" ? null : "")]);
+    else if (name.includes(".")) {
+      const [whole, part] = name.split(".");
+      fields.push([whole, { ...Object.fromEntries(fields)[whole], [part]: value }]);
+    } else if (value || empty) fields.push([name, value || (empty === "null" ? null : "")]);
   }
   return fields;
 }
 
 // <form data-api="URL" [data-method] [data-confirm] [data-then="URL"] [data-done="message"]> sends its
 // fields as JSON, leaving out the empty ones unless it has data-empty="null" or "text". In data-then, {field}
-// stands for that field of the answer. With method="dialog" the browser sends nothing by itself, which it would do
+// stands for that field of the answer. A field named a.b is sent as {a: {b}}.
+// With method="dialog" the browser sends nothing by itself, which it would do
 // before this script has loaded, with the fields in the address.
 document.addEventListener("submit", async (event) => {
   const form = event.target;
@@ -84,7 +88,7 @@ document.querySelector("[data-print]")?.addEventListener("click", () => print())
 
 const locale = document.documentElement.lang === "de" ? "de-DE" : "en-GB";
 export function showLocalTimes(root) {
-  for (const time of root.querySelectorAll("time[datetime]")) {
+  for (const time of root.querySelectorAll("time[datetime]:not([data-office])")) {
     time.textContent = new Date(time.dateTime).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
   }
 }
