@@ -18,7 +18,7 @@ from app.jobs.store.tables import jobs
 OPENED = "deadline.opened"
 APPROACHING = "deadline.approaching"
 OVERDUE = "deadline.overdue"
-UNDATED = "deadline.undated"
+UNCONFIRMED = "deadline.unconfirmed"
 
 _TOPIC = "deadline"
 

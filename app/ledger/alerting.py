@@ -17,13 +17,15 @@ from app.deliveries import task_alert
 from app.deliveries.outbox import Outbox
 from app.deliveries.task_alert import Alert
 from app.ledger import tables, tasks, urgent_letters
+from app.ledger.periods import Basis
 from app.ledger.tables import task_alerts
 from app.ledger.task_model import Source, Task
 from app.reading.model import Reading
 from app.settings import Settings
 
 DAYS_BEFORE = (0, 1, 3, 7)
-DAYS_WITHOUT_A_DATE = (1, 3, 7, 14)  # since it was opened
+# After the earliest possible date, as the real one may be still to come; with no date, after opening.
+DAYS_UNCONFIRMED = (1, 3, 7, 14)
 
 _FIRST = "opened"
 _row = tables.tasks.c
@@ -47,12 +49,14 @@ def remind(
     """Returns of how many tasks the office was told."""
     today = today or outbox.settings.today()
     told = sa.select(sa.func.array_agg(task_alerts.c.occasion)).where(task_alerts.c.task_id == _row.id)
-    watched = sa.select(_row.id, _row.due, _row.opened_at, told.scalar_subquery().label("told"))
+    watched = sa.select(
+        _row.id, _row.due, _row.due_basis, _row.opened_at, told.scalar_subquery().label("told")
+    )
     with db.statements() as connection:
         rows = connection.execute(watched.where(_IS_WATCHED).order_by(_row.due)).all()
     count = 0
     for row in rows:
-        occasions = _occasions(row.due, outbox.settings.day_of(row.opened_at), today)
+        occasions = _occasions(row.due, row.due_basis, outbox.settings.day_of(row.opened_at), today)
         if occasions - {*(row.told or ())} and not stopping():
             with db.transaction() as tx:
                 is_new = tell(tx, outbox, row.id, today)
@@ -72,7 +76,7 @@ def tell(tx: sa.Connection, outbox: Outbox, task_id: UUID, today: date | None = 
     if row is None:
         return False
     task = tasks.get(tx, task_id)
-    occasions = _occasions(task.due, settings.day_of(task.opened_at), today)
+    occasions = _occasions(task.due, task.due_basis, settings.day_of(task.opened_at), today)
     rows = [{"task_id": task_id, "occasion": one, "client": task.client or None} for one in occasions]
     new = set(
         tx.scalars(
@@ -87,11 +91,11 @@ def tell(tx: sa.Connection, outbox: Outbox, task_id: UUID, today: date | None = 
     return True
 
 
-def _occasions(due: date | None, opened_on: date, today: date) -> set[str]:
+def _occasions(due: date | None, basis: str | None, opened_on: date, today: date) -> set[str]:
     """A reminder's names the date, so that a new date has reminders of its own."""
-    if due is None:
-        passed = [days for days in DAYS_WITHOUT_A_DATE if days <= (today - opened_on).days]
-        return {_FIRST, *(f"undated {days}" for days in passed[-1:])}
+    if due is None or (due < today and basis == Basis.EARLIEST):
+        passed = [days for days in DAYS_UNCONFIRMED if days <= (today - (due or opened_on)).days]
+        return {_FIRST, *(f"{due or 'undated'} unconfirmed {days}" for days in passed[-1:])}
     if due < today:
         return {_FIRST, f"{due} overdue"}
     reached = [days for days in DAYS_BEFORE if (due - today).days <= days]
@@ -102,8 +106,8 @@ def _alert(settings: Settings, task: Task, ticket_id: str | None, today: date, *
     days_left = (task.due - today).days if task.due else None
     if is_first:
         event, lead = task_alert.OPENED, "Urgent task" if task.source is Source.PERSON else "Urgent letter"
-    elif days_left is None:
-        event, lead = task_alert.UNDATED, "Reminder"
+    elif days_left is None or (days_left < 0 and not task.is_due_sure):
+        event, lead = task_alert.UNCONFIRMED, "Reminder"
     else:
         event, lead = task_alert.OVERDUE if days_left < 0 else task_alert.APPROACHING, "Reminder"
     facts = {

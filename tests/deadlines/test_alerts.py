@@ -143,7 +143,17 @@ def test_without_a_date_the_office_is_asked_for_one(office, remind, callback):
     office.read(an_urgent_letter(DEBT, dated=None))
     remind(0, 1, 2, 3)
 
-    assert events(callback) == ["deadline.opened", "deadline.undated", "deadline.undated"]
+    assert events(callback) == ["deadline.opened", "deadline.unconfirmed", "deadline.unconfirmed"]
+
+
+def test_an_earliest_date_that_has_passed_is_asked_about_until_it_is_confirmed(office, remind, callback):
+    task = task_of(office, office.read(an_urgent_letter(DEBT, title="Mahnbescheid", dated=-15)))
+    remind(0, 1, 2)
+
+    change(office, task, due=day(-1))
+    remind(2, 6, 13)
+
+    assert events(callback) == ["deadline.opened", "deadline.unconfirmed", "deadline.overdue"]
 
 
 def test_reminders_follow_a_new_date_and_end_with_the_task(office, remind, smtp):
