@@ -11,7 +11,7 @@ from app.db import Database
 from app.deliveries import task_alert
 from app.ledger import tables, tasks
 from app.ledger.tables import task_alerts
-from app.privacy.removal import among
+from app.replies.removal import among
 
 _row = tables.tasks.c
 _TEXTS = ("title", "quote", "note")

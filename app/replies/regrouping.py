@@ -11,9 +11,8 @@ from app.errors import BadInput, Conflict, NotFound
 from app.jobs.admin import control
 from app.jobs.states import Status
 from app.jobs.store.tables import job_files, jobs
-from app.ledger import announcing, bookings, inquiries
+from app.ledger import announcing, bookings, inquiries, tables, tasks
 from app.ledger.record_tables import proposals
-from app.ledger.tables import tasks
 from app.replies import facsimile, removal
 from app.replies.accept import KIND
 from app.replies.tables import replies
@@ -108,13 +107,16 @@ def withdraw(tx: sa.Connection, outbox: Outbox, job_id: UUID, by: str) -> None:
     announcing.mirror(
         tx, outbox, [bookings.reverse(tx, one, by, bookings.REGROUPED, back_to=None) for one in standing]
     )
-    for table in (replies, proposals, tasks):
+    tasks.discard(tx, job_id)
+    for table in (replies, proposals):
         tx.execute(table.delete().where(table.c.job_id == job_id))
     shown = (job_files.c.name == facsimile.FILE) | job_files.c.name.startswith(facsimile.IMAGE)
     tx.execute(job_files.delete().where(job_files.c.job_id == job_id, shown))
 
 
 def replace(tx: sa.Connection, outbox: Outbox, job_id: UUID, by: str) -> None:
-    """Other letters have its pages now. Its job stays only where the books point to it."""
+    """Other letters have its pages now. Its job stays only where a booking or a task points to it."""
     withdraw(tx, outbox, job_id, by)
-    (removal.empty if bookings.for_job(tx, job_id) else removal.remove)(tx, [job_id], spares_files=True)
+    has_a_task = tx.scalar(sa.select(sa.exists().where(tables.tasks.c.job_id == job_id)))
+    is_filed = has_a_task or bookings.for_job(tx, job_id)
+    (removal.empty if is_filed else removal.remove)(tx, [job_id], spares_files=True)
