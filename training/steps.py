@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
-from app.reading.model import Step
+from app.reading.model import Decision, Step
 from app.reading.reader import read
 from app.reading.readers.trained import steps, wording
 from app.reading.readers.trained.steps import LOOKALIKES, URGENT
@@ -47,7 +47,8 @@ def sentences(lesson: Lesson) -> list[Text]:
 
 
 def text(lesson: Lesson) -> list[Text]:
-    return [Text(wording.of_text(lesson.case.passages), {URGENT: bool(lesson.sample.step)})]
+    wanted = {URGENT: bool(lesson.sample.step), "noise": lesson.sample.label.decision is Decision.IGNORE}
+    return [Text(wording.of_text(lesson.case.passages), wanted)]
 
 
 def verdict(lesson: Lesson, models: steps.StepWording) -> Measured:

@@ -6,11 +6,16 @@ from tempfile import TemporaryFile
 from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import sqlalchemy as sa
+
 from app.clients import mentions, schedule
-from app.clients.model import File
+from app.clients.model import Debt, File
 from app.db import Database
+from app.jobs.store.tables import jobs
+from app.ledger.tables import reviews
 from app.reading.text.words import fold
 from app.replies import stored
+from app.replies.search import proposes_one_of
 from app.settings import MEGABYTE
 from app.spreadsheets import Format, Language
 
@@ -25,14 +30,33 @@ Members = Iterable[tuple[str, Iterable[bytes]]]
 
 
 def with_schedule(db: Database, file: File, language: Language) -> Iterator[bytes]:
-    """The schedule, and under each debt's number in it the replies that it rests on."""
+    """The schedule, and under each debt's number in it the replies that it rests on or that still wait."""
     replies: dict[UUID, str] = {}
     for number, debt in enumerate(file.debts, 1):
         booked = (one.job_id for one in debt.history if one.job_id and one.id in debt.standing)
-        for job_id in (*booked, *(task.job_id for task in debt.tasks if task.job_id)):
+        for job_id in (
+            *booked,
+            *(task.job_id for task in debt.tasks if task.job_id),
+            *_waiting(db, file.client, debt),
+        ):
             replies.setdefault(job_id, f"{number:02}-{slug(debt.creditor_name)}")
     sheet = ("schedule.xlsx", schedule.export(file, Format.XLSX, language))
     return zipped([sheet, *originals(db, file.client, replies)])
+
+
+def _waiting(db: Database, client: str, debt: Debt) -> list[UUID]:
+    """Not those for which this client is only a guess."""
+    query = (
+        sa.select(jobs.c.id)
+        .join(reviews)
+        .where(proposes_one_of(debt.inquiry_ids), reviews.c.resolved_at.is_(None))
+    )
+    with db.statements() as connection:
+        return [
+            one
+            for one in connection.scalars(query.order_by(jobs.c.id)).all()
+            if client in mentions.owners(connection, one)
+        ]
 
 
 def originals(db: Database, client: str, replies: dict[UUID, str]) -> Members:

@@ -1,6 +1,7 @@
 """Cut a file into files of their own, each with some of its pages and nothing of the others."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from email.headerregistry import Address
 from email.message import EmailMessage
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from app.formats import files
 from app.formats.mail.forwards import is_from_the_office
-from app.formats.model import Deferred, Document, Mail, Page, Unread
+from app.formats.model import Deferred, Document, Mail, Page, Unread, Unreadable
 from app.formats.opener import Opener, digest_of, page_key
 from app.formats.sandbox import child
 from app.formats.spool import Content
@@ -120,13 +121,28 @@ def _write(
     for number, wanted in enumerate(letters):
         child.report_progress()
         documents = [attachments[one.attachment] for one in wanted]
-        pieces = [_piece(*both) for both in zip(documents, wanted, strict=True)]
-        is_bare = len(pieces) == 1 and (not envelope.sender or documents[0].unread is Unread.SEVERAL_MAILS)
-        (folder / str(number)).write_bytes(pieces[0][1] if is_bare else _as_mail(envelope, pieces))
-        made.append(
-            (pieces[0][0] if is_bare else "letter.eml", [digest_of(content) for _, content in pieces])
-        )
+        with _as_damage():
+            pieces = [_piece(*both) for both in zip(documents, wanted, strict=True)]
+            is_bare = len(pieces) == 1 and (
+                not envelope.sender or documents[0].unread is Unread.SEVERAL_MAILS
+            )
+            own_name, content = pieces[0] if is_bare else ("letter.eml", _as_mail(envelope, pieces))
+        try:
+            (folder / str(number)).write_bytes(content)
+        except OSError as error:
+            raise ConnectionError(
+                f"Cannot write a temporary file: {error.strerror}. Check TMPDIR."
+            ) from error
+        made.append((own_name, [digest_of(content) for _, content in pieces]))
     return made
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Writers fail in many ways on a broken page or address.
+        raise Unreadable(Unread.DAMAGED) from error
 
 
 def _piece(document: Document, wanted: _Wanted) -> tuple[str, bytes]:

@@ -50,7 +50,8 @@ def decide(case: Case, proposals: Sequence[Proposal], threshold: float) -> Readi
     if rivals and Doubt.NOT_IN_THE_MAIL in best.doubts:
         best, rivals = rivals[0], []
     proposal = replace(best.proposal, stopped_at=step.sentence) if step else best.proposal
-    reading = _reading(case.mail, proposal.kind, [*doubts, *_unsure(proposal, threshold, doubts)])
+    kind = Kind.QUESTION if step and proposal.kind in NOISE else proposal.kind
+    reading = _reading(case.mail, kind, [*doubts, *_unsure(proposal, threshold, doubts)])
     reading.passes_checks = not doubts and proposal.kind in BOOKABLE
     reading.urgent = step and urgency.written_out(step, case)
     return _filled_in(reading, case, proposal, [one.proposal for one in rivals])

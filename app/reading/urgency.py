@@ -11,6 +11,7 @@ from app.reading.text.passages import Passage
 from app.reading.text.tokens import DATE, tokenise
 
 _FURTHEST, _LATELY = timedelta(days=366), timedelta(days=90)
+_SERVED = ("zugestellt", "served")
 _NEAR = 4  # In sentences.
 _NO_YEAR = 1901  # Stands in for one that is left out.
 _COUNTS = {
@@ -46,7 +47,7 @@ _SETS_A_DAY = re.compile(
 )
 _SETS_A_DEADLINE = re.compile(
     r"(?:\b(?:bis|spaetestens|auf den|fuer den|endet|by|before|until|than|will|wird)|termin|frist)\b"
-    r"(?!.*(?:served on|den am)$)[^,;]*$"
+    r"(?!.*den am$)[^,;]*$"
 )
 _WITHOUT_A_YEAR = re.compile(
     r"\b[0-3]?\d\.[01]?\d\.(?!\s?\d)"
@@ -66,6 +67,10 @@ def written_out(step: FoundStep, case: Case) -> Urgent:
 def _distance(start: int, other: int) -> int:
     """A letter says what has happened, and then by when to act."""
     return other - start if other >= start else 2 * (start - other)
+
+
+def sets_a_period(passage: Passage) -> bool:
+    return any(_periods([passage]))
 
 
 def _periods(passages: Sequence[Passage]) -> Iterator[tuple[int, Period]]:
@@ -107,8 +112,10 @@ def _days(passage: Passage, written: date | None) -> Iterator[tuple[date, str]]:
         if day and written and day.year == _NO_YEAR:
             own = (day.replace(year=written.year + step) for step in (-1, 0, 1))
             day = next((one for one in own if abs(one - written) < _LATELY), None)
-        if day:
-            yield day, " ".join(token.word for token in tokens[max(position - 6, 0) : position])
+        words = [token.word for token in tokens[max(position - 6, 0) : position]]
+        beside = {*words[-2:], *(token.word for token in tokens[position + 1 : position + 2])}
+        if day and beside.isdisjoint(_SERVED):
+            yield day, " ".join(words)
 
 
 def _with_no_year(found: re.Match[str]) -> str:

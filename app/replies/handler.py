@@ -68,11 +68,11 @@ class ReplyHandler:
             raise Move(SCANS) from None
 
     def _open(self, attempt: Attempt, collected: from_zendesk.Collected | None) -> None:
-        job, scanning = attempt.job, page_texts.Stored(attempt)
+        job = attempt.job
         ticket_id = collected.ticket_id if collected else job.payload.get("ticket_id")
         flaws: Sequence[Enum] = collected.flaws if collected else []
         kept = originals.kept(attempt.db, job) if self.second_reader else None
-        mail = kept or originals.open_original(attempt.db, job, scanning)
+        mail = kept or originals.open_original(attempt.db, job, page_texts.Stored(attempt))
         attempt.passed("parsed")
 
         if starts := [] if flaws else batches.starts(attempt, mail):
@@ -87,12 +87,12 @@ class ReplyHandler:
                 return
         if job.payload.get("is_stray"):
             flaws = [Doubt.STRAY_PAGE]
-        self._read(attempt, within_limits(mail), ticket_id, flaws, is_kept=bool(kept or scanning.pages))
+        self._read(attempt, within_limits(mail), ticket_id, flaws, is_kept=bool(kept))
 
     def _read(
         self, attempt: Attempt, mail: Mail, ticket_id: str | None, flaws: Sequence[Enum], *, is_kept: bool
     ) -> None:
-        """`flaws` are known before it is read. With `is_kept`, its text is stored until the job ends."""
+        """`flaws` are known before it is read. With `is_kept`, it was stored opened while it waited."""
         job = attempt.job
         known = lookup.for_mail(attempt.db, job.id, mail)
         tripped = partial(_log_fault, job.id)
@@ -114,7 +114,7 @@ class ReplyHandler:
                     attempt, mail, known.candidates, known.layouts, reading, tripped
                 )
             except Wait:
-                if mail.attachments:
+                if mail.attachments and not is_kept:
                     originals.keep(attempt, mail)
                 raise
             attempt.passed("second_reading")
@@ -145,6 +145,7 @@ class ReplyHandler:
                 posting.propose_details(tx, job.id, instruments_found)
                 if is_kept:
                     originals.forget(tx, job)
+                if page_texts.may_have_any(job):
                     page_texts.forget(tx, job.id)
 
             is_noise = posted.reading.decision is Decision.IGNORE

@@ -14,6 +14,7 @@ from app.jobs.errors import Wait
 from app.jobs.lanes import SCANS
 from app.jobs.store import family, files
 from app.jobs.store.family import Progress
+from app.jobs.store.leases import Job
 from app.jobs.store.tables import job_files
 
 _START = "scanned-"
@@ -26,7 +27,7 @@ class Stored(Scanning):
         super().__init__()
         self._attempt, self._progress = attempt, Progress(done=0, total=0, unit="pages")
         job = attempt.job
-        if job.lane == SCANS or "file" in job.payload:  # No other reply has any.
+        if may_have_any(job):
             own = sa.select(job_files.c.name).where(
                 job_files.c.job_id == job.id, job_files.c.position == 0, _IS_ONE
             )
@@ -46,6 +47,11 @@ class Stored(Scanning):
 
     def end_turn(self) -> None:
         raise Wait(f"{self._progress}, and it lets other scans go first", 0)
+
+
+def may_have_any(job: Job) -> bool:
+    """A letter is given its pages when its file is cut."""
+    return job.lane == SCANS or "file" in job.payload
 
 
 def write(tx: sa.Connection, job_id: UUID, key: str, page: Page) -> None:

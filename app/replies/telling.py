@@ -35,6 +35,10 @@ def _note(tx: sa.Connection, outbox: Outbox, ticket_id: str, posted: Posted) -> 
     if posted.booked:
         entries = [_in_words(*booked) for booked in posted.booked]
         zendesk_note.booked(tx, outbox, ticket_id, job_id, entries)
+    elif first := posted.reading.copy_of:
+        zendesk_note.booked(
+            tx, outbox, ticket_id, job_id, [f"It came before, as job {first}. Nothing is new."]
+        )
     elif posted.reading.decision is Decision.REVIEW and not posted.reading.urgent:
         zendesk_note.waits(tx, outbox, ticket_id, job_id, posted.reading.reasons)
 

@@ -17,7 +17,7 @@ from benchmarks.queue.stage import servers
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "scenarios", nargs="*", help="any of ordinary, slots, processes, largest, growth and web"
+        "scenarios", nargs="*", help="any of ordinary, slots, processes, post, largest, growth and web"
     )
     parser.add_argument("--mail", type=Path, help="a folder with inquiries.csv and mail/, for the first two")
     parser.add_argument("--only", default="", help="a pattern for the titles of the rows to measure")
@@ -26,6 +26,7 @@ def main() -> None:
     given = parser.parse_args()
     scenarios = {
         "processes": worker.two_processes,
+        "post": worker.days_post,
         "largest": worker.largest,
         "growth": worker.growth,
         "web": web.measure,

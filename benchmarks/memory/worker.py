@@ -4,8 +4,10 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from random import Random
 from statistics import median
 
+from app.formats.pdf import pages
 from benchmarks import reading
 from benchmarks.memory import gauge, inputs
 from benchmarks.memory.stage import SLOTS, Bench, Scene
@@ -14,8 +16,10 @@ from tests.documents import books
 from tests.formats import builders as build
 from tests.support.office import a_mail, a_statement, an_inquiry, statement_text
 from tests.support.processes import Process
+from training import batches, printing
 
 ORDINARY_MB, LARGEST_MB, GROWTH = 400, 512, 0.05
+POST_PAGES = 200
 PARTS_OF_DOCUMENTS = 200  # Each further part is one more call like these.
 
 
@@ -66,6 +70,25 @@ def _ordinary(
             raise Spoilt("The model read no mail.")
         note = f"{len(jobs)} mails in {time.monotonic() - began:.0f} s, {asked} with a second reading"
         bench.report(title, peak, target, note)
+
+
+def days_post(bench: Bench) -> None:
+    """One scan of 200 pages, and a deploy halfway through it."""
+    chance, letters = Random(0), list(batches.of_writer("ba")) * 2
+    whole = batches.joined(letters, chance, has_backs=False, has_separators=False).pdf
+    typed = pages.cut(whole, list(range(POST_PAGES)))
+    scan = bench.files({"post": lambda: printing.scanned(typed, chance)})["post"].read_bytes()
+    halfway = f"coalesce((progress ->> 'done')::int, 0) < {POST_PAGES // 2}"
+    with bench.scene(trial_mode=True) as scene:
+        scene.office.request("POST", "/replies", content=scan).raise_for_status()
+        for title, until in (("a day's post, first half", halfway), ("a day's post, the rest", "true")):
+            worker, began = scene.worker(), time.monotonic()
+            with gauge.peak(worker.pid) as peak:
+                scene.wait_for_none(worker, f"kind = 'reply' AND {until}")
+            note = f"{len(scan) / 2**20:.0f} MB, {time.monotonic() - began:.0f} s, {_endings(scene)}"
+            bench.report(title, peak, LARGEST_MB, note)
+            worker.terminate()
+            worker.wait()
 
 
 def largest(bench: Bench) -> None:

@@ -130,8 +130,8 @@ def test_a_tesseract_that_fails_is_the_machines_fault():
     "build",
     [
         lambda: saved(Image.new("1", (9000, 9000)), "PNG"),
-        lambda: saved(page := Image.new("1", (500, 500)), "TIFF", save_all=True, append_images=[page] * 40),
-        lambda: joined(*[pdf()] * 201),
+        lambda: saved(page := Image.new("1", (500, 500)), "TIFF", save_all=True, append_images=[page] * 400),
+        lambda: joined(*[pdf()] * 401),
     ],
     ids=["pixels", "scanned pages", "pages"],
 )

@@ -281,3 +281,18 @@ def test_no_answer_trips_the_reader_or_books_what_the_mail_lacks(kind, claims, s
     assert reading.decision != "ignore"
     assert booked(reading) in ({}, *({"A": total} for total in ("750.00", "700.00", "0.00")))
     assert reading.model_validate_json(reading.model_dump_json()) == reading
+
+
+def test_the_models_word_alone_makes_a_letter_urgent():
+    text = "Le solde est de 1.020,00 EUR. L'huissier viendra le 2 avril 2026."
+    mail = mail_of(text)
+    asked, _ = question.about(prepare(mail, [INQUIRY]), 10_000, {})
+    said = says(claim("1020.00"), urgent="enforcement", at="huissier", due="2026-04-02")(asked)
+
+    reading = read(mail, [INQUIRY], answer=Answer(said))
+
+    assert (reading.decision, reading.urgent.sort, str(reading.urgent.due)) == (
+        "review",
+        "enforcement",
+        "2026-04-02",
+    )

@@ -10,6 +10,7 @@ from app.cli.scoring import Outcome
 from app.reading.reader import read
 from app.reading.readers.trained.drafting import Choosers
 from app.reading.readers.trained.scored import WordModels
+from app.reading.readers.trained.steps import StepWording
 from app.reading.readers.trained.weights import Weights
 from tests.reading.letters import booked, reply
 from training import learners, opening, writers
@@ -103,7 +104,11 @@ def test_fitted_models_tell_their_classes_apart_and_are_read_back(tmp_path):
     assert trees["large"]({"size": 55}) > 1 > -1 > trees["large"]({"size": 5})
 
     weights = Weights(
-        WordModels(words, words, words), Choosers(softmax, trees, trees["large"]), [trees["small"]]
+        WordModels(words, words, words),
+        Choosers(softmax, trees, trees["large"]),
+        [trees["small"]],
+        StepWording(words, words),
+        {"size": 0.5},
     )
     weights.save(tmp_path / "weights")
     assert Weights.load(tmp_path / "weights") == weights

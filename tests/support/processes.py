@@ -76,7 +76,9 @@ class Processes:
         """The process, and an office that talks to it."""
         port = free_port()
         process = self.start("uvicorn", "app.main:app", "--port", port, **settings)
-        client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=60)
+        # Well short of the server's 5 s, or it may close a connection just as a request sets out on it.
+        limits = httpx2.Limits(keepalive_expiry=2)
+        client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, limits=limits)
         self._clients.append(client)
 
         def answers():

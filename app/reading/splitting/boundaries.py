@@ -49,7 +49,8 @@ def _starts(leaves: Sequence[Leaf], is_post: bool) -> Iterator[Start]:
         elif _score(page, letter) + leaf.is_first - 4 * is_a_back >= (
             _ENOUGH if is_post else _ENOUGH_FROM_A_CREDITOR
         ):
-            start = Start(number) if is_post or not leaf.is_attached_by_itself else None
+            is_a_cut = is_post or (not leaf.is_attached_by_itself and _is_another_case(page, letter))
+            start = Start(number) if is_a_cut else None
         else:
             is_stray = is_post and not is_a_back and not _is_explained(page, letter)
             start = Start(number, is_stray=True) if is_stray else None
@@ -119,6 +120,11 @@ def _is_explained(page: Signs, letter: Sequence[Signs]) -> bool:
         or _shares_the_letterhead(page, letter)
         or (letter[0].letterhead and letter[0].letterhead <= page.words)
     )
+
+
+def _is_another_case(page: Signs, letter: Sequence[Signs]) -> bool:
+    is_about_one = any(one.references or one.surnames for one in letter)
+    return is_about_one and not _shares_a_reference(page, letter) and not _shares_a_person(page, letter)
 
 
 def _is_unfinished(letter: Sequence[Signs]) -> bool:

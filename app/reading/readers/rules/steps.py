@@ -1,14 +1,17 @@
-"""The names of legal instruments. A letter that has one as its title is that instrument."""
+"""Legal steps that a letter's head shows: an instrument as its title, or a court as its sender."""
 
 import re
 from collections.abc import Iterator
+from datetime import date
+from itertools import groupby
 
 from app.reading.case import Case
 from app.reading.model import Step
 from app.reading.proposal import FoundStep
-from app.reading.text.letter import SUBJECT
+from app.reading.text.letter import SUBJECT, Sentence
 from app.reading.text.passages import Passage
 from app.reading.text.tokens import AMOUNT
+from app.reading.urgency import sets_a_period
 
 _NAMES = {
     Step.GARNISHMENT: (
@@ -38,6 +41,10 @@ _NAMES = {
     Step.OTHER: r"(?:aufhebungs und )?erstattungsbescheid|bussgeldbescheid",
 }
 _ANY = re.compile("|".join(rf"\b(?P<{sort}>{names})" for sort, names in _NAMES.items()))
+_A_COURT = re.compile(
+    r"(?:amts|land|bezirks|sozial|arbeits|insolvenz)gericht"
+    r"|(?:in the )?(?:\w+ )?(?:county|sheriff|high) court(?! enf)"
+)
 _RECENT_DAYS = 60
 _AFTER_A_TITLE = re.compile(r"$| (?:vom @|[9(])")
 
@@ -47,14 +54,35 @@ def named_in(passage: Passage) -> Iterator[Step]:
 
 
 def find(case: Case) -> FoundStep | None:
-    """Only in a letter that is new. An old one is enclosed as proof of the claim."""
+    return next(
+        (step for step in (*_titles(case), *_time_limits(case)) if _is_new(step.sentence, case)), None
+    )
+
+
+def _titles(case: Case) -> Iterator[FoundStep]:
     for passage in case.passages:
         words = " ".join(passage.words)
         found = _ANY.match(words)
         if not found or AMOUNT in passage.words or passage.document == SUBJECT:
             continue
         if passage.text[:1].isupper() and _AFTER_A_TITLE.match(words, found.end()):
-            day = next((token.day for token in passage.tokens if token.day), None) or case.date_of(passage)
-            if not (day and case.written and (case.written - day).days > _RECENT_DAYS):
-                return FoundStep(Step(str(found.lastgroup)), passage)
-    return None
+            day = next((token.day for token in passage.tokens if token.day), None)
+            if not _is_old(day, case):
+                yield FoundStep(Step(str(found.lastgroup)), passage)
+
+
+def _time_limits(case: Case) -> Iterator[FoundStep]:
+    """Any period in a letter that has a court's letterhead."""
+    for _, own in groupby(case.passages, lambda one: one.document):
+        head, *rest = own
+        if head.document != SUBJECT and _A_COURT.match(" ".join(head.words)):
+            yield from (FoundStep(Step.OTHER, one) for one in rest if sets_a_period(one))
+
+
+def _is_new(sentence: Sentence, case: Case) -> bool:
+    """An old letter is enclosed as proof of the claim."""
+    return not _is_old(case.date_of(sentence), case)
+
+
+def _is_old(day: date | None, case: Case) -> bool:
+    return bool(day and case.written and (case.written - day).days > _RECENT_DAYS)

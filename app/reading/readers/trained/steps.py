@@ -24,7 +24,7 @@ _AGES = ((0, "to come"), (60, "recent"), (300, "months ago"))  # Each below so m
 
 class StepWording(NamedTuple):
     sentences: Linear  # `URGENT`, each sort, and the `LOOKALIKES`.
-    texts: Linear  # `URGENT`.
+    texts: Linear  # `URGENT`, and "noise", which is full of dates that are no deadlines.
 
 
 def find(case: Case, models: StepWording, slopes: Measures) -> FoundStep | None:
@@ -55,6 +55,7 @@ def measures(case: Case, scored: dict[Passage, Scores], models: StepWording) -> 
         _NEVER,
         _NEVER,
     ]
+    text = models.texts(wording.of_text(case.passages))
     return {
         "always": 1,
         "first": first,
@@ -62,7 +63,8 @@ def measures(case: Case, scored: dict[Passage, Scores], models: StepWording) -> 
         "length": math.log(len(scored)),
         "names one": any(next(named_in(one), None) for one in scored),
         "has an amount": any(amount.currency for amount in case.letter.amounts),
-        "text": models.texts(wording.of_text(case.passages))[URGENT],
+        "text": text[URGENT],
+        "noise": chance(text["noise"]),
         **{name: max(one[name] for one in scored.values()) for name in LOOKALIKES},
     }
 

@@ -1,0 +1,52 @@
+"""Where the letters of a scan begin."""
+
+from random import Random
+
+import pypdfium2 as pdfium
+
+from app.formats.files import open_file
+from app.formats.pdf import pages
+from app.reading.splitting import boundaries
+from tests.formats.builders import mail
+from training import batches, printing
+
+
+def test_the_tuning_writers_post_is_cut_where_its_letters_begin():
+    wanted = wrong = 0
+    for batch in batches.batches("ba", is_typed=True):
+        found = {start.page for start in boundaries.find(open_file(batch.pdf))}
+        wanted, wrong = wanted + len(batch.letters) - 1, wrong + len(found ^ batch.letters.keys())
+
+    assert wanted > 50
+    assert wrong <= 0.05 * wanted
+
+
+def test_a_page_that_is_cut_out_takes_no_picture_of_another_along():
+    """Some scanners list all of their pictures in one dictionary, which every page shares."""
+    pixels = [Random(number).randbytes(40_000) for number in (1, 2)]
+    image = b"<</Subtype/Image/Width 200/Height 200/ColorSpace/DeviceGray/BitsPerComponent 8/Length 40000>>"
+    drawn = [b"595 0 0 842 0 0 cm /I%d Do" % number for number in (1, 2)]
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Kids[3 0 R 4 0 R]/Count 2/MediaBox[0 0 595 842]>>",
+        *(b"<</Type/Page/Parent 2 0 R/Resources 9 0 R/Contents %d 0 R>>" % number for number in (5, 6)),
+        *(b"<</Length %d>>stream\n%s\nendstream" % (len(one), one) for one in drawn),
+        *(b"%sstream\n%s\nendstream" % (image, one) for one in pixels),
+        b"<</XObject<</I1 7 0 R/I2 8 0 R>>>>",
+    ]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % one for one in enumerate(objects, 1))
+    scan = b"%%PDF-1.4\n%strailer<</Root 1 0 R>>" % body
+
+    second = pages.cut(scan, [1])
+
+    [picture] = pdfium.PdfDocument(second)[0].get_objects()
+    assert bytes(picture.get_data(decode_simple=True)) == pixels[1]
+    assert len(second) < 50_000
+
+
+def test_a_creditors_own_figure_keeps_its_attachments_together():
+    first, second, *_ = (one.text for one in batches.of_writer("ba"))
+    both = {"letters.pdf": printing.printed(f"{first}\n~~~\n{second}", Random(0))}
+
+    assert len(boundaries.find(open_file(mail("Anbei.", both)))) == 2
+    assert boundaries.find(open_file(mail("Offen sind 489,32 EUR.", both))) == []
