@@ -50,3 +50,15 @@ def test_a_creditors_own_figure_keeps_its_attachments_together():
 
     assert len(boundaries.find(open_file(mail("Anbei.", both)))) == 2
     assert boundaries.find(open_file(mail("Offen sind 489,32 EUR.", both))) == []
+
+
+def test_a_creditors_statement_on_the_back_of_its_letter_stays_with_it_in_any_language():
+    text = """Crédit Mosan
+Dossier 7731 204 556
+Vous trouverez au verso le décompte.
+~~~
+Décompte 05/11/2026
+Virement : 3008 7336 0100
+Total exigible | 3 608,14"""
+
+    assert boundaries.find(open_file(mail("Ci-joint.", {"a.pdf": printing.printed(text, Random(0))}))) == []

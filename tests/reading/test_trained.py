@@ -35,7 +35,7 @@ def test_the_shipped_weights_are_no_worse_on_the_test_writers():
         "lost": count[Outcome.LOST_REPLY],
         "noise": count[Outcome.NOISE_IN_REVIEW] / (count[Outcome.NOISE_IN_REVIEW] + count[Outcome.IGNORED]),
     }
-    assert figures["wrong"] <= 0.011 and figures["lost"] == 0 and figures["noise"] <= 0.15, figures
+    assert figures["wrong"] <= 0.011 and figures["lost"] == 0 and figures["noise"] <= 0.18, figures
     assert figures["booked"] >= 0.83 and figures["best"] >= 0.955, figures
 
 

@@ -58,13 +58,13 @@ def test_each_letter_is_in_its_own_clients_zip(office):
         "K4",
     ]
 
-    for client, surname, count in (("26-0412", "Krämer", 2), ("26-0388", "Aydin", 1), ("26-0391", "Vogt", 1)):
+    for client, name, count in (("26-0412", "Sabine", 2), ("26-0388", "Aydin", 1), ("26-0391", "Vogt", 1)):
         content = office.request("GET", f"/clients/{client}/schedule", params={"format": "zip"}).content
         archive = zipfile.ZipFile(io.BytesIO(content))
         pages = [
             page for one in archive.namelist() if one.endswith(".pdf") for page in texts(archive.read(one))
         ]
-        assert [surname in page for page in pages] == [True] * count
+        assert [name in page for page in pages] == [True] * count
 
 
 def test_an_old_letter_is_history(office):

@@ -123,7 +123,8 @@ def _is_explained(page: Signs, letter: Sequence[Signs]) -> bool:
 
 
 def _is_another_case(page: Signs, letter: Sequence[Signs]) -> bool:
-    is_about_one = any(one.references or one.surnames for one in letter)
+    is_addressed = page.has_salutation or bool(page.surnames)
+    is_about_one = is_addressed and any(one.references or one.surnames for one in letter)
     return is_about_one and not _shares_a_reference(page, letter) and not _shares_a_person(page, letter)
 
 
