@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from tests.replies.test_batches import hand_in, texts, totals
+from app.formats.files import open_file
+from tests.replies.test_batches import hand_in, totals
 from tests.support.processes import ROOT
 
 POST = ROOT.parent / "shared" / "faults" / "post"
@@ -61,8 +62,9 @@ def test_each_letter_is_in_its_own_clients_zip(office):
     for client, name, count in (("26-0412", "Sabine", 2), ("26-0388", "Aydin", 1), ("26-0391", "Vogt", 1)):
         content = office.request("GET", f"/clients/{client}/schedule", params={"format": "zip"}).content
         archive = zipfile.ZipFile(io.BytesIO(content))
+        letters = (open_file(archive.read(one)) for one in archive.namelist() if one.endswith(".pdf"))
         pages = [
-            page for one in archive.namelist() if one.endswith(".pdf") for page in texts(archive.read(one))
+            " ".join(line.text for line in page.lines) for one in letters for page in one.attachments[0].pages
         ]
         assert [name in page for page in pages] == [True] * count
 
