@@ -66,7 +66,7 @@ def originals(db: Database, client: str, replies: dict[UUID, str]) -> Members:
         with db.statements() as connection:
             original, owners = stored.original(connection, job_id), mentions.owners(connection, job_id)
         name = f"{start}-{original.received_at:%Y-%m-%d}-{job_id.hex[-6:]}"
-        if original.is_removed or owners != {client}:
+        if original.is_removed or original.holds_several or owners != {client}:
             left_out.append(name)
         else:
             yield f"originals/{name}{original.suffix(fetched=True)}", stored.chunks(db, job_id, fetched=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta
-from functools import partial
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -56,14 +55,14 @@ def expire(
             "ignored_mail",
             settings.keep_ignored_days,
             is_reply & ~_IS_FILED,
-            partial(removal.expire, is_whole=True),
+            removal.remove,
         ),
         ("payloads", settings.keep_payloads_days, has_a_payload, _empty_payloads),
         (
             "originals",
             settings.keep_originals_days,
             is_reply & _IS_FILED,
-            partial(removal.expire, is_whole=False),
+            removal.empty,
         ),
     )
     for name, days, which, act in rules:

@@ -135,7 +135,7 @@ def _dated(case: Case, proposal: Proposal) -> date | None:
     days = [day for at, day in case.dates.items() if at in stating]
     if BODY in stating and case.sent:
         return next((day for day in days if day == case.written), None)
-    return max(days or case.dates.values(), default=None)
+    return max(days if stating else case.dates.values(), default=None)
 
 
 def give_up(mail: Mail, doubt: Doubt) -> Reading:

@@ -11,6 +11,8 @@ from app.reading.text.passages import Passage
 from app.reading.text.tokens import DATE, tokenise
 
 _FURTHEST, _LATELY = timedelta(days=366), timedelta(days=90)
+_DAYS_IN, _IN_THE_POST = {"days": 1, "weeks": 7, "months": 31}, timedelta(days=7)
+_INTEREST = frozenset(("zinsen", "verzugszinsen", "interest"))
 _SERVED = ("zugestellt", "served")
 _NEAR = 4  # In sentences.
 _NO_YEAR = 1901  # Stands in for one that is left out.
@@ -59,7 +61,7 @@ def written_out(step: FoundStep, case: Case) -> Urgent:
     at = next((n for n, one in enumerate(case.passages) if one is step.sentence), 0)
     nearest = [one for _, one in sorted(enumerate(case.passages), key=lambda one: _distance(at, one[0]))]
     period = next(_periods(nearest), None)
-    due = step.due or _due(nearest, case.written, period_at=period and period[0])
+    due = step.due or _due(nearest, case.written, period)
     quote = step.sentence.evidence("urgent").quote
     return Urgent(sort=step.sort, due=due, quote=quote, period=period[1] if period and not due else None)
 
@@ -80,10 +82,16 @@ def _periods(passages: Sequence[Passage]) -> Iterator[tuple[int, Period]]:
             yield at, Period.model_validate({"count": count, "unit": found.lastgroup})
 
 
-def _due(passages: Sequence[Passage], written: date | None, period_at: int | None) -> date | None:
-    """The nearest day that was still to come, unless a period stands much nearer. Else one just past."""
-    near = passages if period_at is None else passages[: 2 * period_at + 5]
-    days = [(at, *found) for at, one in enumerate(near) for found in _days(one, written)]
+def _due(passages: Sequence[Passage], written: date | None, period: tuple[int, Period] | None) -> date | None:
+    """The nearest day that was still to come, or else one just past."""
+    near = passages[: 2 * period[0] + 5] if period else passages
+    days = [
+        (at, day, before)
+        for at, one in enumerate(near)
+        for day, before in _days(one, written)
+        if not (period and _runs_out_first(*period, at, day, written))
+        and (at == 0 or _INTEREST.isdisjoint(one.words))
+    ]
     if not written:
         return min(((at, day) for at, day, before in days if _SETS_A_DAY.search(before)), default=(0, None))[
             1
@@ -100,6 +108,12 @@ def _due(passages: Sequence[Passage], written: date | None, period_at: int | Non
         if written - _LATELY < day <= written and _SETS_A_DEADLINE.search(before)
     ]
     return min(to_come or past, default=(0, None))[1]
+
+
+def _runs_out_first(period_at: int, period: Period, at: int, day: date, written: date | None) -> bool:
+    """A summons gives two weeks to answer, and a day for the hearing that is months away."""
+    length = timedelta(days=period.count * _DAYS_IN[period.unit]) + _IN_THE_POST
+    return at != period_at < at + _NEAR and (written is None or day > written + length)
 
 
 def _days(passage: Passage, written: date | None) -> Iterator[tuple[date, str]]:

@@ -4,6 +4,7 @@ The file's payload has its `letters`, and each letter's names its `file`.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from app.db import storable_json
 from app.deliveries.outbox import Outbox
 from app.formats import cutting
 from app.formats.cutting import Cutting
-from app.formats.model import Mail
+from app.formats.model import Mail, Unreadable
 from app.jobs.admin import control
 from app.jobs.attempt import Attempt
 from app.jobs.errors import Wait
@@ -55,8 +56,26 @@ def starts(attempt: Attempt, mail: Mail) -> list[Start]:
         return [] if bookings.for_job(connection, job.id) or (review and review.resolved_at) else found
 
 
-def cut(attempt: Attempt, outbox: Outbox, mail: Mail, found: Sequence[Start], ticket_id: str | None) -> None:
-    """A letter that has the same pages as before keeps its job. Raises `Unreadable`."""
+def cut(attempt: Attempt, outbox: Outbox, mail: Mail, found: Sequence[Start], ticket_id: str | None) -> bool:
+    """Whether that worked. If not, the file stays as it was."""
+    with suppress(Unreadable):
+        if found:
+            _cut(attempt, outbox, mail, found, ticket_id)
+            return True
+    with attempt.transaction() as tx:
+        _store_payload(tx, attempt.job)
+    return False
+
+
+def _store_payload(tx: sa.Connection, job: Job) -> None:
+    """What a person had asked for has been dealt with."""
+    job.payload.pop("recut", None)
+    payload = sa.cast(sa.literal(storable_json(job.payload)), jobs.c.payload.type)
+    tx.execute(jobs.update().where(jobs.c.id == job.id).values(payload=payload))
+
+
+def _cut(attempt: Attempt, outbox: Outbox, mail: Mail, found: Sequence[Start], ticket_id: str | None) -> None:
+    """A letter that has the same pages as before keeps its job."""
     job, spans = attempt.job, cutting.spans([one.page for one in found], len(cutting.leaves_of(mail)))
     before = {
         range(one["pages"][0], one["pages"][-1] + 1): one["job_id"] for one in job.payload.get("letters", ())
@@ -77,11 +96,9 @@ def cut(attempt: Attempt, outbox: Outbox, mail: Mail, found: Sequence[Start], ti
                 pages: str(_add(tx, job, one, ticket_id, is_stray=pages[0] in strays))
                 for pages, one in zip(new, made, strict=True)
             }
-            job.payload.pop("recut", None)
             job.payload["letters"] = [{"job_id": ids[pages], "pages": list(pages)} for pages in spans]
             job.payload["cover"] = post.cover(mail).model_dump(mode="json", exclude_defaults=True)
-            payload = sa.cast(sa.literal(storable_json(job.payload)), jobs.c.payload.type)
-            tx.execute(jobs.update().where(jobs.c.id == job.id).values(payload=payload))
+            _store_payload(tx, job)
 
 
 def _add(tx: sa.Connection, file: Job, letter: Cutting, ticket_id: str | None, *, is_stray: bool) -> UUID:
@@ -91,6 +108,7 @@ def _add(tx: sa.Connection, file: Job, letter: Cutting, ticket_id: str | None, *
         "file": str(file.id),
         "depth": file.payload.get("depth", 0) + 1 if letter.is_a_mail else post.MOST_DEPTH,
         "is_stray": is_stray,
+        "is_a_mail": letter.is_a_mail,
         "ticket_id": ticket_id,
     }
     job_id = enqueue(tx, KIND, payload).job_id

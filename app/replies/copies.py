@@ -8,7 +8,7 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app.formats.mail.forwards import is_from_the_office
-from app.formats.mail.quoting import AMOUNT
+from app.formats.mail.quoting import states_an_amount
 from app.formats.model import Mail
 from app.jobs.store.tables import job_files
 from app.ledger import bookings
@@ -31,7 +31,7 @@ class Arrival:
     @property
     def is_bare(self) -> bool:
         """Uploaded, or sent on by the office's scanner, so that its arrival says nothing of its age."""
-        has_own_words = self.mail.sender and AMOUNT.search(self.mail.body.text)
+        has_own_words = self.mail.sender and states_an_amount(self.mail.body.text)
         return is_from_the_office(self.mail) and not (self.is_a_ticket or has_own_words)
 
 

@@ -13,9 +13,9 @@ import structlog
 from app.deliveries.outbox import Outbox
 from app.formats import sandbox
 from app.formats.bounds import room_to_read, within_limits
-from app.formats.model import Mail, Unreadable
+from app.formats.model import Mail
 from app.jobs.attempt import Attempt, JobKind
-from app.jobs.errors import Move, Permanent, Wait
+from app.jobs.errors import Move, Wait
 from app.jobs.lanes import SCANS
 from app.jobs.states import Status
 from app.ledger.bookings import Origin
@@ -75,16 +75,14 @@ class ReplyHandler:
         mail = kept or originals.open_original(attempt.db, job, page_texts.Stored(attempt))
         attempt.passed("parsed")
 
-        if starts := [] if flaws else batches.starts(attempt, mail):
-            try:
-                batches.cut(attempt, self.outbox, mail, starts, ticket_id)
-            except Unreadable:
-                if "recut" in job.payload:
-                    raise Permanent("The file could not be cut. Upload each letter by itself.") from None
-                flaws = [Doubt.UNCUT]
-            else:
-                batches.oversee(attempt)
-                return
+        starts = batches.starts(attempt, mail) if "recut" in job.payload or not flaws else []
+        if (starts or "recut" in job.payload) and not batches.cut(
+            attempt, self.outbox, mail, starts, ticket_id
+        ):
+            flaws = [*flaws, Doubt.UNCUT]
+        if batches.is_cut(job):
+            batches.oversee(attempt)
+            return
         if job.payload.get("is_stray"):
             flaws = [Doubt.STRAY_PAGE]
         self._read(attempt, within_limits(mail), ticket_id, flaws, is_kept=bool(kept))

@@ -8,11 +8,13 @@ from pydantic import BaseModel, Field
 
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput, Conflict, NotFound
+from app.formats.mail.quoting import states_an_amount
 from app.jobs.admin import control
 from app.jobs.states import Status
 from app.jobs.store.tables import job_files, jobs
 from app.ledger import announcing, bookings, inquiries, tables, tasks
 from app.ledger.record_tables import proposals
+from app.reading.matching.keys import compact
 from app.replies import facsimile, removal
 from app.replies.accept import KIND
 from app.replies.tables import replies
@@ -32,7 +34,7 @@ class Place(BaseModel):
 
     file: UUID
     pages: list[int]
-    before: UUID | None
+    before: UUID | None  # The letter that it can be joined to. Whole mails stay apart.
 
 
 def place_of(tx: sa.Connection, job_id: UUID) -> Place | None:
@@ -41,8 +43,13 @@ def place_of(tx: sa.Connection, job_id: UUID) -> Place | None:
     letters = _letters(tx, UUID(file_id)) if file_id else {}
     if job_id not in letters:
         return None
-    before = dict(zip(list(letters)[1:], letters, strict=False))
-    return Place(file=file_id, pages=letters[job_id], before=before.get(job_id))
+    before = dict(zip(list(letters)[1:], letters, strict=False)).get(job_id)
+    has_a_mail = sa.exists().where(
+        jobs.c.id.in_([job_id, before or job_id]), jobs.c.payload.contains({"is_a_mail": True})
+    )
+    return Place(
+        file=file_id, pages=letters[job_id], before=None if tx.scalar(sa.select(has_a_mail)) else before
+    )
 
 
 def _letters(tx: sa.Connection, file_id: UUID) -> dict[UUID, list[int]]:
@@ -58,6 +65,14 @@ def split(tx: sa.Connection, job_id: UUID, wanted: Split, shown: facsimile.Facsi
         raise BadInput(
             f"page: this letter has {shown.page_count}. Name the page on which the next one begins."
         )
+    own_words, step = (
+        shown.parts[0].text,
+        tx.scalar(sa.select(jobs.c.result["urgent"]["quote"].astext).where(jobs.c.id == job_id)),
+    )
+    if states_an_amount(own_words) or (step and compact(step) in compact(own_words)):
+        raise Conflict(
+            "The mail's own words state an amount or a legal step, which a split would lose. Decide it whole."
+        )
     place = _locked_place(tx, job_id)
     if place and len(place.pages) >= wanted.page:
         starts = {*(pages[0] for pages in _letters(tx, place.file).values()), place.pages[wanted.page - 1]}
@@ -69,7 +84,7 @@ def join(tx: sa.Connection, job_id: UUID, wanted: Join, by: str) -> UUID:
     """Gives the job that lists the letters."""
     place = _locked_place(tx, job_id)
     if not (place and place.before):
-        raise Conflict("No letter stands before this one in a file that is still stored.")
+        raise Conflict("Only pages can be joined, to the letter before them in a file that is still stored.")
     starts = {pages[0] for pages in _letters(tx, place.file).values()} - {place.pages[0]}
     return _ask(tx, place.file, starts, [place.before, job_id], wanted, by)
 

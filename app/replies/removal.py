@@ -39,7 +39,7 @@ def remove(tx: sa.Connection, job_ids: Collection[UUID], *, spares_files: bool =
 
     The scan or the archive that brought it with other letters is emptied, unless `spares_files`.
     """
-    if not spares_files and (brought_by := files_of(tx, job_ids)):
+    if not spares_files and (brought_by := _files_of(tx, job_ids)):
         empty(tx, brought_by)
     _keep_out(tx, job_ids)
     tx.execute(jobs.delete().where(among(jobs.c.id, job_ids)))
@@ -47,7 +47,7 @@ def remove(tx: sa.Connection, job_ids: Collection[UUID], *, spares_files: bool =
 
 def empty(tx: sa.Connection, job_ids: Collection[UUID], *, spares_files: bool = False) -> None:
     """Of these replies there stay the sender, the figures and their quotes. Of a file, only its job."""
-    if not spares_files and (brought_by := files_of(tx, job_ids)):
+    if not spares_files and (brought_by := _files_of(tx, job_ids)):
         empty(tx, brought_by)
     _keep_out(tx, job_ids)
     these = jobs.update().where(among(jobs.c.id, job_ids))
@@ -72,23 +72,12 @@ def _emptied(reading: Reading) -> Reading:
     return Reading(**reading.model_dump(include=_NOT_FROM_THE_MAIL))
 
 
-def files_of(tx: sa.Connection, job_ids: Collection[UUID]) -> set[UUID]:
+def _files_of(tx: sa.Connection, job_ids: Collection[UUID]) -> set[UUID]:
     """Those that brought these letters."""
     file_id = jobs.c.payload["file"].astext
     return set(
         map(UUID, tx.scalars(sa.select(file_id).where(among(jobs.c.id, job_ids), file_id.is_not(None))))
     )
-
-
-def expire(tx: sa.Connection, job_ids: Collection[UUID], *, is_whole: bool) -> None:
-    """A file goes with the last of its letters."""
-    brought_by = files_of(tx, job_ids)
-    (remove if is_whole else empty)(tx, job_ids, spares_files=True)
-    for file_id in sorted(brought_by):
-        listed = tx.scalar(sa.select(jobs.c.payload["letters"]).where(jobs.c.id == file_id).with_for_update())
-        letters = among(jobs.c.id, [UUID(one["job_id"]) for one in listed or ()])
-        if not tx.scalar(sa.select(sa.exists().where(letters, jobs.c.emptied_at.is_(None)))):
-            expire(tx, [file_id], is_whole=False)
 
 
 def rewrite(tx: sa.Connection, job_id: UUID, change: Callable[[Reading], Reading]) -> None:

@@ -36,6 +36,7 @@ class Original:
     name: str
     received_at: datetime
     is_removed: bool
+    holds_several: bool
 
     def suffix(self, *, fetched: bool) -> str:
         """Only one that opens in a viewer, never one that a double click would run."""
@@ -50,7 +51,14 @@ def original(tx: sa.Connection, job_id: UUID) -> Original:
     job = tx.execute(query.where(jobs.c.id == job_id, jobs.c.kind == KIND)).first()
     if job is None:
         raise NotFound(f"Job {job_id} is not a reply, and so has no original.")
-    return Original(job.payload["source"], job.payload.get("name", ""), job.created_at, bool(job.emptied_at))
+    holds_several = "letters" in job.payload or "recut" in job.payload
+    return Original(
+        job.payload["source"],
+        job.payload.get("name", ""),
+        job.created_at,
+        bool(job.emptied_at),
+        holds_several,
+    )
 
 
 def chunks(db: Database, job_id: UUID, *, fetched: bool) -> Iterator[bytes]:

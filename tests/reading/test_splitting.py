@@ -3,6 +3,7 @@
 from random import Random
 
 import pypdfium2 as pdfium
+import pytest
 
 from app.formats.files import open_file
 from app.formats.pdf import pages
@@ -21,11 +22,14 @@ def test_the_tuning_writers_post_is_cut_where_its_letters_begin():
     assert wrong <= 0.05 * wanted
 
 
-def test_a_page_that_is_cut_out_takes_no_picture_of_another_along():
+@pytest.mark.parametrize(
+    "first", [b"595 0 0 842 0 0 cm /I1 Do", b"0 0 9 9 re f", b""], ids=["scan", "typed", "blank"]
+)
+def test_a_page_that_is_cut_out_takes_no_picture_of_another_along(first):
     """Some scanners list all of their pictures in one dictionary, which every page shares."""
     pixels = [Random(number).randbytes(40_000) for number in (1, 2)]
     image = b"<</Subtype/Image/Width 200/Height 200/ColorSpace/DeviceGray/BitsPerComponent 8/Length 40000>>"
-    drawn = [b"595 0 0 842 0 0 cm /I%d Do" % number for number in (1, 2)]
+    drawn = [first, b"595 0 0 842 0 0 cm /I2 Do"]
     objects = [
         b"<</Type/Catalog/Pages 2 0 R>>",
         b"<</Type/Pages/Kids[3 0 R 4 0 R]/Count 2/MediaBox[0 0 595 842]>>",
@@ -39,7 +43,8 @@ def test_a_page_that_is_cut_out_takes_no_picture_of_another_along():
 
     second = pages.cut(scan, [1])
 
-    [picture] = pdfium.PdfDocument(second)[0].get_objects()
+    assert len(pages.cut(scan, [0])) < (50_000 if b"I1" in first else 10_000)
+    [picture] = pdfium.PdfDocument(second)[0].get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
     assert bytes(picture.get_data(decode_simple=True)) == pixels[1]
     assert len(second) < 50_000
 
@@ -62,3 +67,12 @@ Virement : 3008 7336 0100
 Total exigible | 3 608,14"""
 
     assert boundaries.find(open_file(mail("Ci-joint.", {"a.pdf": printing.printed(text, Random(0))}))) == []
+
+
+def test_an_enclosed_mail_with_no_subject_is_no_letter_of_its_own():
+    inner = b"From: a@bank.example\nTo: b@bank.example\n\nSaldo 5,00 EUR"
+
+    assert (
+        boundaries.find(open_file(mail("Anbei.", {"a.pdf": printing.printed("Auszug", Random(0))}, [inner])))
+        == []
+    )

@@ -92,6 +92,17 @@ def test_any_period_that_a_court_sets_is_urgent():
     assert reply("Anbei.", attach=pdf(note)).urgent.period.model_dump() == {"count": 3, "unit": "weeks"}
 
 
+@pytest.mark.parametrize(
+    "more", ["Termin ist bestimmt auf den 15.06.2026.", "Zinsen sind bis zum 15.03.2026 berechnet."]
+)
+def test_another_day_does_not_hide_a_period_that_runs(more):
+    period = "Sie werden aufgefordert, binnen zwei Wochen ab Zustellung der Klage zu erwidern."
+
+    urgent = reply("Anbei.", attach=pdf(f"Amtsgericht Ulm\n04.03.2026\n\n{period}\n{more}")).urgent
+
+    assert (urgent.due, urgent.period.count) == (None, 2)
+
+
 def test_the_day_of_service_is_not_the_due_date():
     order = "# Pfändungs- und Überweisungsbeschluss vom 02.03.2026\n\nZugestellt am 06.03.2026."
 
@@ -119,6 +130,8 @@ Gegen diesen Bescheid kann innerhalb von zwei Wochen ab Zustellung Einspruch ein
         "Date of birth | 01/04/1970\nDate of issue | 14/03/2024",
         "Due date: 1 April 2024\nStatement date: 14 March 2024",
         "Forderungsaufstellung vom 14.03.2024",
+        "Rechnungsdatum: 12.01.2021\nHamburg, 14.03.2024",
+        "Geb.-Datum: 01.02.1970\nAgreement date: 3 May 2015\nDefault date | 01/06/2021\n14 March 2024",
     ],
 )
 def test_the_letters_date_is_read_from_its_head(head):

@@ -10,7 +10,9 @@ import pytest
 import sqlalchemy as sa
 
 from app.cli.reading_a_file import FileReader
+from app.formats import cutting
 from app.formats.files import open_file
+from app.formats.model import Unread, Unreadable
 from app.jobs.errors import Wait
 from app.local.tesseract import fetch_on_demand
 from app.privacy import retention
@@ -107,13 +109,17 @@ def test_each_letter_of_a_scan_is_its_own_job_with_its_own_pages(office):
         b"".join(b"From MAILER-DAEMON Fri Dec 25 17:22:32 2026\n%s\n" % a_mail(letter(n)) for n in (1, 2)),
         build.zipped({"a.pdf": pdf(letter(1)), "b.txt": letter(2)}),
         build.zipped({"a.eml": a_mail(letter(1)), "b.eml": a_mail(letter(2))}),
+        build.zipped({"a.pdf": pdf(letter(1)), "b.eml": a_mail(letter(2))}),
         build.mail("Two for you.", {"a.eml": a_mail(letter(1)), "b.eml": a_mail(letter(2))}, Subject="Fwd:"),
         build.mail(
-            "Scanned.", {"scan.pdf": pdf(letter(1), letter(2))}, From="scan@o.example", To="in@o.example"
+            "Größe: 1,25 MB",
+            {"scan.pdf": pdf(letter(1), letter(2))},
+            From="scan@o.example",
+            To="in@o.example",
         ),
         build.mail("See attached.", {"both.pdf": pdf(letter(1), letter(2))}, From="a@halden-energy.example"),
     ],
-    ids=["mbox", "zip", "zip of mails", "forwarded", "scanner", "creditor"],
+    ids=["mbox", "zip", "zip of mails", "mixed zip", "forwarded", "scanner", "creditor"],
 )
 def test_several_letters_are_told_apart_however_they_are_packed(office, content):
     job = hand_in(office, content, "file")
@@ -184,7 +190,7 @@ def test_a_clients_export_has_their_pages_and_erasure_leaves_the_others_theirs(o
     assert office.request("POST", "/replies", content=pdf(letter(1), letter(2))).json()["status"] == "ignored"
 
 
-def test_a_file_stays_until_the_last_of_its_letters_has_expired(office, db):
+def test_a_file_stays_until_one_of_its_letters_expires(office, db):
     job = hand_in(office, pdf(letter(1), letter(2)))
     settings = office.settings.model_copy(update={"keep_ignored_days": 1, "keep_originals_days": 1})
     kept = []
@@ -194,7 +200,7 @@ def test_a_file_stays_until_the_last_of_its_letters_has_expired(office, db):
         retention.expire(db, settings)
         kept.append(original(office, job["id"]).status_code)
 
-    assert kept == [200, 200, 404]
+    assert kept == [200, 404, 404]
 
 
 def test_a_person_joins_two_letters_and_splits_them_again(office):
@@ -266,3 +272,62 @@ def test_no_page_goes_through_ocr_twice_and_no_letter_has_anothers_picture(offic
 def test_a_mail_with_one_letter_stays_one_job(office):
     assert office.read(a_statement())["result"]["letters"] == []
     assert len(office.every("/jobs", kind="reply")) == 1
+
+
+def test_a_creditors_note_that_says_something_keeps_its_letters_together(office):
+    note = "The debt of Ms Sandvoss has now been paid in full, and nothing more is owed."
+
+    job = hand_in(
+        office, build.mail(note, {"a.pdf": pdf(letter(1), letter(2))}, From="a@halden-energy.example")
+    )
+
+    assert job["result"]["letters"] == []
+
+
+def test_a_legal_step_is_found_among_mails_that_stay_together(office):
+    mails = {"a.eml": a_mail(letter(1)), "b.eml": build.mail(files={"b.pdf": pdf(EVICTION)})}
+
+    job = hand_in(
+        office, build.mail("One is over EUR 120.00.", mails, From="eva@o.example", To="in@o.example")
+    )
+
+    assert (job["result"]["letters"], job["result"]["urgent"]["sort"]) == ([], "eviction")
+    assert office.request("POST", f"/replies/{job['id']}/split", json={"page": 2}).status_code == 409
+
+
+def test_whole_mails_are_not_joined(office):
+    job = hand_in(office, build.zipped({"a.eml": a_mail(letter(1)), "b.eml": a_mail(letter(2))}))
+    second = job["result"]["letters"][1]["job_id"]
+
+    assert office.request("POST", f"/replies/{second}/join", json={"withdraw": True}).status_code == 409
+
+
+def test_a_cut_that_fails_leaves_the_letters_as_they_were_and_can_be_asked_for_again(office, monkeypatch):
+    job = hand_in(office, pdf(letter(1), letter(2)))
+    second = job["result"]["letters"][1]["job_id"]
+
+    def refuse(*_):
+        raise Unreadable(Unread.DAMAGED)
+
+    monkeypatch.setattr(cutting, "cut", refuse)
+    office.post(f"/replies/{second}/join", {"withdraw": True})
+
+    assert outline(worked(office, job["id"])) == [([1], "book"), ([2], "book")]
+    assert office.post(f"/replies/{second}/join", {"withdraw": True})["job_id"] == job["id"]
+
+
+def test_a_scan_that_was_split_by_hand_is_in_no_zip_for_the_task_that_it_keeps(office):
+    urgent = letter(
+        1, more="The bailiff will attend on 19 January 2027 to take goods. A statement is enclosed."
+    )
+    job = hand_in(office, pdf(urgent, STATEMENT))
+    [task] = office.every("/tasks")
+    office.request("PATCH", f"/tasks/{task['id']}", json={"owner": "kim"}).raise_for_status()
+    office.post(f"/replies/{job['id']}/split", {"page": 2})
+    worked(office, job["id"])
+
+    content = office.request("GET", "/clients/AZ-4001/26/schedule", params={"format": "zip"}).content
+
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    assert {len(texts(archive.read(one))) for one in archive.namelist() if one.endswith(".pdf")} == {1}
+    assert office.get(f"/tasks/{task['id']}")["closed_at"] is None

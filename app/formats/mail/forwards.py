@@ -64,9 +64,11 @@ def assemble(envelope: Mail, lines: Sequence[Line], found: Found, unread: Unread
     mail = replace(mail, attachments=(*mail.attachments, *enclosed))
     if not forwarded:
         return mail
-    if len(forwarded) > 1:
+    if len(forwarded) > 1 or (not envelope.sender and _states_something(mail)):  # Or a ZIP has more.
         whole = (
-            Document(one.subject or "message.eml", one.body.pages, Unread.SEVERAL_MAILS, content=one.content)
+            Document(
+                one.subject or "message.eml", _every_page(one), Unread.SEVERAL_MAILS, content=one.content
+            )
             for one in forwarded
         )
         return replace(mail, attachments=(*mail.attachments, *whole))
@@ -74,6 +76,11 @@ def assemble(envelope: Mail, lines: Sequence[Line], found: Found, unread: Unread
     if mail.body.text.strip() or _states_something(mail):  # A receipt is ignored, and these must not be.
         first = replace(first, report="")
     return replace(_merged(mail, first), content=b"")
+
+
+def _every_page(mail: Mail) -> tuple[Page, ...]:
+    """So that a legal step in it is found, should the mails stay together."""
+    return tuple(Page(page.lines) for one in (mail.body, *mail.attachments) for page in one.pages)
 
 
 def is_from_the_office(mail: Mail) -> bool:

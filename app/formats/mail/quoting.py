@@ -52,10 +52,16 @@ FROM = re.compile(r"\*?(?:from|von|de|fra|van|da|från)\s?:", re.I)
 SENT = re.compile(r"\*?(?:sent|gesendet|envoyé|sendt|verzonden|date|datum|dato)\s?:", re.I)
 _TO = re.compile(r"\*?(?:to|an|à|til|aan|subject|betreff|objet|emne)\s?:", re.I)
 AMOUNT = re.compile(r"\d,\d\d(?![.,]?\d)|(?:[€$£]|EUR|CHF|GBP) ?\d|\d ?(?:€|EUR|Euro|CHF|GBP)")
+_A_SIZE = re.compile(r"\d,\d\d ?[KkMG]i?B\b")
 _RULE = re.compile(r"[-_=\s]*$")
 _SENTENCE_END = re.compile(r"(?:[,!?]|[a-zäöüß]{3}(?<![sS]tr)\.)$")
 _LONGEST_MARKER = 300
 _LETTERHEAD_LINES = 40
+
+
+def states_an_amount(words: str) -> bool:
+    """A scanner's note may give the file's size."""
+    return bool(AMOUNT.search(_A_SIZE.sub("", words)))
 
 
 def with_body(mail: Mail, lines: Sequence[Line], unread: Unread | None = None) -> Mail:

@@ -71,12 +71,9 @@ def cut(data: bytes, indexes: list[int]) -> bytes:
     ):
         part.import_pages(whole, indexes)
         for page in part:
-            drawn = page.get_objects(
-                [pdfium.raw.FPDF_PAGEOBJ_IMAGE, pdfium.raw.FPDF_PAGEOBJ_FORM], max_depth=1
-            )
-            if one := next(drawn, None):  # A page that has changed is written anew, with only what it uses.
-                one.transform(pdfium.PdfMatrix())
-                page.gen_content()
+            # A page that has changed lists only what it uses. This shape is neither filled nor stroked.
+            pdfium.raw.FPDFPage_InsertObject(page, pdfium.raw.FPDFPageObj_CreateNewRect(0, 0, 0, 0))
+            page.gen_content()
         clean.import_pages(part)
         clean.save(out)
     return out.getvalue()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from app.formats.cutting import Leaf, leaves_of
 from app.formats.mail.forwards import is_from_the_office
-from app.formats.mail.quoting import AMOUNT
+from app.formats.mail.quoting import states_an_amount
 from app.formats.model import Mail, Unread
 from app.reading.splitting import signs
 from app.reading.splitting.signs import Signs
@@ -22,7 +22,7 @@ class Start(NamedTuple):
 def find(mail: Mail) -> list[Start]:
     """None for a single letter. A mail that states an amount itself is one, with all that it encloses."""
     leaves = leaves_of(mail)
-    if len(leaves) < 2 or mail.body.unread or mail.report or AMOUNT.search(mail.body.text):
+    if len(leaves) < 2 or mail.body.unread or mail.report or states_an_amount(mail.body.text):
         return []
     is_post = is_from_the_office(mail)
     starts = list(_starts(leaves, is_post))
@@ -35,6 +35,7 @@ def _starts(leaves: Sequence[Leaf], is_post: bool) -> Iterator[Start]:
     pages = [signs.of(leaf.page) for leaf in leaves]
     blanks = [number for number, page in enumerate(pages, 1) if page.is_blank]
     is_duplex = len(blanks) > 1 and all(number % 2 == 0 for number in blanks)
+    enough = _ENOUGH if is_post else _ENOUGH_FROM_A_CREDITOR
     letter: list[Signs] = []
     start: Start | None
     is_over = False
@@ -46,9 +47,7 @@ def _starts(leaves: Sequence[Leaf], is_post: bool) -> Iterator[Start]:
         is_a_back = is_duplex and number % 2 == 0
         if not letter or is_over or is_a_mail:
             start = Start(number if letter else 1)
-        elif _score(page, letter) + leaf.is_first - 4 * is_a_back >= (
-            _ENOUGH if is_post else _ENOUGH_FROM_A_CREDITOR
-        ):
+        elif _score(page, letter) + leaf.is_first - 4 * is_a_back >= enough:
             is_a_cut = is_post or (not leaf.is_attached_by_itself and _is_another_case(page, letter))
             start = Start(number) if is_a_cut else None
         else:
@@ -67,7 +66,9 @@ def _score(page: Signs, letter: Sequence[Signs]) -> float:
     is_older = bool(page.dated and first.dated and (first.dated - page.dated).days > _OLDER_DAYS)
     is_anothers = page.letterhead and not _shares_the_letterhead(page, letter)
     is_like_an_enclosure = page.is_like_an_enclosure and not page.has_salutation
+    ends_the_same_letter = page.last_line == last.last_line or (page.has_closing and _is_unfinished(letter))
     is_whole_letter = bool(page.dated and page.has_salutation)
+    is_a_later_letter = is_whole_letter and same_case and page.dated != first.dated  # Such as a reminder.
     weights = (
         (2, page.dated),
         (2, page.has_salutation),
@@ -82,19 +83,18 @@ def _score(page: Signs, letter: Sequence[Signs]) -> float:
         (-4, last.number and last.count and last.number < last.count),
         (-4, page.begins_mid_sentence),
         (-2, last.goes_on),
-        (
-            -3,
-            not page.has_salutation
-            and not page.dated
-            and (page.last_line == last.last_line or (page.has_closing and _is_unfinished(letter))),
-        ),
+        (-3, ends_the_same_letter and not (page.has_salutation or page.dated)),
         (-3, page.is_marked_as_a_copy),
         (-2, page.is_a_form),
         (-1, is_like_an_enclosure),
         (-1, is_like_an_enclosure and page.dated == first.dated and not is_anothers),
         (-2, is_older and not (page.has_salutation or page.references or page.surnames)),
-        (-3, same_case and not (is_whole_letter and page.dated != first.dated)),
+        (-3, same_case and not is_a_later_letter),
         (-1, same_person),
+        (
+            -5,
+            _shares_an_amount(page, letter) and (same_person or not page.surnames) and not is_a_later_letter,
+        ),
         (-4, is_announced and (same_case or (same_person and (is_older or not is_whole_letter)))),
         (-2, is_announced and is_older and not (page.surnames and not same_person)),
     )
@@ -117,6 +117,7 @@ def _is_explained(page: Signs, letter: Sequence[Signs]) -> bool:
         or any(one.announces_enclosures for one in letter)
         or _shares_a_reference(page, letter)
         or _shares_a_person(page, letter)
+        or _shares_an_amount(page, letter)
         or _shares_the_letterhead(page, letter)
         or (letter[0].letterhead and letter[0].letterhead <= page.words)
     )
@@ -142,6 +143,10 @@ def _shares_a_person(page: Signs, letter: Sequence[Signs]) -> bool:
     if page.surnames:
         return all(any(name in one.words for one in letter) for name in page.surnames)
     return not page.words.isdisjoint(letter[0].surnames)
+
+
+def _shares_an_amount(page: Signs, letter: Sequence[Signs]) -> bool:
+    return any(page.amounts & one.amounts for one in letter)
 
 
 def _shares_the_letterhead(page: Signs, letter: Sequence[Signs]) -> bool:

@@ -5,21 +5,23 @@ from dataclasses import replace
 
 from app.formats.mail.forwards import is_from_the_office
 from app.formats.model import Mail
-from app.reading.model import NOISE, Attachment, Claim, Decision, Kind, Reading
+from app.reading.model import ANSWERS_TO_AN_OFFER, NOISE, Attachment, Claim, Decision, Kind, Reading
 from app.reading.reader import read
 from app.reading.splitting import boundaries
 from app.reading.splitting.boundaries import Start
 
 MOST_DEPTH = 3  # Of files within files, such as a scan in a mail in an mbox.
 _LONGEST_NOTE = 400  # In characters. A creditor who writes more says something itself.
+_SAYS_SOMETHING = (Kind.NO_CLAIM, Kind.HANDED_OVER, *ANSWERS_TO_AN_OFFER)
 
 
 def starts(mail: Mail) -> list[Start]:
     """None for one letter. The note that brings several is not read again, so it must say nothing."""
-    found = boundaries.find(mail)
-    if not found or (len(mail.body.text) > _LONGEST_NOTE and not is_from_the_office(mail)):
+    if not (found := boundaries.find(mail)):
         return []
-    return [] if read(replace(mail, subject="", attachments=()), ()).urgent else found
+    note = read(replace(mail, subject="", attachments=()), ())
+    is_a_cover = len(mail.body.text) <= _LONGEST_NOTE and note.kind not in _SAYS_SOMETHING
+    return found if (is_a_cover or is_from_the_office(mail)) and not note.urgent else []
 
 
 def cover(mail: Mail) -> Reading:

@@ -42,6 +42,8 @@ _ENCLOSURE = re.compile(
     r"|how (?:to|we)|brought forward|continued|particulars|expenditure|advice|\bhelp\b|rights|amount|account"
 )
 _BLANKS = re.compile(r"\[ ?\]|[☐□]|(?:unterschrift|signed|signature):?$", re.M)
+_TICKED = re.compile(r"\[x\]|[☒☑]")
+_ODD_AMOUNT = re.compile(r"(?<![\d.,])(?:\d{1,3}[.,])?\d{3}[.,](?!00)\d\d(?![.,]?\d)")
 _NUMBER = re.compile(r"(?<![\w.,/-])[A-Za-z]{0,4}[-/]?\d[\dA-Z]*(?:[-/. ]?(?:[A-Z]{1,3}[-/ ]?)?\d+)*")
 _NOT_THE_CASES = re.compile(
     r"\btel|fax|phone|\bcall|durchwahl|iban|\bbic\b|\bhr[ab]\b|\bust|\bvat\b|postfach|\bbox\b|regist|company"
@@ -77,6 +79,7 @@ class Signs:
     letterhead: frozenset[str]  # The words of its first cell, if that may name the sender.
     references: frozenset[str]  # In its head.
     surnames: frozenset[str]  # In its head.
+    amounts: frozenset[str]  # Those that are too odd to be a usual fee, as digits.
     words: frozenset[str]
     last_line: str
     compacted: str  # All its letters and digits, to look for a reference in.
@@ -101,10 +104,10 @@ def of(page: Page) -> Signs:
         dated=dating.of_page(page),
         has_salutation=any(map(dating.SALUTATION.match, folded)),
         has_address=any(map(_POSTCODE.search, cells)),
-        begins_mid_sentence=bool(cells) and cells[0][0].islower() and len(cells[0].split()) > 5,
+        begins_mid_sentence=bool(cells) and cells[0][:1].islower() and len(cells[0].split()) > 5,
         is_marked_as_a_copy=any(_IS_A_COPY.search(fold(one)) and len(one) < 40 for one in cells[:6]),
         is_like_an_enclosure=bool(_ENCLOSURE.search(top)),
-        is_a_form=bool(_BLANKS.search(text)),
+        is_a_form=bool(_BLANKS.search(text)) and not _TICKED.search(text),
         has_closing=bool(_CLOSING.search(text)),
         announces_enclosures=bool(_ANNOUNCES.search(text)),
         goes_on=bool(_GOES_ON.search("\n".join(folded[-_EDGE_LINES:]))),
@@ -113,6 +116,7 @@ def of(page: Page) -> Signs:
         surnames=frozenset(
             WORD.findall(fold(name))[-1] for cell in cells if len(cell) < 90 for name in _PERSON.findall(cell)
         ),
+        amounts=frozenset(map(compact, _ODD_AMOUNT.findall(text))),
         words=frozenset(words),
         last_line=folded[-1] if folded else "",
         compacted=compact(text),

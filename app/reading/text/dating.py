@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from app.formats.model import Cell, Document, Line, Page
 from app.reading.text.tokens import AMOUNT, DATE, tokenise
@@ -14,19 +14,22 @@ SALUTATION = re.compile(
     r"|good (?:morning|afternoon)|to whom it may)"
 )
 _HEAD_LINES, _TOP_LINES, _LONGEST_CELL = 30, 4, 90
-_LABEL = (
-    r"(?:(?:brief|druck|\w*rechnungs|bescheid|ausstellungs|beleg|auszugs|mahn|erstell(?:ungs)?)?datum"
-    r"|(?:(?:letter|issue|invoice|bill|statement|notice) )?dated?"
+_OWN_LABEL = (
+    r"(?:(?:brief|druck|ausstellungs|mahn|erstell(?:ungs)?)?datum|(?:(?:letter|issue|notice) )?dated?"
     r"(?: of(?: this)? (?:issue|letter|notice)|(?: notice)? issued)?"
     r"|(?:issued|printed|produced)(?: on)?|(?:ausgestellt|erstellt|gedruckt) am)"
 )
+# A reminder gives these too, for the paper that it is about.
+_PAPERS_LABEL = r"(?:(?:\w*rechnungs|bescheid|beleg|auszugs)datum|(?:invoice|bill|statement) date)"
+_LABELLED = rf"(?:.*[^a-z] )?{{}} (?:: )?{DATE}.*"  # After a word it is another day's, as in "due date".
 _WEEKDAY = r"(?:[a-z]+(?:tag|woch|day) (?:, )?(?:den |the )?)?"
 _PLACE = r"(?:[a-z()]+ ){0,4}(?:, (?:den |am )?|den )"
 _TITLE = r"\w*(?:bescheid|beschluss|rechnung|aufstellung|auszug|uebersicht|information)"
 # Over a cell's words, the surest first.
 _FORMS = (
-    re.compile(rf"(?:.* )?(?<!due )(?<!payment )(?<!hearing )(?<!start )(?<!end ){_LABEL} (?:: )?{DATE}.*"),
-    re.compile(rf"(?:{_PLACE})?{_WEEKDAY}{DATE}"),
+    re.compile(_LABELLED.format(_OWN_LABEL)),
+    re.compile(rf"(?:{_PLACE})?{_WEEKDAY}{DATE}(?: [a-z]{{2}}){{0,2}}"),  # With a typist's initials.
+    re.compile(_LABELLED.format(_PAPERS_LABEL)),
     re.compile(
         rf"(?!.*\b(?:ihr\w*|bezug|geb\w*|zum)\b)"
         rf"(?:(?:\S+ ){{0,3}}{_TITLE} (?:\S+ ){{0,3}})?vom {DATE}.*"
@@ -34,12 +37,12 @@ _FORMS = (
 )
 # In the first lines alone: at the end of a letterhead, or as the day that a statement holds for.
 _AT_THE_TOP = re.compile(
-    rf"(?!.*\b(?:ihr\w*|your|geb\w*|born|birth|dob|vom|seit|since|am|on|bis|by|due|faellig\w*)\b)"
+    rf"(?!.*\b(?:ihr\w*|your|geb\w*|date|\w*datum|born|birth|dob|vom|seit|since|am|on|bis|by|due|faellig\w*)\b)"
     rf"[^{DATE}]*{DATE}"
 )
-_IS_A_LABEL = re.compile(rf"(?:\S+ )?{_LABEL}:?")
+_LABELS = {0: re.compile(rf"{_OWN_LABEL}:?"), 2: re.compile(rf"{_PAPERS_LABEL}:?")}  # By their forms' ranks.
 _OTHER_DAY = re.compile(
-    r"geb|birth|faellig|termin|frist|zugestellt|hearing|\b(?:dob|due|vom|bis|by|stand|per)\b"
+    r"dat(?:e|um)|geb|birth|faellig|termin|frist|zugestellt|hearing|\b(?:dob|due|vom|bis|by|stand|per)\b"
 )
 
 
@@ -76,8 +79,8 @@ def _dates(lines: Sequence[Line]) -> Iterator[tuple[int, date]]:
             if day is None or rank is None or (is_an_entry and rank):
                 continue
             labels = _labels(cell, line, above) if words == DATE else []
-            if any(_IS_A_LABEL.fullmatch(one) and not _OTHER_DAY.search(one) for one in labels):
-                yield 0, day
+            if ranks := [own for own, label in _LABELS.items() if any(map(label.fullmatch, labels))]:
+                yield ranks[0], day
             elif not any(map(_OTHER_DAY.search, labels)):
                 yield rank, day
 
@@ -85,7 +88,8 @@ def _dates(lines: Sequence[Line]) -> Iterator[tuple[int, date]]:
 def _labels(cell: Cell, line: Line, above: Line) -> list[str]:
     """What stands to the left of a cell and over it, if that could name it."""
     beside = line.cells[: line.cells.index(cell)][-1:]
-    over = [one for one in above.cells if one.left < cell.right and cell.left < one.right]
+    unanswered = (one for one, after in pairwise([*above.cells, Cell("")]) if not after.text[:1].isdigit())
+    over = [one for one in unanswered if one.left < cell.right and cell.left < one.right]
     return [
         fold(one.text)
         for one in (*beside, *over)
