@@ -12,6 +12,7 @@ from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
+import structlog
 
 from app.db import storable_json
 from app.deliveries.outbox import Outbox
@@ -39,32 +40,42 @@ from app.reviews import reviews
 
 _LONGEST_NAP_SECONDS = 60
 
+log = structlog.get_logger()
+
 
 def is_cut(job: Job) -> bool:
     return "letters" in job.payload and "recut" not in job.payload
 
 
-def starts(attempt: Attempt, mail: Mail) -> list[Start]:
-    """A person's, or else those that the pages show. A reply that is in the books stays as it is."""
+def cut(attempt: Attempt, outbox: Outbox, mail: Mail, ticket_id: str | None) -> bool:
+    """Where a person has said, or else where the pages show. False if that was needed, and failed."""
     job = attempt.job
-    if recut := job.payload.get("recut"):
-        return [Start(page) for page in recut["starts"] if page <= len(cutting.leaves_of(mail))]
-    if job.payload.get("depth", 0) >= post.MOST_DEPTH or not (found := post.starts(mail)):
-        return []
-    with attempt.db.statements() as connection:
-        review = reviews.for_job(connection, job.id)
-        return [] if bookings.for_job(connection, job.id) or (review and review.resolved_at) else found
-
-
-def cut(attempt: Attempt, outbox: Outbox, mail: Mail, found: Sequence[Start], ticket_id: str | None) -> bool:
-    """Whether that worked. If not, the file stays as it was."""
+    try:
+        starts = _starts(job, mail)
+    except Exception as error:
+        log.error("the splitter raised, so a person reads this reply", job_id=str(job.id), exc_info=error)
+        return False
+    if "recut" not in job.payload and (not starts or _is_in_the_books(attempt)):
+        return True
     with suppress(Unreadable):
-        if found:
-            _cut(attempt, outbox, mail, found, ticket_id)
+        if starts:
+            _cut(attempt, outbox, mail, starts, ticket_id)
             return True
     with attempt.transaction() as tx:
-        _store_payload(tx, attempt.job)
+        _store_payload(tx, job)
     return False
+
+
+def _starts(job: Job, mail: Mail) -> list[Start]:
+    if recut := job.payload.get("recut"):
+        return [Start(page) for page in recut["starts"] if page <= len(cutting.leaves_of(mail))]
+    return post.starts(mail) if job.payload.get("depth", 0) < post.MOST_DEPTH else []
+
+
+def _is_in_the_books(attempt: Attempt) -> bool:
+    with attempt.db.statements() as connection:
+        review = reviews.for_job(connection, attempt.job.id)
+        return bool(bookings.for_job(connection, attempt.job.id) or (review and review.resolved_at))
 
 
 def _store_payload(tx: sa.Connection, job: Job) -> None:

@@ -75,11 +75,8 @@ class ReplyHandler:
         mail = kept or originals.open_original(attempt.db, job, page_texts.Stored(attempt))
         attempt.passed("parsed")
 
-        starts = batches.starts(attempt, mail) if "recut" in job.payload or not flaws else []
-        if (starts or "recut" in job.payload) and not batches.cut(
-            attempt, self.outbox, mail, starts, ticket_id
-        ):
-            flaws = [*flaws, Doubt.UNCUT]
+        if "recut" in job.payload or not flaws:
+            flaws = [*flaws, *(() if batches.cut(attempt, self.outbox, mail, ticket_id) else [Doubt.UNCUT])]
         if batches.is_cut(job):
             batches.oversee(attempt)
             return

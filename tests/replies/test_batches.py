@@ -18,6 +18,7 @@ from app.local.tesseract import fetch_on_demand
 from app.privacy import retention
 from app.reading.index import InquiryIndex
 from app.reading.model import Inquiry
+from app.reading.splitting import boundaries
 from app.replies import page_texts
 from tests.formats import builders as build
 from tests.support.office import a_mail, a_statement, an_inquiry
@@ -331,3 +332,11 @@ def test_a_scan_that_was_split_by_hand_is_in_no_zip_for_the_task_that_it_keeps(o
     archive = zipfile.ZipFile(io.BytesIO(content))
     assert {len(texts(archive.read(one))) for one in archive.namelist() if one.endswith(".pdf")} == {1}
     assert office.get(f"/tasks/{task['id']}")["closed_at"] is None
+
+
+def test_a_fault_in_the_splitter_sends_the_file_to_a_person(office, monkeypatch):
+    monkeypatch.setattr(boundaries, "find", lambda mail: 1 / 0)
+
+    job = hand_in(office, pdf(letter(1), letter(2)))
+
+    assert (job["result"]["doubts"][0], totals(office)) == ("uncut", {})
