@@ -93,9 +93,8 @@ def _due(passages: Sequence[Passage], written: date | None, period: tuple[int, P
         and (at == 0 or _INTEREST.isdisjoint(one.words))
     ]
     if not written:
-        return min(((at, day) for at, day, before in days if _SETS_A_DAY.search(before)), default=(0, None))[
-            1
-        ]
+        plain = ((at, day) for at, day, before in days if at == 0 or _SETS_A_DEADLINE.search(before))
+        return min(plain, default=(0, None))[1]
     to_come = [
         (at, day)
         for at, day, before in days

@@ -26,6 +26,8 @@ APART = {
     f"/api/v1/clients/{{client:path}}/{action}" for action in ("schedule", "data", "erasure", "mentions")
 }
 APART.add("/clients/mentions/{client:path}")
+# The seed has no file of several letters.
+APART |= {"/api/v1/replies/{job_id}/letters", "/mail/{job_id}/letters"}
 
 Query = dict[str, object]
 
@@ -74,6 +76,7 @@ def _cases(stage: Stage) -> tuple[dict[str, object], dict[str, list[Query]]]:
         "job_id": waiting,
         "document": document,
         "review_id": one(f"id FROM reviews WHERE job_id = '{waiting}'"),
+        "task_id": one("id FROM tasks WHERE closed_at IS NULL"),
         "name": "page-0-1",
         "domain": "paper1.example",
     }

@@ -59,6 +59,7 @@ def test_one_sentence_in_an_ordinary_reply_makes_it_urgent(sentence, sort, due):
         "Andernfalls behalten wir uns gerichtliche Schritte vor.",
         "Die Forderung ist durch Vollstreckungsbescheid vom 14.06.2017 tituliert.",
         "No court action has been taken.",
+        "Für Rückfragen stehen wir Ihnen an allen Werktagen gern auch am Telefon zur Verfügung.\n" * 4,
     ],
 )
 def test_a_stock_threat_or_an_old_title_is_not_urgent(sentence):

@@ -29,9 +29,11 @@ class StepWording(NamedTuple):
 
 def find(case: Case, models: StepWording, slopes: Measures) -> FoundStep | None:
     scored = score(case, models)
+    best = sorted(scored, key=lambda one: -scored[one][URGENT])[:5]
+    if scored[best[0]][URGENT] < ENOUGH:  # Whatever the whole text is like, there is nothing to quote.
+        return None
     if sum(slopes[name] * value for name, value in measures(case, scored, models).items()) < ENOUGH:
         return None
-    best = sorted(scored, key=lambda one: -scored[one][URGENT])[:5]
     sort = max(
         Step, key=lambda sort: sum(chance(scored[one][URGENT]) * chance(scored[one][sort]) for one in best)
     )
@@ -50,11 +52,8 @@ def score(case: Case, models: StepWording) -> dict[Passage, Scores]:
 
 def measures(case: Case, scored: dict[Passage, Scores], models: StepWording) -> Measures:
     """An instrument has many such sentences, and the one that calls a step off often stands apart."""
-    first, _, third, *_ = [
-        *sorted((one[URGENT] for one in scored.values()), reverse=True),
-        _NEVER,
-        _NEVER,
-    ]
+    distinct = {one[URGENT] for one in scored.values()}  # A footer on every page counts once.
+    first, _, third, *_ = [*sorted(distinct, reverse=True), _NEVER, _NEVER]
     text = models.texts(wording.of_text(case.passages))
     return {
         "always": 1,
