@@ -128,7 +128,7 @@ def schedule(
     german: German = False,
 ) -> None:
     """Write the creditor schedule."""
-    from app.clients import archive, schedule, sharing
+    from app.clients.exports import archive, schedule, sharing
     from app.spreadsheets import Format, language_of
 
     form = format_of(file, "xlsx", "csv", "zip")

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from app.api.paging import MAX_PAGE_SIZE, Page, walk
-from app.clients.headings import translated
+from app.clients.exports.headings import translated
 from app.db import Database
 from app.reading.model import Money
 from app.spreadsheets import Format, Language

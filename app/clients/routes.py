@@ -11,8 +11,9 @@ from app.api.auth import Caller
 from app.api.context import Context, Ctx
 from app.api.downloads import download
 from app.api.paging import PAGE_SIZE, Limit, Page
-from app.clients import archive, casework, file, register, reminders, schedule, sharing
+from app.clients import casework, file, register, reminders
 from app.clients.casework import Changes, Holder, NewDebt
+from app.clients.exports import archive, schedule, sharing
 from app.clients.model import File
 from app.clients.register import Client
 from app.clients.reminders import Reminder

@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from app.api.context import Context, Ctx
 from app.api.paging import PAGE_SIZE
 from app.clients import mentions
-from app.console.letters import letters
+from app.console.batches import letters
 from app.console.pages import render
 from app.errors import NotFound
 from app.jobs.admin import control

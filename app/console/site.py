@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from app.api.auth import signed_in
-from app.console import access, articles, clients, desk, documents, jobs, letters, office, signin, tasks
+from app.console import access, articles, batches, clients, desk, documents, jobs, office, signin, tasks
 from app.console.language import language_of
 from app.console.pages import render
 
@@ -21,7 +21,7 @@ PAGES: list[APIRouter] = [
     documents.router,
     articles.router,
     desk.router,
-    letters.router,
+    batches.router,
 ]
 
 

@@ -9,7 +9,8 @@ from pydantic_core import to_json
 
 from app.api.accounts import audit
 from app.api.accounts.tables import audit_entries
-from app.clients import archive, mentions, register, schedule, sharing
+from app.clients import mentions, register
+from app.clients.exports import archive, schedule, sharing
 from app.db import Database
 from app.deliveries import outbox
 from app.jobs.admin import control

@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from app.api.auth import Caller, administrator
 from app.api.context import Ctx
 from app.api.downloads import download
-from app.clients import archive, mentions, register
+from app.clients import mentions, register
+from app.clients.exports import archive
 from app.clients.fields import Words
 from app.clients.register import Hold
 from app.deliveries.outbox import Outbox

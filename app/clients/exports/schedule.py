@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from app.clients.headings import translated
+from app.clients.exports.headings import translated
 from app.clients.model import Debt, File
 from app.clients.regrouping import DETAILS
 from app.spreadsheets import Format, Language

@@ -8,7 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import sqlalchemy as sa
 
-from app.clients import mentions, schedule
+from app.clients import mentions
+from app.clients.exports import schedule
 from app.clients.model import Debt, File
 from app.db import Database
 from app.jobs.store.tables import jobs

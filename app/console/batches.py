@@ -22,4 +22,4 @@ def letters(request: Request, ctx: Ctx, job_id: UUID) -> HTMLResponse:
             claim.inquiry_id or "" for one in found.letters if one.reading for claim in one.reading.claims
         }
         known = inquiries.by_id(connection, named)
-    return render(request, "letters.html", job=job, inquiries=known, **vars(found))
+    return render(request, "batch.html", job=job, inquiries=known, **vars(found))
