@@ -15,6 +15,7 @@ def job_kinds(settings: Settings) -> list[JobKind]:
     from app.articles import handler as articles
     from app.deliveries import handler as deliveries
     from app.documents import handler as documents
+    from app.letters import sending
     from app.llm import client, embeddings
     from app.replies import handler as replies
 
@@ -22,7 +23,7 @@ def job_kinds(settings: Settings) -> list[JobKind]:
     llm = client.connect(settings, on_hold=post.alert_hold)
     return [
         replies.job_kind(settings, post, llm),
-        deliveries.job_kind(settings),
+        deliveries.job_kind(settings, sending.send, sending.give_up),
         documents.job_kind(settings, llm, post),
         articles.job_kind(settings, llm, embeddings.connect(settings, post.alert_hold), post),
     ]

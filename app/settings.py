@@ -1,6 +1,7 @@
 """Every setting, read from the environment or `.env` and checked once. `docs/settings.md` explains each."""
 
 import base64
+import re
 from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
 from typing import Literal, Self, TypeVar
@@ -106,6 +107,13 @@ class Settings(ReadingSettings):
     booking_notices: Literal["each", "daily", "off"] = "each"
     digest_hour_utc: int = Field(6, ge=0, le=23)
 
+    office_name: str | None = Field(None, max_length=300)
+    reply_address: str | None = None
+    reply_plus_address: bool = True
+    letters_by: Literal["smtp", "zendesk"] | None = None
+    letters_per_minute: int = Field(30, gt=0)
+    letters_per_day: int = Field(500, gt=0)
+
     callback_url: str | None = Field(None, repr=False, pattern=r"^https?://[^\s/]+\S*$")
     callback_secret: SecretStr | None = None
     callback_deadlines: bool = False
@@ -138,6 +146,7 @@ class Settings(ReadingSettings):
         "embedding_provider",
         "booking_notices",
         "smtp_tls",
+        "letters_by",
         "imap_tls",
         "log_level",
         "log_format",
@@ -160,6 +169,15 @@ class Settings(ReadingSettings):
         if url and urlsplit(url).scheme not in ("redis", "rediss", "unix"):
             raise ValueError("must look like redis://host:6379")
         return url
+
+    @field_validator("reply_address")
+    @classmethod
+    def _is_one_mail_address(cls, address: str | None) -> str | None:
+        if address and not re.fullmatch(
+            r"[\w+'=-]+(\.[\w+'=-]+)*@[\w-]+(\.[\w-]+)*", address.strip(), re.ASCII
+        ):
+            raise ValueError("must be one mail address without a name, such as post@office.example")
+        return address and address.strip()
 
     @field_validator("time_zone")
     @classmethod
@@ -213,6 +231,10 @@ class Settings(ReadingSettings):
             )
         if self.smtp_host and not self.admin_email:
             raise ValueError("SMTP_HOST is set, but no alert can be sent until ADMIN_EMAIL is set too")
+        if self.letters_by and not {"smtp": self.smtp_host, "zendesk": self.has_zendesk}[self.letters_by]:
+            raise ValueError(
+                "LETTERS_BY names a way that is not set up; set SMTP_HOST or Zendesk's credentials"
+            )
         if self.callback_url and not _is_base64(self.callback_secret):
             raise ValueError(
                 "CALLBACK_URL needs a CALLBACK_SECRET in base64, such as from `openssl rand -base64 32`"
@@ -222,6 +244,11 @@ class Settings(ReadingSettings):
     @property
     def has_zendesk(self) -> bool:
         return bool(self.zendesk_client_id or self.zendesk_api_token)
+
+    @property
+    def letter_route(self) -> str | None:
+        """How a letter reaches a mail address."""
+        return self.letters_by or ("smtp" if self.smtp_host else "zendesk" if self.has_zendesk else None)
 
     @model_validator(mode="after")
     def _mailbox_can_sign_in(self) -> Self:

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 from tempfile import TemporaryFile
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from app.settings import MEGABYTE
 
@@ -16,6 +16,13 @@ Language = Literal["en", "de"]
 
 # A formula may also begin inside a text, where an Excel of the other language would split the cell.
 _COULD_RUN = re.compile(r"""^(?= *[=+\-@\t\r\n])|(?<=[,;\t\r\n])(?=[ "]*(?:[=@]|[+\-][^\r\n]*[(|!]))""")
+
+
+class Sheet(NamedTuple):
+    name: str | None
+    heading: Sequence[str]
+    rows: Iterable[Iterable[object]]
+    preamble: Sequence[str] = ()  # Lines above the heading.
 
 
 class Format(StrEnum):
@@ -61,24 +68,32 @@ def _as_text(cell: object, is_german: bool) -> object:
 
 
 def _xlsx(heading: Sequence[str], rows: Iterable[Iterable[object]], is_german: bool) -> Iterator[bytes]:
+    return workbook([Sheet(None, heading, rows)], language_of(is_german))
+
+
+def workbook(sheets: Iterable[Sheet], language: Language) -> Iterator[bytes]:
     from xlsxwriter import Workbook
 
     with TemporaryFile() as file:
         with Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
-            sheet = book.add_worksheet()
-            day = r"dd\.mm\.yyyy" if is_german else "yyyy-mm-dd"
+            day = r"dd\.mm\.yyyy" if language == "de" else "yyyy-mm-dd"
             patterns = {Decimal: "#,##0.00", date: day, datetime: f"{day} hh:mm", int: "0"}
             styles = {kind: book.add_format({"num_format": pattern}) for kind, pattern in patterns.items()}
-            sheet.set_column(0, len(heading) - 1, 18)
-            sheet.freeze_panes(1, 0)
-            sheet.set_landscape()
-            sheet.fit_to_pages(1, 0)
-            sheet.write_row(0, 0, heading, book.add_format({"bold": True}))
-            for y, row in enumerate(rows, 1):
-                for x, cell in enumerate(row):
-                    if type(cell) in styles:
-                        sheet.write(y, x, cell, styles[type(cell)])
-                    elif cell is not None:
-                        sheet.write_string(y, x, str(cell))
+            bold = book.add_format({"bold": True, "text_wrap": True, "valign": "top"})
+            for name, heading, rows, preamble in sheets:
+                sheet, top = book.add_worksheet(name), len(preamble) + bool(preamble)
+                sheet.set_column(0, len(heading) - 1, 18)
+                sheet.freeze_panes(top + 1, 0)
+                sheet.set_landscape()
+                sheet.fit_to_pages(1, 0)
+                for y, line in enumerate(preamble):
+                    sheet.write_string(y, 0, line)
+                sheet.write_row(top, 0, heading, bold)
+                for y, row in enumerate(rows, top + 1):
+                    for x, cell in enumerate(row):
+                        if type(cell) in styles:
+                            sheet.write(y, x, cell, styles[type(cell)])
+                        elif cell is not None:
+                            sheet.write_string(y, x, str(cell))
         file.seek(0)
         yield from iter(lambda: file.read(MEGABYTE), b"")

@@ -22,6 +22,7 @@ from app.api.stalling import StalledUploads
 from app.articles import routes as articles
 from app.clients import entry_routes, record_routes, task_routes
 from app.clients import routes as clients
+from app.clients.plans import routes as plans
 from app.console import site
 from app.db import Database
 from app.documents import listing
@@ -35,6 +36,8 @@ from app.jobs.broker import Broker, Waker
 from app.jobs.lanes import READ_REPLIES
 from app.jobs.shutdown import Shutdown
 from app.ledger import routes as ledger
+from app.letters import routes as letters
+from app.letters import stationery_routes
 from app.llm import usage
 from app.privacy import routes as privacy
 from app.replies import overview
@@ -90,7 +93,10 @@ def create_app(
         review_routes.router,
         entry_routes.router,
         task_routes.router,
-        privacy.router,  # before the file, whose path would take in theirs
+        privacy.router,  # this and the next three before the file, whose path would take in theirs
+        letters.router,
+        stationery_routes.router,
+        plans.router,
         record_routes.router,
         clients.router,
         replies.router,

@@ -3,11 +3,13 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from fastapi import HTTPException, Request
+from starlette.datastructures import UploadFile
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.errors import BadInput
 from app.settings import MEGABYTE
 
 # For the routes whose JSON is parsed in memory before their credential is looked at.
@@ -15,6 +17,15 @@ DEFAULT_LIMIT = MEGABYTE
 # Parsed, `{},` takes thirty times its size. No real body has nearly so many brackets and commas.
 MOST_MARKS = 30_000
 _LIMIT, _IS_PARSED = "sortroom.body_limit", "sortroom.body_is_parsed"
+
+_FILE = {"type": "string", "format": "binary"}
+A_FILE: dict[str, Any] = {
+    "required": True,
+    "content": {
+        "application/octet-stream": {"schema": _FILE},
+        "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}}},
+    },
+}
 
 
 def _too_large(limit: int) -> HTTPException:
@@ -62,3 +73,16 @@ async def spooled(request: Request) -> AsyncIterator[IO[bytes]]:
             file.write(chunk)
         file.seek(0)
         yield file
+
+
+@asynccontextmanager
+async def one_file(request: Request) -> AsyncIterator[tuple[IO[bytes], str]]:
+    """The form's `file` with its name, or else the body. `A_FILE` describes it."""
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        async with spooled(request) as body:
+            yield body, ""
+        return
+    async with request.form(max_files=1, max_fields=10) as form:
+        if not isinstance(upload := form.get("file"), UploadFile):
+            raise BadInput("The form has no file named `file`. Send one mail or letter under that name.")
+        yield upload.file, upload.filename or ""

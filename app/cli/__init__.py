@@ -17,13 +17,16 @@ from app.cli import (
     follow_up,
     jobs,
     ledger,
+    letters,
     local,
+    plans,
     privacy,
     read,
     reconcile,
     records,
     send,
     service,
+    stationery,
     tasks,
     users,
     zendesk,
@@ -62,11 +65,16 @@ for of_a_client in (
     privacy.release,
     privacy.mentions,
     privacy.link,
+    plans.plan,
+    stationery.authority,
 ):
     clients.app.command()(of_a_client)
+for of_the_office in (stationery.template, stationery.letterhead):
+    letters.app.command()(of_the_office)
 app.add_typer(clients.app, name="clients")
 app.add_typer(debts.app, name="debts")
 app.add_typer(records.creditors_app, name="creditors")
+app.add_typer(letters.app, name="letters")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(articles.app, name="articles")
 app.add_typer(jobs.app, name="jobs")

@@ -10,6 +10,7 @@ from app.cli.common import (
     AsJson,
     German,
     database,
+    err,
     format_of,
     operator,
     out,
@@ -63,6 +64,7 @@ def _show_file(file: "File") -> None:
     born = f"born {file.date_of_birth}" if file.date_of_birth else None
     if about := [*(f"formerly {name}" for name in file.earlier_names), *filter(None, (born, file.address))]:
         out.print(plain(", ".join(about)))
+    out.print(f"Stage: {file.progress.stage}. Next: {file.progress.next_step.replace('_', ' ')}.")
     rows = [
         (
             debt.inquiry_id,
@@ -92,6 +94,9 @@ def _show_file(file: "File") -> None:
     for proposal in (proposal for debt in file.debts for proposal in debt.proposals):
         out.print(plain(f'{proposal.inquiry_id} may have a {proposal.field}: "{proposal.quote}"'))
         out.print(f"  sortroom debts confirm {proposal.id} [--dismiss]", soft_wrap=True)
+    for letter in sorted({letter for debt in file.debts for letter in debt.follow_ups}):
+        command = shlex.join(["sortroom", "letters", "draft", letter, file.client])
+        out.print(plain(f"A reply calls for a follow-up: {command}"), soft_wrap=True)
     if open_tasks := [one for one in file.tasks if not one.closed_at]:
         out.print("\nOpen tasks:")
         print_tasks(open_tasks)
@@ -119,23 +124,31 @@ def _show_tally(tally: "Tally") -> None:
     said = {True: "yes", False: "no", None: "cannot be told"}
     heads, by_sums = said[tally.majority_by_heads], said[tally.majority_by_sums]
     out.print(f"Only a forecast: more than half have accepted by heads: {heads}; by sums: {by_sums}.")
+    heads, by_sums = said[tally.in_court.majority_by_heads], said[tally.in_court.majority_by_sums]
+    out.print(f"In court, where silence is consent: more than half by heads: {heads}; by sums: {by_sums}.")
 
 
 @app.command()
 def schedule(
     reference: Reference,
-    file: Annotated[Path, typer.Argument(help="A .xlsx or .csv file, or a .zip with the originals too.")],
+    file: Annotated[
+        Path, typer.Argument(help="A .xlsx or .csv, a .pdf for the court, or a .zip with the originals.")
+    ],
     german: German = False,
 ) -> None:
     """Write the creditor schedule."""
-    from app.clients.exports import archive, schedule, sharing
+    from app.clients.exports import archive, gaps, schedule, sharing
     from app.spreadsheets import Format, language_of
 
-    form = format_of(file, "xlsx", "csv", "zip")
+    form = format_of(file, "xlsx", "csv", "zip", "pdf")
     with database() as db:
         with db.transaction() as tx:
             found = sharing.file_to_send(tx, reference, operator(), "export_schedule")
         if form == "zip":
             write_file(file, archive.with_schedule(db, found, language_of(german)))
+        elif form == "pdf":
+            write_file(file, schedule.for_the_court(found, language_of(german)))
         else:
             write_file(file, schedule.export(found, Format(form), language_of(german)))
+    if lacking := gaps.of(found):
+        err.print(f"Still missing for the court: {len(lacking)}. The PDF and the XLSX list what.")

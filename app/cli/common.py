@@ -139,6 +139,26 @@ def format_of(file: Path, *formats: str) -> str:
     return suffix
 
 
+def read_file(file: Path, largest: int) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(largest + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot read {file}: {error.strerror}. Check its name.") from None
+    if len(content) > largest:
+        raise BadInput(f"{file} is larger than {largest // 2**20} MB. Give a smaller one.")
+    return content
+
+
+def read_text(file: Path) -> str:
+    from app.formats import text
+
+    content = read_file(file, 2**20)
+    if content.startswith((b"PK\x03\x04", b"%PDF", b"{\\rtf", b"\xd0\xcf\x11\xe0")):
+        raise BadInput(f"{file} is no plain text. Save it as a .txt file.")
+    return text.decode(content)
+
+
 def write_file(file: Path, chunks: Iterator[bytes]) -> None:
     first = next(chunks)  # an outage must not cost the user the file that was there
     try:

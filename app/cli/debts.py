@@ -125,12 +125,17 @@ def add(
     review: Annotated[
         UUID | None, typer.Option(help="A waiting reply, to be booked on the new debt.")
     ] = None,
+    estimate: Amount = None,
+    address: Annotated[str | None, typer.Option(help="The creditor's postal one.")] = None,
 ) -> None:
     """Add a debt that is on no list."""
     from app.clients import casework
 
     holder = _holder(creditor, email, account, representative)
-    debt = filled_in(casework.NewDebt, holder | given(total=total, currency=currency, why=why))
+    debt = filled_in(
+        casework.NewDebt,
+        holder | given(total=total, currency=currency, why=why, estimate=estimate, address=address),
+    )
     with changing("add_debt", reference, may_match=True) as (tx, outbox):
         if review:
             from_it = casework.DebtFromALetter(client=reference, **dict(debt))
@@ -149,12 +154,13 @@ def amend(
     account: Account = None,
     representative: str | None = None,
     same_debt_as: Annotated[str | None, typer.Option(help="An inquiry; its own id to stand alone.")] = None,
+    estimate: Amount = None,
 ) -> None:
     """Name a representative, correct the creditor's details, or say which inquiries are one debt."""
     from app.clients import casework
 
     holder = _holder(creditor, email, account, representative)
-    changes = filled_in(casework.Changes, holder | given(same_debt_as=same_debt_as))
+    changes = filled_in(casework.Changes, holder | given(same_debt_as=same_debt_as, estimate=estimate))
     with changing("amend_claim", inquiry_id, may_match=True) as (tx, outbox):
         casework.amend(tx, outbox, inquiry_id, changes, operator())
     out.print("Saved.")

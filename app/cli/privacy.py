@@ -65,6 +65,8 @@ def _show_erasure(report: "Erasure") -> None:
         out.print(
             f"Originals shared with another client, who keeps figures and quotes: {report.shared_replies}."
         )
+    if report.letters:
+        out.print(f"The office's own letters and drafts: {report.letters}.")
     if report.tasks:
         out.print(f"Tasks: {report.tasks}, of which open deadlines: {report.open_deadlines}.")
     for task_id in report.tasks_that_mention:

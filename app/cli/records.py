@@ -80,11 +80,16 @@ def list_creditors(
 
 
 @creditors_app.command("add")
-def add_creditor(name: str, address: Address = None, email: str | None = None) -> None:
+def add_creditor(
+    name: str, address: Address = None, email: str | None = None, legal_representative: str | None = None
+) -> None:
     """Add a creditor or an agent."""
     from app.clients import creditors
 
-    new = filled_in(creditors.NewCreditor, given(name=name, address=address, email=email))
+    new = filled_in(
+        creditors.NewCreditor,
+        given(name=name, address=address, email=email, legal_representative=legal_representative),
+    )
     with changing("add_creditor", None) as (tx, _):
         creditors.add(tx, new)
     out.print("Added.")
@@ -92,12 +97,19 @@ def add_creditor(name: str, address: Address = None, email: str | None = None) -
 
 @creditors_app.command("change")
 def change_creditor(
-    creditor: str, name: str | None = None, address: Address = None, email: str | None = None
+    creditor: str,
+    name: str | None = None,
+    address: Address = None,
+    email: str | None = None,
+    legal_representative: str | None = None,
 ) -> None:
     """Correct the entry of this name."""
     from app.clients import creditors
 
-    changes = filled_in(creditors.CreditorChanges, given(name=name, address=address, email=email))
+    changes = filled_in(
+        creditors.CreditorChanges,
+        given(name=name, address=address, email=email, legal_representative=legal_representative),
+    )
     with transaction() as tx:
         creditor_id = creditors.named(tx, creditor)
     with changing("change_creditor", creditor_id) as (tx, _):
@@ -114,12 +126,16 @@ def describe(
     related: Annotated[bool | None, typer.Option(help="The creditor is close to the client.")] = None,
     disputed: bool | None = None,
     interest_until: Day = None,
+    agent_reference: Annotated[str | None, typer.Option(help="The representative's own.")] = None,
 ) -> None:
     """Show what the court's schedule asks about a debt, and set any of it."""
     from app.clients import details
 
     texts = given(ground=ground, title=title, security=security, interest_until=interest_until)
-    changes = filled_in(details.DetailChanges, texts | given(is_related=related, is_disputed=disputed))
+    changes = filled_in(
+        details.DetailChanges,
+        texts | given(agent_reference=agent_reference, is_related=related, is_disputed=disputed),
+    )
     with _file_of("change_debt", inquiry_id) as (tx, file):
         now = details.change(tx, _debt(file, inquiry_id), changes)
     print_table(["Field", "Value"], now)

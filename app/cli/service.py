@@ -16,7 +16,7 @@ def worker(
         typer.Option(
             "--queues",
             "-Q",
-            help="Serve only these lanes: replies, scans, bulk, smtp, callback, zendesk, mongodb.",
+            help="Serve only these lanes: replies, scans, bulk, smtp, callback, zendesk, mongodb, letters.",
             show_default="all",
         ),
     ] = None,

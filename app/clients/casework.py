@@ -1,13 +1,13 @@
 """A caseworker's changes to a file: a debt that a reply revealed, a representative, a new holder."""
 
 import secrets
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
-from app.clients import entries, placing, register
+from app.clients import creditors, entries, placing, register
 from app.clients.entries import Entry
 from app.clients.fields import Text, Words
 from app.clients.filing import Files
@@ -33,7 +33,12 @@ class Holder(BaseModel, extra="forbid"):
     representative: Text = ""
 
 
+_Estimate = Annotated[Annotated[Money, Field(ge=0)] | None, BeforeValidator(lambda typed: typed or None)]
+
+
 class NewDebt(Holder):
+    address: Text = Field("", description="The creditor's postal one, for the address book.")
+    estimate: _Estimate = Field(None, description="The office's own figure, until the creditor states one.")
     currency: str | None = Field(None, description="By default, the one that the client's other debts have.")
     total: Money | None = Field(None, description="Booked at once, if it is known.")
     why: Text = ""
@@ -50,6 +55,7 @@ class Changes(BaseModel, extra="forbid"):
     creditor_email: Text | None = None
     creditor_reference: Text | None = None
     representative: Text | None = None
+    estimate: _Estimate = None
     same_debt_as: Words | None = Field(
         None, description="The inquiry whose debt this one carries on; or its own id, for a debt by itself."
     )
@@ -63,6 +69,7 @@ def add_debt(tx: sa.Connection, outbox: Outbox, client: str, debt: NewDebt, by: 
         id=f"added-{secrets.token_hex(4)}", client_name=person.name, client_reference=person.reference
     )
     given = debt.model_dump(include=set(Holder.model_fields)) | {"currency": currency}
+    given |= {} if debt.estimate is None else {"amount": debt.estimate}
     letter = FiledInquiry(**vars(blank) | given)
     if placing.account(letter) and placing.surely_about(letter, files.beside(client)):
         raise Conflict("The file has this creditor and reference already. Enter the figure on that debt.")
@@ -70,6 +77,9 @@ def add_debt(tx: sa.Connection, outbox: Outbox, client: str, debt: NewDebt, by: 
     files = Files(tx, [client])
     files.put(files.letters[added.id], files.new_debt(client))
     files.save()
+    if debt.address:
+        creditor_id = creditors.named(tx, debt.creditor_name)
+        creditors.change(tx, creditor_id, creditors.CreditorChanges(address=debt.address))
     if debt.total is not None:
         entries.enter(tx, outbox, added.id, Entry(total=debt.total, why=debt.why or "added by hand"), by)
     return added
@@ -97,10 +107,12 @@ def amend(tx: sa.Connection, outbox: Outbox, inquiry_id: str, changes: Changes, 
     named = file.files.letters[inquiry_id]
     if changes.same_debt_as:
         _regroup(file, named, changes.same_debt_as)
-    given = changes.model_dump(exclude={"same_debt_as"}, exclude_none=True)
+    given = changes.model_dump(exclude={"same_debt_as", "estimate"}, exclude_none=True)
+    given |= {"amount": changes.estimate} if "estimate" in changes.model_fields_set else {}
     debt = file.files.debt_of(inquiry_id)
+    is_the_debt = debt and debt.lead.id == named.id
     shown = vars(named) | (
-        {"creditor_reference": debt.reference} if debt and debt.lead.id == named.id else {}
+        {"creditor_reference": debt.reference, "amount": debt.estimate} if debt and is_the_debt else {}
     )
     # A form sends every field. Those that it leaves as they are stay the import's to change.
     if different := {name: value for name, value in given.items() if value != shown[name]}:

@@ -24,12 +24,14 @@ class NewCreditor(BaseModel, extra="forbid"):
     name: Words
     address: Text = Field("", description="Postal. A court takes no PO box.")
     email: Text = ""
+    legal_representative: Text = Field("", description="Such as a company's director.")
 
 
 class CreditorChanges(BaseModel, extra="forbid"):
     name: Words | None = None
     address: Text | None = None
     email: Text | None = None
+    legal_representative: Text | None = None
 
 
 class Creditor(BaseModel):
@@ -37,16 +39,24 @@ class Creditor(BaseModel):
     name: str
     address: str
     email: str
+    legal_representative: str
     entered: list[str] = Field(description="The fields that a person has set, which no import changes.")
 
 
 @lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
     """The same whatever the case, the spacing and the legal form."""
-    words = "".join(one if one.isalnum() else " " for one in fold(name)).split()
-    return ("".join(word for word in words if not _LEGAL_FORM.fullmatch(word)) or "".join(words))[
-        :_LONGEST_KEY
-    ]
+    words = _words(name)
+    key = "".join(word for word in words if not _LEGAL_FORM.fullmatch(word)) or "".join(words)
+    return key[:_LONGEST_KEY]
+
+
+def is_a_company(name: str) -> bool:
+    return any(map(_LEGAL_FORM.fullmatch, _words(name)))
+
+
+def _words(name: str) -> list[str]:
+    return "".join(one if one.isalnum() else " " for one in fold(name)).split()
 
 
 def find_or_add(tx: sa.Connection, emails: Mapping[str, str]) -> dict[str, UUID]:

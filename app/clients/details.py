@@ -29,6 +29,7 @@ class Details(BaseModel):
     is_related: bool = Field(description="The creditor is close to the client.")
     is_disputed: bool
     interest_until: date | None = Field(description="The date to which interest is counted.")
+    agent_reference: str = Field(description="The representative's own, where it differs from the holder's.")
 
 
 class DetailChanges(BaseModel, extra="forbid"):
@@ -40,6 +41,7 @@ class DetailChanges(BaseModel, extra="forbid"):
     is_related: bool | None = None
     is_disputed: bool | None = None
     interest_until: Day = None
+    agent_reference: Text | None = None
 
 
 class Proposal(BaseModel):

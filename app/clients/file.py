@@ -3,18 +3,31 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import ROUND_HALF_UP, Decimal
-from typing import NamedTuple
 from uuid import UUID
 
 import sqlalchemy as sa
 
 from app.api.accounts import audit
-from app.clients import creditors, details, filing, placing, register, regrouping, tally
+from app.clients import (
+    authority_requests,
+    creditors,
+    details,
+    filing,
+    placing,
+    progress,
+    register,
+    regrouping,
+    tally,
+)
+from app.clients.correspondence import Correspondence
 from app.clients.creditors import Creditor
 from app.clients.details import Proposal
-from app.clients.model import Answer, Debt, File, Source, Sum
+from app.clients.exports import numbering
+from app.clients.model import Debt, File, Source, Sum
+from app.clients.plans import versions
+from app.clients.plans.model import Plan
 from app.clients.register import FiledInquiry
 from app.clients.regrouping import DETAILS
 from app.jobs.store.tables import jobs
@@ -31,7 +44,6 @@ from app.reading.model import Kind
 from app.replies.tables import replies
 
 _FIGURES = {"total", "principal", "interest", "costs", "payments", "iban", "as_of"}
-_ANSWERS = {Kind.SETTLEMENT_ACCEPTED: Answer.ACCEPTED, Kind.SETTLEMENT_DECLINED: Answer.DECLINED}
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,8 @@ class _Records:
     senders: dict[UUID | None, str]
     counter_offers: dict[UUID | None, date]
     """The date of each reply that opened a task, and is still taken to propose other terms."""
+    asking_for_authority: set[UUID]
+    numbers: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -64,18 +78,18 @@ class _Group:
         return [letter.id for letter in self.letters]
 
 
-class _Said(NamedTuple):
-    dated: date
-    received_at: datetime
-    inquiry_id: str
-    answer: Answer
-
-
 def open_as(tx: sa.Connection, client: str, by: str, action: str = "open_client") -> File:
     """The file for a person or a program to see, which the audit log notes."""
     file = load(tx, client)
     audit.record(tx, by, action, client)
     return file
+
+
+def locked(tx: sa.Connection, client: str) -> File:
+    """For a change that rests on it. No other can write letters or a plan for this client meanwhile."""
+    register.letters(tx, client, lock=True)
+    register.lock(tx, [client])
+    return load(tx, client)
 
 
 def load(tx: sa.Connection, client: str) -> File:
@@ -84,20 +98,24 @@ def load(tx: sa.Connection, client: str) -> File:
     every_letter = register.letters(tx, client)
     letters = {one.id: one for one in every_letter if not one.removed_at}
     groups = _groups(tx, client, letters)
-    records = _records(tx, list(letters))
-    own = sorted(
-        (_debt(group, records) for group in groups), key=lambda debt: (debt.creditor_key, debt.inquiry_id)
-    )
+    records, plans = _records(tx, client, list(letters)), versions.stored(tx, client)
+    offered = next((one for one in plans if one.frozen_at), None)
+    own = [_debt(group, records, offered) for group in groups]
+    own.sort(key=lambda debt: (debt.creditor_key, debt.inquiry_id))
+    plan, counted = versions.beside(plans[0], own) if plans else None, tally.count(own)
     return File(
         **dict(person),
         debts=own,
         sums=_share_out(own),
         tasks=tasks.of(tx, [one.id for one in every_letter], client),
         unstated=sum(debt.total is None for debt in own),
-        tally=tally.count(own),
+        tally=counted,
         hold=register.hold_on(tx, client),
         is_provisional=any(debt.may_duplicate for debt in own),
         changes=regrouping.history(tx, client),
+        plan=plan,
+        earlier_plans=plans[1:],
+        progress=progress.of(own, plan, counted, datetime.now(UTC).date()),
     )
 
 
@@ -123,7 +141,7 @@ def _groups(tx: sa.Connection, client: str, letters: Mapping[str, FiledInquiry])
     ]
 
 
-def _records(tx: sa.Connection, ids: Sequence[str]) -> _Records:
+def _records(tx: sa.Connection, client: str, ids: Sequence[str]) -> _Records:
     entries, every_task = bookings.history(tx, *ids), tasks.of(tx, ids)
     booked, reviewed = {entry.job_id for entry in entries} - {None}, {task.job_id for task in every_task}
     senders = tx.execute(sa.select(replies.c.job_id, replies.c.sender).where(replies.c.job_id.in_(booked)))
@@ -140,10 +158,12 @@ def _records(tx: sa.Connection, ids: Sequence[str]) -> _Records:
         details.proposed(tx, ids),
         senders={row.job_id: row.sender for row in senders},
         counter_offers={row.job_id: row.dated for row in dates},
+        asking_for_authority=authority_requests.among(tx, every_task),
+        numbers=numbering.of(tx, client),
     )
 
 
-def _debt(group: _Group, records: _Records) -> Debt:
+def _debt(group: _Group, records: _Records, offered: Plan | None) -> Debt:
     every_id = [*group.ids, *(offer.id for offer in group.shared_offers)]
     history = [entry for entry in records.bookings if entry.inquiry_id in every_id]
     standing = bookings.standing(history)
@@ -151,13 +171,23 @@ def _debt(group: _Group, records: _Records) -> Debt:
     balance = balance and _as_it_counts(balance, history)
     changes = [one for one in records.amendments if one.inquiry_id in group.ids]
     own_tasks = [task for task in records.tasks if task.inquiry_id in every_id]
-    offers = [one for one in (*group.letters, *group.shared_offers) if one.letter == "settlement_offer"]
+    exchange = Correspondence(
+        [*group.letters, *group.shared_offers],
+        standing,
+        balance,
+        changes,
+        own_tasks,
+        offered,
+        records.counter_offers,
+        records.asking_for_authority,
+    )
     holder = next((one for one in group.letters if one.id == group.row["inquiry_id"]), group.letters[0])
     revealed = (one.written for one in records.references if one.job_id and one.inquiry_id in group.ids)
     agent = next((one.representative for one in (holder, *group.letters) if one.representative), "")
     estimated = next((one for one in group.letters if one.amount is not None), holder)
     sender = records.senders.get(balance.job_id, "") if balance else ""
     former = (one.before["creditor_name"] or "" for one in changes if one.what is What.HANDED_OVER)
+    key = creditors.key_of(group.holder.name) if group.holder else placing.creditor_key(holder)
     return Debt(
         **{name: group.row[name] for name in ("id", "office_key", *DETAILS)},
         may_duplicate=group.may_duplicate,
@@ -171,7 +201,7 @@ def _debt(group: _Group, records: _Records) -> Debt:
         inquiry_ids=group.ids,
         shared_offers=[offer.id for offer in group.shared_offers],
         creditor_name=_name(group.holder, holder.creditor_name),
-        creditor_key=creditors.key_of(group.holder.name) if group.holder else placing.creditor_key(holder),
+        creditor_key=key,
         creditor_email=holder.creditor_email,
         creditor_reference=group.row["reference"] or next(revealed, ""),
         representative=_name(group.agent, agent),
@@ -181,8 +211,16 @@ def _debt(group: _Group, records: _Records) -> Debt:
         currency=(balance and balance.currency) or estimated.currency,
         **balance.model_dump(include=_FIGURES) if balance else {},
         source=source_of(balance) if balance else None,
-        is_offered=bool(offers),
-        answer=_answer(offers, standing, own_tasks, records.counter_offers),
+        creditor_number=records.numbers.get(str(group.holder.id) if group.holder else key),
+        debtor_name=holder.client_name,
+        is_asked=exchange.is_asked,
+        requested_on=exchange.requested_on,
+        is_stated=exchange.is_stated,
+        follow_ups=exchange.follow_ups,
+        is_offered=bool(exchange.offers),
+        last_offered_on=exchange.last_offered_on,
+        offered=exchange.offered(group.row["id"]),
+        answer=exchange.answer,
         history=history,
         standing=[entry.id for entry in standing],
         amendments=changes,
@@ -218,29 +256,6 @@ def source_of(balance: Booking) -> Source:
         **balance.model_dump(include={"job_id", "booked_by", "why", "is_history"}),
         is_corrected=balance.is_a_correction,
     )
-
-
-def _answer(
-    offers: Sequence[FiledInquiry],
-    standing: Sequence[Booking],
-    tasks: Sequence[Task],
-    counter_offers: dict[UUID | None, date],
-) -> Answer:
-    """The one with the latest date, whenever it arrived, unless a new offer has gone out since."""
-    said = [
-        _Said(one.as_of, one.received_at, one.inquiry_id, _ANSWERS[one.kind])
-        for one in standing
-        if one.kind in _ANSWERS
-    ]
-    said += [
-        _Said(counter_offers[one.job_id], one.opened_at, one.inquiry_id, Answer.COUNTERED)
-        for one in tasks
-        if one.job_id in counter_offers and one.kind is Kind.COUNTER_OFFER
-    ]
-    offered_on = max((one.sent_at for one in offers if one.sent_at), default=date.min)
-    outdated = {one.id for one in offers if one.sent_at and one.sent_at < offered_on}
-    current = [one for one in said if one.dated >= offered_on and one.inquiry_id not in outdated]
-    return max(current).answer if current else Answer.SILENT
 
 
 def _share_out(debts: Sequence[Debt]) -> list[Sum]:

@@ -38,6 +38,7 @@ _PASS_ON = sa.text("""
         security = coalesce(nullif(debts.security, ''), was.security),
         is_related = debts.is_related OR was.is_related, is_disputed = debts.is_disputed OR was.is_disputed,
         interest_until = coalesce(debts.interest_until, was.interest_until),
+        agent_reference = coalesce(nullif(debts.agent_reference, ''), was.agent_reference),
         entered = debts.entered || was.entered
     FROM debts AS was WHERE was.id = :old AND debts.id = :new
 """)

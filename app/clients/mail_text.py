@@ -39,6 +39,12 @@ def of(tx: sa.Connection, job_id: UUID, reading: Reading | None) -> str:
     return "\n\n".join(texts)[:MOST_CHARACTERS]
 
 
+def own_words(tx: sa.Connection, job_id: UUID) -> str:
+    """Of a reply that has been read: its body and attachments, without the subject and what it quotes."""
+    shown = b"".join(_chunks(tx, job_id, facsimile.FILE))
+    return "\n\n".join(part.text for part in Facsimile.model_validate_json(shown).parts) if shown else ""
+
+
 def of_unread(tx: sa.Connection, which: sa.ColumnElement[bool]) -> Iterator[tuple[UUID, str]]:
     """The start of each of these replies' texts, in one statement. A reply may come twice."""
     start = sa.func.substring(job_files.c.chunk, 1, MOST_CHARACTERS, type_=sa.LargeBinary)

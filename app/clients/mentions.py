@@ -27,7 +27,7 @@ from app.reading.text.words import fold
 from app.replies.accept import KIND
 
 _TELLING_DIGITS, _TELLING_CHARACTERS = 8, 5
-_UNWRITTEN = {Signal.THREAD, Signal.LEARNED_REFERENCE}
+_UNWRITTEN = {Signal.THREAD, Signal.CODE, Signal.LEARNED_REFERENCE}
 _NUMBERS = {Signal.CREDITOR_REFERENCE, Signal.CLIENT_REFERENCE}
 _HINTS = {Signal.SURNAME, Signal.CLIENT_NAME, *_UNWRITTEN}
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from app.clients.creditors import Creditor
 from app.clients.details import Details, Proposal
+from app.clients.plans.model import Plan, Share
 from app.clients.register import Hold, Person
 from app.clients.regrouping import Change
 from app.errors import NotFound
@@ -26,6 +27,41 @@ class Answer(StrEnum):
     COUNTERED = "countered"
     SILENT = "silent"
     ACCEPTED = "accepted"
+
+
+class FollowUp(StrEnum):
+    BREAKDOWN_REQUEST = "breakdown_request"
+    AUTHORITY = "authority"
+
+
+class Stage(StrEnum):
+    NEW = "new"
+    ASKED = "asked"
+    ANSWERED = "answered"
+    OFFERED = "offered"
+    AGREED = "agreed"
+    FAILED = "failed"
+
+
+class NextStep(StrEnum):
+    ADD_DEBTS = "add_debts"
+    SEND_REQUESTS = "send_requests"
+    AWAIT_BALANCES = "await_balances"
+    SETTLE_DUPLICATES = "settle_duplicates"
+    MAKE_PLAN = "make_plan"
+    SEND_OFFERS = "send_offers"
+    AWAIT_ANSWERS = "await_answers"
+    REVISE_PLAN = "revise_plan"
+    REMIND_OR_GO_TO_COURT = "remind_or_go_to_court"
+    GO_TO_COURT = "go_to_court"
+    PAY = "pay"
+
+
+class Progress(BaseModel):
+    stage: Stage
+    next_step: NextStep
+    debts: int = Field(0, description="How many debts that step is about.")
+    answers_due: date | None = Field(None, description="When the time to answer the offer is up.")
 
 
 class Source(BaseModel):
@@ -70,12 +106,36 @@ class Debt(Details):
     as_of: date | None = None
     share: Decimal | None = Field(None, description="Per cent of the sum in its currency.")
     source: Source | None
+    creditor_number: int | None = Field(
+        description="On the court's sheets, from the schedule's first export on."
+    )
+    debtor_name: str = Field(
+        description="The client, unless the inquiries name someone else, such as a spouse."
+    )
+    is_asked: bool = Field(description="An inquiry has gone out to its holder, and has not come back.")
+    requested_on: date | None = Field(description="When Sortroom first wrote to this holder for the balance.")
+    is_stated: bool = Field(
+        description="It has a total from the creditor, or one entered since it was asked."
+    )
+    follow_ups: list[FollowUp] = Field(description="The letters that its replies call for.")
     is_offered: bool
+    last_offered_on: date | None = Field(description="The day of the offer, or of its latest reminder.")
+    offered: Share | None = Field(description="What the plan that was last offered gives it.")
     answer: Answer
     history: list[Booking] = Field(description="The latest first.")
     standing: list[int] = Field(description="The ids of the bookings that have not been replaced.")
     amendments: list[Amendment]
     tasks: list[Task]
+
+    @property
+    def weight(self) -> Decimal | None:
+        """What it counts for in a plan and in the tally."""
+        return self.estimate if self.total is None else self.total
+
+    @property
+    def party(self) -> str:
+        """Its creditor, whatever it is renamed to."""
+        return str(self.holder.id) if self.holder else self.creditor_key
 
 
 class Sum(BaseModel):
@@ -99,6 +159,16 @@ class Vote(Count):
     )
 
 
+class Forecast(BaseModel):
+    """Of a plan before the court, where silence is consent and a majority can override objections."""
+
+    consenting: Count = Field(description="Those who have accepted, and the silent.")
+    objecting: Count = Field(description="Those who have declined or proposed other terms.")
+    is_unopposed: bool
+    majority_by_heads: bool
+    majority_by_sums: bool | None
+
+
 class Tally(BaseModel):
     creditors: list[Vote]
     counts: dict[Answer, Count]
@@ -109,6 +179,7 @@ class Tally(BaseModel):
         description="A forecast. Null if a debt has no figure, or if it depends on a rate of exchange."
     )
     estimated: int = Field(description="Debts that are weighed by the office's estimate.")
+    in_court: Forecast
 
 
 class File(Person):
@@ -122,6 +193,13 @@ class File(Person):
     hold: Hold | None
     is_provisional: bool = Field(description="A possible duplicate waits to be settled.")
     changes: list[Change] = Field(description="Merges, splits and removals, the latest first.")
+    plan: Plan | None = Field(description="The newest version.")
+    earlier_plans: list[Plan] = Field(description="The latest first.")
+    progress: Progress
+
+    @property
+    def offered_plan(self) -> Plan | None:
+        return next((one for one in (self.plan, *self.earlier_plans) if one and one.frozen_at), None)
 
     def debt_of(self, inquiry_id: str) -> Debt:
         for one in self.debts:

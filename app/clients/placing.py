@@ -75,6 +75,11 @@ class Debt:
         return next((one for one in letters if account(one) in own), lead).creditor_reference
 
     @property
+    def estimate(self) -> Decimal | None:
+        amounts = (one.amount for one in sorted(self.letters, key=in_order))
+        return next((one for one in amounts if one is not None), None)
+
+    @property
     def versions(self) -> list[FiledInquiry]:
         return [one for letter, past in self.letters.items() for one in (letter, *past.versions)]
 

@@ -16,7 +16,7 @@ from app.ledger import references
 from app.ledger.inquiries import NO_SUCH_INQUIRY, have_words
 from app.ledger.record_tables import clients
 from app.ledger.tables import holds, inquiries
-from app.reading.model import Inquiry
+from app.reading.model import Inquiry, Offer
 
 
 class Client(BaseModel):
@@ -56,6 +56,11 @@ class FiledInquiry(Inquiry, frozen=True):
     same_debt_as: str | None = None  # Set once a person has said which debt it is about.
     listed: dict[str, Any] | None = None  # The further columns of its row in the list.
     removed_at: datetime | None = None
+    # The rest only where Sortroom wrote the letter.
+    letter_id: UUID | None = None
+    released_at: datetime | None = None
+    repeats: str | None = None  # The inquiry that it follows up.
+    offer: Offer | None = None
 
     def __hash__(self) -> int:
         return hash(self.id)

@@ -19,7 +19,7 @@ from app.errors import BadInput, Conflict, NotFound
 from app.ledger import announcing, tables
 from app.ledger.record_tables import debts, duplicates, file_changes, shared_offers
 
-DETAILS = ("ground", "title", "security", "is_related", "is_disputed", "interest_until")
+DETAILS = ("ground", "title", "security", "is_related", "is_disputed", "interest_until", "agent_reference")
 NO_SUCH_DEBT = "There is no such debt. It may have been merged or removed: load the file again."
 
 _letters = tables.inquiries

@@ -55,6 +55,19 @@ _WAITS_FOR_A_PERSON = """
     WHERE resolved_at IS NULL AND NOT is_spot_check AND claim ->> 'inquiry_id' IS NOT NULL
       AND NOT EXISTS (SELECT FROM tasks WHERE tasks.job_id = jobs.id AND tasks.kind = 'urgent_letter')
 """
+# What Sortroom sends has its time too, and so two letters of one day have their order.
+_IS_LATER = """
+    alike.sent_at > asked.sent_at
+    OR alike.released_at > coalesce(asked.released_at, asked.sent_at::timestamptz, '-infinity')
+"""
+# What was known before our letter is no answer to it, and nor is one to another version of the plan.
+_ANSWERS_IT_TOO = """
+    has_answer(alike.id, asked.letter, asked.sent_at) AND (
+        asked.released_at IS NULL
+        OR coalesce(alike.offer -> 'plan_id' = asked.offer -> 'plan_id', true)
+        AND EXISTS (SELECT FROM bookings WHERE inquiry_id = alike.id AND received_at > asked.released_at)
+    )
+"""
 # Under CASE the cheaper test comes first, and one inquiry at a time, so that a full page ends the search.
 _UNANSWERED = sa.text(f"""
     SELECT id AS inquiry_id, client, client_name, client_reference, creditor_name, representative,
@@ -68,11 +81,11 @@ _UNANSWERED = sa.text(f"""
       AND EXISTS (
           SELECT FROM ({_ITS_DEBTS}) AS its (debt)
           WHERE CASE
-              WHEN EXISTS ({_ALIKE} AND alike.letter = asked.letter AND alike.sent_at > asked.sent_at)
+              WHEN EXISTS ({_ALIKE} AND alike.letter = asked.letter AND ({_IS_LATER}))
               THEN false  -- the reminder has gone out
               ELSE NOT EXISTS ({_ALIKE} AND (
                   alike.id IN ({_WAITS_FOR_A_PERSON})
-                  OR alike.id <> asked.id AND has_answer(alike.id, asked.letter, asked.sent_at)
+                  OR alike.id <> asked.id AND {_ANSWERS_IT_TOO}
                   OR EXISTS ({_TASK})
               ))
           END OFFSET 0

@@ -15,7 +15,8 @@ from app.clients.register import Person
 from app.deliveries.outbox import Outbox
 from app.errors import Conflict
 from app.ledger import announcing, inquiries, tables
-from app.ledger.record_tables import clients, debts, file_changes, linked_mail
+from app.ledger.letter_tables import authorities, letters, plans
+from app.ledger.record_tables import clients, creditor_numbers, debts, file_changes, linked_mail
 from app.ledger.tables import holds
 from app.reading.model import Inquiry
 
@@ -106,10 +107,10 @@ def let_debts_follow(tx: sa.Connection, moves: Collection[tuple[str, str]]) -> N
 def move_file(tx: sa.Connection, old: str, new: str) -> None:
     """Its inquiries have all moved. What else is known of the client follows them."""
     register.lock(tx, [old, new])
-    for table in (debts, file_changes, tables.task_alerts):
+    for table in (debts, file_changes, tables.task_alerts, letters, plans, authorities):
         tx.execute(table.update().where(table.c.client == old).values(client=new))
     tx.execute(tables.tasks.update().where(tables.tasks.c.about_client == old).values(about_client=new))
-    for table in (linked_mail, holds):
+    for table in (linked_mail, holds, creditor_numbers):
         for row in tx.execute(table.delete().where(table.c.client == old).returning(table)).mappings().all():
             tx.execute(insert(table).values({**row, "client": new}).on_conflict_do_nothing())
     tx.execute(audit_entries.update().where(audit.about_a_client(old, ())).values(object_id=new))

@@ -13,7 +13,8 @@ from app.api.downloads import download
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.clients import casework, file, register, reminders
 from app.clients.casework import Changes, Holder, NewDebt
-from app.clients.exports import archive, schedule, sharing
+from app.clients.exports import archive, gaps, schedule, sharing
+from app.clients.exports.gaps import Gap
 from app.clients.model import File
 from app.clients.register import Client
 from app.clients.reminders import Reminder
@@ -45,18 +46,30 @@ def list_clients(
         return register.page(connection, q, limit, cursor)
 
 
+@router.get("/clients/{client:path}/schedule/gaps")
+def list_schedule_gaps(ctx: Ctx, by: Caller, client: str) -> Page[Gap]:
+    """What the court's schedule still lacks."""
+    with ctx.db.transaction() as tx:
+        return Page[Gap](items=gaps.of(file.open_as(tx, client, by)), next=None)
+
+
 @router.get("/clients/{client:path}/schedule", response_class=StreamingResponse)
 def export_schedule(
     ctx: Ctx,
     by: Caller,
     client: str,
-    format: Literal["xlsx", "csv", "zip"] = "xlsx",
+    format: Literal["xlsx", "csv", "zip", "pdf"] = "xlsx",
     language: Language = "en",
 ) -> StreamingResponse:
-    """`zip` has the XLSX and the originals. `language` sets the headings, and a CSV's separators."""
+    """`pdf` has the sheets for the court, `xlsx` those too, and `zip` the XLSX and the originals.
+
+    `language` sets the headings, and a CSV's separators.
+    """
     with ctx.db.transaction() as tx:
         found = sharing.file_to_send(tx, client, by, "export_schedule")
     name = f"schedule-{archive.slug(client)}.{format}"
+    if format == "pdf":
+        return download(schedule.for_the_court(found, language), name, "application/pdf")
     if format == "zip":
         return download(archive.with_schedule(ctx.db, found, language), name, archive.MEDIA_TYPE)
     return download(schedule.export(found, Format(format), language), name, Format(format).media_type)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from app.clients.model import Answer, Count, Debt, Tally, Vote
+from app.clients.model import Answer, Count, Debt, Forecast, Tally, Vote
 
 
 def count(debts: Sequence[Debt]) -> Tally | None:
@@ -17,22 +17,30 @@ def count(debts: Sequence[Debt]) -> Tally | None:
     votes = [_vote(own) for own in by_creditor.values()]
     counts = {answer: _together([vote for vote in votes if vote.answer is answer]) for answer in Answer}
     whole, accepted = _together(votes), counts[Answer.ACCEPTED]
-    # Where the currencies agree, the answer holds at any rate of exchange.
-    by_sums = {2 * accepted.sums.get(currency, 0) > total for currency, total in whole.sums.items()}
-    is_known = len(by_sums) == 1 and all(_weight(debt) is not None for debt in owed)
+    consenting = _together([vote for vote in votes if vote.answer in (Answer.ACCEPTED, Answer.SILENT)])
+    objecting = _together([vote for vote in votes if vote.answer in (Answer.DECLINED, Answer.COUNTERED)])
     return Tally(
         creditors=votes,
         counts=counts,
         whole=whole,
         is_agreed=0 < accepted.heads == whole.heads,
         majority_by_heads=2 * accepted.heads > whole.heads,
-        majority_by_sums=by_sums.pop() if is_known else None,
+        majority_by_sums=_has_most_by_sums(accepted, whole, owed),
         estimated=sum(debt.total is None and debt.estimate is not None for debt in owed),
+        in_court=Forecast(
+            consenting=consenting,
+            objecting=objecting,
+            is_unopposed=not objecting.heads,
+            majority_by_heads=2 * consenting.heads > whole.heads,
+            majority_by_sums=_has_most_by_sums(consenting, whole, owed),
+        ),
     )
 
 
-def _weight(debt: Debt) -> Decimal | None:
-    return debt.estimate if debt.total is None else debt.total
+def _has_most_by_sums(part: Count, whole: Count, owed: Sequence[Debt]) -> bool | None:
+    # Where the currencies agree, the answer holds at any rate of exchange.
+    verdicts = {2 * part.sums.get(currency, 0) > total for currency, total in whole.sums.items()}
+    return verdicts.pop() if len(verdicts) == 1 and all(debt.weight is not None for debt in owed) else None
 
 
 def _vote(debts: Sequence[Debt]) -> Vote:
@@ -43,7 +51,7 @@ def _vote(debts: Sequence[Debt]) -> Vote:
         answer=next(answer for answer in Answer if answer in answers),
         is_offered=all(debt.is_offered or debt.answer is not Answer.SILENT for debt in debts),
         heads=1,
-        sums=_by_currency((debt.currency, _weight(debt)) for debt in debts),
+        sums=_by_currency((debt.currency, debt.weight) for debt in debts),
     )
 
 

@@ -100,6 +100,8 @@ def _refuse_what_cannot_change(task: Task, changes: TaskChanges) -> None:
         raise Conflict(tasks.CLOSED_ALREADY)
     if task.source is Source.REPLY and given & {*_WHOM, "urgent"}:
         raise BadInput("This task follows its reply. Decide the review again, or add a task of your own.")
+    if task.source is Source.UNSENT_LETTER and given & _WHOM:
+        raise BadInput("This task follows its letter. Add a task of your own.")
     if task.source is Source.URGENT_LETTER and "urgent" in given and not changes.urgent:
         raise BadInput("urgent: if the letter is not urgent, close its task.")
     if task.source is Source.PERSON and "title" in given and not changes.title:

@@ -10,12 +10,17 @@ from app.api.auth import SignedIn, administrator
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE
 from app.clients import creditors, file, register, reminders
+from app.clients.exports import gaps
+from app.clients.exports.headings import translated
+from app.console.language import language_of
 from app.console.pages import render
 from app.deliveries.outbox import Outbox
 from app.ledger import tasks
+from app.letters import authorities, store
 from app.privacy import disclosure, erasure
 from app.reading.model import BOOKABLE
 from app.settings import LONGEST_DAYS
+from app.spreadsheets import Language
 
 router = APIRouter(prefix="/clients")
 
@@ -61,7 +66,13 @@ def mentions(request: Request, ctx: Ctx, person: SignedIn, client: str) -> HTMLR
 @router.get("/file/{client:path}")
 def client_file(request: Request, ctx: Ctx, person: SignedIn, client: str) -> HTMLResponse:
     with ctx.db.transaction() as tx:
-        return render(request, "file.html", file=file.open_as(tx, client, person.name))
+        return render(
+            request,
+            "file.html",
+            file=file.open_as(tx, client, person.name),
+            letters=store.of_client(tx, client),
+            authority=authorities.current(tx, client),
+        )
 
 
 @router.get("/debt/{inquiry_id:path}")
@@ -75,7 +86,9 @@ def debt(request: Request, ctx: Ctx, person: SignedIn, inquiry_id: str) -> HTMLR
 def schedule(request: Request, ctx: Ctx, person: SignedIn, client: str) -> HTMLResponse:
     with ctx.db.transaction() as tx:
         found = file.open_as(tx, client, person.name, "export_schedule")
-    return render(request, "schedule.html", file=found)
+    language: Language = "de" if language_of(request).code == "de" else "en"
+    lacking = [(one, translated(f"lacks_{one.what}", language)) for one in gaps.of(found)]
+    return render(request, "schedule.html", file=found, gaps=lacking)
 
 
 @router.get("/erase/{client:path}", dependencies=[Depends(administrator)])

@@ -10,7 +10,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from app.api.context import Context, Ctx
 from app.api.paging import PAGE_SIZE
-from app.clients import mentions
+from app.clients import file, mentions, register
+from app.clients.model import FollowUp
 from app.console.batches import letters
 from app.console.pages import render
 from app.errors import NotFound
@@ -149,6 +150,10 @@ def _beside_its_original(
         found, original = inquiries.by_id(connection, named), stored.original(connection, job_id)
         place = regrouping.place_of(connection, job_id)
         task = tasks.of_urgent_letters(connection, [job_id]).get(job_id)
+    with ctx.db.transaction() as tx:
+        follow_up = _follow_up(
+            tx, job_id, [one.inquiry_id for one in reading.claims if one.inquiry_id in found]
+        )
     shown = facsimile.load(ctx.db, job_id)
     return {
         "place": place,
@@ -156,7 +161,25 @@ def _beside_its_original(
         "reading": reading,
         "inquiries": found,
         "task": task,
+        "follow_up": follow_up,
         "facsimile": shown,
         "target": shown and shown.point_at(wanted),
         "is_removed": original.is_removed,
     }
+
+
+def _follow_up(
+    tx: sa.Connection, job_id: UUID, inquiry_ids: Sequence[str | None]
+) -> dict[str, object] | None:
+    """The letter that this reply calls for, if it is about one debt. The client's file offers the others."""
+    if len(inquiry_ids) != 1:
+        return None
+    whose = file.load(tx, register.client_of(tx, inquiry_ids[0] or ""))
+    for debt in whose.debts:
+        calls_for = {
+            FollowUp.AUTHORITY: any(task.job_id == job_id for task in debt.tasks),
+            FollowUp.BREAKDOWN_REQUEST: debt.source and debt.source.job_id == job_id,
+        }
+        for letter in filter(calls_for.get, debt.follow_ups):
+            return {"client": whose.client, "debt": debt, "letter": letter}
+    return None

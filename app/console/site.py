@@ -8,7 +8,19 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from app.api.auth import signed_in
-from app.console import access, articles, batches, clients, desk, documents, jobs, office, signin, tasks
+from app.console import (
+    access,
+    articles,
+    batches,
+    clients,
+    desk,
+    documents,
+    jobs,
+    letters,
+    office,
+    signin,
+    tasks,
+)
 from app.console.language import language_of
 from app.console.pages import render
 
@@ -16,6 +28,7 @@ PAGES: list[APIRouter] = [
     access.router,
     office.router,
     clients.router,
+    letters.router,
     tasks.router,
     jobs.router,
     documents.router,

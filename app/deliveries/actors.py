@@ -4,6 +4,7 @@ from functools import partial
 
 import dramatiq
 
+from app.deliveries.outbox import LETTERS
 from app.jobs.lanes import SEND_ALERT, TakeTurn, is_transient
 from app.settings import Settings
 
@@ -36,3 +37,7 @@ def declare(settings: Settings, broker: dramatiq.Broker, take_turn: TakeTurn) ->
     @actor(queue_name="mongodb")
     def copy_to_mongodb() -> None:
         take_turn("mongodb")
+
+    @actor(queue_name=LETTERS)
+    def send_letter() -> None:
+        take_turn(LETTERS)

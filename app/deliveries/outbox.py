@@ -15,6 +15,7 @@ from app.jobs.store.leases import Job
 from app.settings import Settings
 
 KIND = "delivery"
+LETTERS = "letters"  # The destination, and the lane, of what goes to creditors.
 
 
 class Topic(StrEnum):
@@ -42,7 +43,9 @@ class Outbox:
         key: str | None = None,
         at: datetime | None = None,
     ) -> UUID:
-        return enqueue(tx, KIND, payload | {"destination": destination}, key=key, at=at).job_id
+        return enqueue(
+            tx, KIND, payload | {"destination": destination}, key=key, at=at, lane=destination
+        ).job_id
 
     def alert(self, tx: sa.Connection, job: Job, error: str) -> None:
         """Tell the administrator that a job has failed for good."""

@@ -21,7 +21,11 @@ _FIELDS = [inquiries.c[name] for name in Inquiry.model_fields]
 _TEXTS = ARRAY(sa.Text)
 _LIVE = sa.select(*_FIELDS).where(inquiries.c.removed_at.is_(None))
 _EARLIER_NAMES = sa.select(clients.c.earlier_names).where(clients.c.client == inquiries.c.client)
-FOR_MATCHING = [*_FIELDS, inquiries.c.debt, _EARLIER_NAMES.scalar_subquery().label("earlier_names")]
+FOR_MATCHING = [
+    *_FIELDS,
+    *inquiries.c["debt", "offer"],
+    _EARLIER_NAMES.scalar_subquery().label("earlier_names"),
+]
 
 # An array and not a join, which PostgreSQL may run over every inquiry while its statistics are stale.
 _FILED = sa.text(f"""

@@ -19,11 +19,11 @@ def _flag(name: str) -> sa.Column[bool]:
     return sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false())
 
 
-def _uuid() -> sa.Column[object]:
-    return sa.Column("id", sa.Uuid, primary_key=True, server_default=sa.func.gen_random_uuid())
+def uuid_key() -> sa.Column[object]:
+    return sa.Column("id", sa.Uuid, primary_key=True, server_default=sa.func.gen_randomuuid_key())
 
 
-def _part_of(name: str, target: str, *, primary_key: bool = False, index: bool = True) -> sa.Column[object]:
+def part_of(name: str, target: str, *, primary_key: bool = False, index: bool = True) -> sa.Column[object]:
     whole = sa.ForeignKey(target, ondelete="CASCADE", onupdate="CASCADE")
     return sa.Column(name, whole, nullable=False, primary_key=primary_key, index=index)
 
@@ -46,10 +46,11 @@ clients = sa.Table(
 creditors = sa.Table(
     "creditors",
     metadata,
-    _uuid(),
+    uuid_key(),
     sa.Column("name", sa.Text, nullable=False),
     _text("address"),
     _text("email"),
+    _text("legal_representative"),
     _texts("entered"),
 )
 
@@ -58,18 +59,19 @@ creditor_keys = sa.Table(
     "creditor_keys",
     metadata,
     sa.Column("key", sa.Text, primary_key=True),
-    _part_of("creditor_id", "creditors.id"),
+    part_of("creditor_id", "creditors.id"),
 )
 
 debts = sa.Table(
     "debts",
     metadata,
-    _uuid(),
-    _part_of("client", "clients.client"),
+    uuid_key(),
+    part_of("client", "clients.client"),
     sa.Column("inquiry_id", sa.Text, nullable=False),  # the letter that says who holds it now
     sa.Column("holder_id", sa.ForeignKey("creditors.id"), index=True),
     sa.Column("agent_id", sa.ForeignKey("creditors.id"), index=True),
     _text("reference"),  # the holder's
+    _text("agent_reference"),
     sa.Column("office_key", sa.Text),  # the list's `debt_id`
     _text("ground"),
     _text("title"),
@@ -81,19 +83,29 @@ debts = sa.Table(
     sa.Column("removed_at", Timestamp),  # or merged into another. The row stays, so that this can be undone
 )
 
+# As the court's sheets count a client's creditors. A number is never given twice.
+creditor_numbers = sa.Table(
+    "creditor_numbers",
+    metadata,
+    part_of("client", "clients.client", primary_key=True, index=False),
+    sa.Column("party", sa.Text, primary_key=True),  # the id in the address book, which may outlast the entry
+    sa.Column("number", sa.Integer, nullable=False),
+    sa.UniqueConstraint("client", "number"),
+)
+
 # An offer about several debts. Its `inquiries.debt` is null.
 shared_offers = sa.Table(
     "shared_offers",
     metadata,
-    _part_of("inquiry_id", "inquiries.id", primary_key=True, index=False),
-    _part_of("debt", "debts.id", primary_key=True),
+    part_of("inquiry_id", "inquiries.id", primary_key=True, index=False),
+    part_of("debt", "debts.id", primary_key=True),
 )
 
 # Kept with the letter, so that it follows it through a merge or a split.
 known_references = sa.Table(
     "known_references",
     metadata,
-    _part_of("inquiry_id", "inquiries.id", primary_key=True, index=False),
+    part_of("inquiry_id", "inquiries.id", primary_key=True, index=False),
     sa.Column("reference", sa.Text, primary_key=True, index=True),  # without its spacing
     sa.Column("written", sa.Text, nullable=False),
     # The reply that revealed it. None: the letter itself had it, until an import gave it another.
@@ -103,8 +115,8 @@ known_references = sa.Table(
 duplicates = sa.Table(
     "possible_duplicates",
     metadata,
-    _part_of("one", "debts.id", primary_key=True, index=False),
-    _part_of("other", "debts.id", primary_key=True),
+    part_of("one", "debts.id", primary_key=True, index=False),
+    part_of("other", "debts.id", primary_key=True),
     _flag("are_distinct"),  # a person's word
     sa.CheckConstraint("one < other", name="possible_duplicates_in_order"),
 )
@@ -112,8 +124,8 @@ duplicates = sa.Table(
 file_changes = sa.Table(
     "file_changes",
     metadata,
-    _uuid(),
-    _part_of("client", "clients.client"),
+    uuid_key(),
+    part_of("client", "clients.client"),
     sa.Column("what", sa.Text, nullable=False),
     sa.Column("debt", sa.Uuid),
     sa.Column("other", sa.Uuid),
@@ -128,7 +140,7 @@ file_changes = sa.Table(
 proposals = sa.Table(
     "detail_proposals",
     metadata,
-    _uuid(),
+    uuid_key(),
     job_id_column(),
     sa.Column("field", sa.Text, nullable=False),
     sa.Column("quote", sa.Text, nullable=False),
@@ -141,5 +153,5 @@ linked_mail = sa.Table(
     "linked_mail",
     metadata,
     job_id_column(primary_key=True),
-    _part_of("client", "clients.client", primary_key=True),
+    part_of("client", "clients.client", primary_key=True),
 )

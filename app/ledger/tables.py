@@ -5,6 +5,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from app.db import Timestamp, metadata
 from app.jobs.store.tables import job_id_column, jobs
+from app.ledger.letter_tables import letters
 from app.ledger.record_tables import clients, debts
 
 Amount = sa.Numeric(14, 2)
@@ -45,6 +46,12 @@ inquiries = sa.Table(
     sa.Column("debt", sa.ForeignKey(debts.c.id, ondelete="SET NULL"), index=True),  # none: a shared offer
     sa.Column("listed", JSONB(none_as_null=True)),  # the further columns of its row in the list
     sa.Column("removed_at", Timestamp),
+    # The next four only where Sortroom wrote the letter.
+    sa.Column("letter_id", sa.ForeignKey(letters.c.id, ondelete="SET NULL")),
+    sa.Column("released_at", Timestamp),
+    sa.Column("repeats", sa.Text),  # the inquiry that it follows up
+    sa.Column("offer", JSONB(none_as_null=True)),  # an `app.reading.model.Offer`
+    sa.Index("inquiries_by_letter", "letter_id", postgresql_where=sa.text("letter_id IS NOT NULL")),
     sa.Index("inquiries_removed", "id", postgresql_where=sa.text("removed_at IS NOT NULL")),
     sa.Index("inquiries_unanswered", "id", postgresql_where=sa.text("NOT is_answered")),
 )
@@ -188,7 +195,7 @@ tasks = sa.Table(
     sa.Column("job_id", sa.ForeignKey(jobs.c.id, ondelete="CASCADE")),  # none: a person made it
     # Only on a reply's task. The others use `about_inquiry`, which hides them from revision 0014.
     sa.Column("inquiry_id", sa.ForeignKey(inquiries.c.id, ondelete="CASCADE"), index=True),
-    sa.Column("kind", sa.Text, nullable=False),  # the reply's, or else `urgent_letter` or `person`
+    sa.Column("kind", sa.Text, nullable=False),  # the reply's, or else a `task_model.Source`
     sa.Column("opened_at", Timestamp, nullable=False),
     sa.Column("closed_at", Timestamp),
     sa.Column("closed_by", sa.Text),

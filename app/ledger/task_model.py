@@ -24,13 +24,16 @@ class Source(StrEnum):
     REPLY = "reply"
     URGENT_LETTER = "urgent_letter"
     PERSON = "person"
+    UNSENT_LETTER = "unsent_letter"
 
 
 class Task(BaseModel):
     id: UUID
     source: Source
-    kind: Kind = Field(description="What the reply is. Always `question` unless `source` is `reply`.")
-    job_id: UUID | None = Field(description="All zeros for a task that a person made.")
+    kind: Kind = Field(
+        description="What the reply is. An unsent letter has `bounce`, and the rest `question`."
+    )
+    job_id: UUID | None = Field(description="The reply. All zeros if there is none.")
     inquiry_id: str = Field(description="Empty if there is none, as are the next three.")
     client: str
     client_name: str

@@ -88,6 +88,7 @@ def delete(tx: sa.Connection, which: sa.ColumnElement[bool]) -> int:
 
 def _task(row: Mapping[Any, Any]) -> Task:
     source, kind = (Source.REPLY, row["kind"]) if row["inquiry_id"] else (row["kind"], Kind.QUESTION)
+    kind = Kind.BOUNCE if source == Source.UNSENT_LETTER else kind
     return Task(**{**row, "source": source, "kind": kind, "inquiry_id": row["inquiry"] or ""})
 
 

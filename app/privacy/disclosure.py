@@ -1,6 +1,7 @@
 """All that is held on one client, for the client who asks. Nothing of another client's is in it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -17,6 +18,7 @@ from app.jobs.admin import control
 from app.jobs.store.tables import jobs
 from app.ledger import tasks
 from app.ledger.tables import learned_facts
+from app.letters import copies, store
 from app.llm.tables import llm_calls
 from app.privacy import finding, task_traces
 from app.privacy.finding import Item
@@ -29,7 +31,7 @@ _OF_A_SHARED_READING = {"kind", "decision", "claims"}
 
 
 def export(db: Database, client: str, by: str) -> Iterator[bytes]:
-    """A ZIP of `client.json`, the schedule and the originals."""
+    """A ZIP of `client.json`, the schedule, the originals and the office's letters."""
     with db.transaction() as tx:
         own, letters = sharing.file_to_send(tx, client, by, "export_client"), register.letters(tx, client)
         names = register.identities(tx, client)
@@ -43,6 +45,7 @@ def export(db: Database, client: str, by: str) -> Iterator[bytes]:
         held = {
             "file": own,
             "inquiries": letters,
+            "letters": store.of_client(tx, client),
             "replies": [_reply(tx, one, client, names, is_own=one in found.own) for one in replies],
             "learned_facts": _rows(tx, learned_facts.select().where(learned_facts.c.inquiry_id.in_(ids))),
             "passed_on": _rows(tx, _deliveries(ids, [*replies, *(one.id for one in own.tasks)])),
@@ -53,7 +56,8 @@ def export(db: Database, client: str, by: str) -> Iterator[bytes]:
         }
     data = ("client.json", [to_json(held, indent=2)])
     sheet = ("schedule.xlsx", schedule.export(own, Format.XLSX, "en"))
-    return archive.zipped([data, sheet, *archive.originals(db, client, dict.fromkeys(replies, "reply"))])
+    originals = archive.originals(db, client, dict.fromkeys(replies, "reply"))
+    return archive.zipped(chain([data, sheet], originals, copies.for_export(db, client)))
 
 
 def mentions_of(tx: sa.Connection, settings: Settings, client: str, by: str) -> list[Item]:

@@ -19,6 +19,7 @@ from app.jobs.states import Status
 from app.jobs.store.tables import jobs
 from app.ledger import bookings, inquiries, tables, tasks
 from app.ledger.record_tables import clients, debts, known_references
+from app.letters import store
 from app.privacy import finding, task_traces
 from app.privacy.finding import Found, Item
 from app.reading.doubts import Doubt, doubted
@@ -34,6 +35,7 @@ class Erasure(BaseModel):
     dry_run: bool
     inquiries: int
     bookings: int
+    letters: int = Field(description="The office's own: drafts and copies. The authority and plans go too.")
     tasks: int
     open_deadlines: int = Field(description="Urgent ones among the `tasks` that nobody has closed.")
     replies: int = Field(description="Removed whole.")
@@ -76,6 +78,7 @@ def _erase(tx: sa.Connection, out: Outbox, client: str, dry_run: bool) -> Erasur
         dry_run=dry_run,
         inquiries=len(ids),
         bookings=len(entries),
+        letters=len(store.of_client(tx, client)),
         tasks=len(their_tasks),
         open_deadlines=sum(bool(one.urgent and not one.closed_at) for one in their_tasks),
         replies=len(found.own),

@@ -29,6 +29,8 @@ class Doubt(Enum):
     HANDED_OVER = "The claim was sold or passed on."
     COUNTER_OFFER = "The creditor proposes other terms."
     UNCLEAR_ANSWER = "The answer to the offer is not a plain yes or no."
+    NOT_AS_OFFERED = "The creditor accepts other figures than were offered, which is a counter-offer."
+    OLDER_THAN_THE_OFFER = "The answer is dated before the offer, and may be to an earlier one."
     NO_OFFER_MADE = "The mail answers an offer, but the inquiry made none."
     CONDITIONAL = "What the mail says hangs on a condition."
     LEGAL_STEP = "A legal step has been taken or fixed. Look for a deadline."

@@ -74,12 +74,25 @@ class Inquiry(BaseModel, frozen=True):
     representative: str = ""  # An agency or a lawyer that acts for the creditor.
 
 
+class Offer(BaseModel, frozen=True):
+    """The figures of an offer that Sortroom wrote, with which an acceptance is compared."""
+
+    plan_id: UUID
+    debt_ids: frozenset[UUID]
+    payments: frozenset[Decimal]  # To this creditor: instalments and sums, for each debt and together.
+    claims: frozenset[Decimal]
+    other_amounts: frozenset[Decimal]  # The rest of what the creditor may repeat from the letter.
+    percentages: frozenset[Decimal]
+    months: int | None
+
+
 class Taught(Inquiry, frozen=True):
     """An inquiry, with what people's decisions have shown about it and the sender of the mail in hand."""
 
     senders_references: frozenset[str] = frozenset()
     sender_is_agent: bool = False
     debt: UUID | None = None  # The one that it is filed under.
+    offer: Offer | None = None
 
 
 class Evidence(BaseModel):

@@ -96,7 +96,7 @@ def _as_candidate(inquiry: Inquiry, mail: Mail, row: Row | None, revealed: list[
         known["client_name"] = next(
             (one for one in _every_name(row) if _names(mail, one)), inquiry.client_name
         )
-    return Taught(**known | {"debt": row and row["debt"]})
+    return Taught(**known | {name: row and row[name] for name in ("debt", "offer")})
 
 
 def _every_name(row: Row) -> list[str]:

@@ -46,6 +46,19 @@ class Client:
     def put(self, path: str, body: Json) -> Json:
         return self._call("PUT", path, "updates", json=body)
 
+    def post(self, path: str, body: Json, *, idempotency_key: str) -> Json:
+        return self._call("POST", path, "updates", {"Idempotency-Key": idempotency_key}, json=body)
+
+    def upload(self, name: str, content: bytes, media_type: str) -> Json:
+        return self._call(
+            "POST",
+            "/uploads",
+            "updates",
+            {"Content-Type": media_type},
+            params={"filename": name},
+            content=content,
+        )
+
     def every(self, path: str, name: str, query: Json | None = None) -> Iterator[Json]:
         """The items of a list, whether it pages by cursor or by `next_page`."""
         query = query or {}
@@ -73,9 +86,11 @@ class Client:
         )
         return Hold(f"Zendesk refuses the credentials. Check {names}.", self.hold_seconds)
 
-    def _call(self, method: str, path: str, quota: str, **content: Any) -> Json:
+    def _call(self, method: str, path: str, quota: str, headers: Json | None = None, **content: Any) -> Json:
         def send() -> httpx2.Response:
-            return self._send(method, f"/api/v2{path}", quota, headers=self._credentials(), **content)
+            return self._send(
+                method, f"/api/v2{path}", quota, headers=self._credentials() | (headers or {}), **content
+            )
 
         response = send()
         if response.status_code == 401 and self._settings.zendesk_client_id:
@@ -96,6 +111,10 @@ class Client:
             case 422 if method == "PUT":
                 is_closed = "closed prevents ticket update" in response.text
                 raise Rejected("The ticket is closed." if is_closed else "The ticket takes no more changes.")
+            case 422 if path == "/tickets":
+                raise Rejected(
+                    "Zendesk refused the ticket. The mail address may be invalid, or suspended there."
+                )
             case status if status >= 400:
                 raise Permanent(f"Zendesk answered {status} to {method} {path}.")
         return _json(response)

@@ -57,6 +57,8 @@ def test_the_demo_books_the_samples_and_ignores_the_users_settings(tmp_path):
     assert re.findall(r"(\S+) (?:EUR|GBP)", booked) == totals
     assert re.findall(r"A-\d+", waiting) == ["A-109", "A-110", "A-111"]
     assert "automatic reply" in set_aside
+    assert "Balances booked: 12." in set_aside
+    assert "2 declined, 1 silent, 9 accepted." in set_aside
     assert max(map(len, demo.stdout.splitlines())) <= 80
     assert list(scratch.iterdir()) == []
 

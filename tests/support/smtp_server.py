@@ -16,7 +16,10 @@ class SmtpServer:
     def __init__(self, **options):
         self.port = free_port()
         self.mails = []
+        self.envelopes = []
         self.refusals = []
+        self.refused_addresses = {}
+        self.after_taking = lambda: None
         self.is_hung = False
         self._options = options
         self._controller = None
@@ -30,13 +33,25 @@ class SmtpServer:
             "admin_email": "admin@office.example",
         }
 
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.refused_addresses:
+            return self.refused_addresses[address]
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
     async def handle_DATA(self, server, session, envelope):
         while self.is_hung:
             await asyncio.sleep(0.05)
         if self.refusals:
             return self.refusals.pop(0)
         self.mails.append(message_from_bytes(envelope.content, policy=policy.default))
-        return "250 OK"
+        self.envelopes.append(envelope)
+        return await asyncio.to_thread(self.after_taking) or "250 OK"
+
+    @property
+    def letters(self):
+        """Without Sortroom's notices to the office."""
+        return [mail for mail in self.mails if not mail["Auto-Submitted"]]
 
     def start(self):
         self._controller = Controller(

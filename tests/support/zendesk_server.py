@@ -65,9 +65,8 @@ class Loopback:
 class _Handler(BaseHTTPRequestHandler):
     def serve(self):
         url, sent = urlsplit(self.path), self.rfile.read(int(self.headers.get("content-length", 0)))
-        call = Call(
-            self.command, url.path, dict(parse_qsl(url.query)), self.headers, sent and json.loads(sent)
-        )
+        body = json.loads(sent) if sent and not url.path.endswith("/uploads") else sent
+        call = Call(self.command, url.path, dict(parse_qsl(url.query)), self.headers, body)
         self.server.owner.calls.append(call)
         if not (answer := self.server.owner.answer(call)):
             return
@@ -97,6 +96,8 @@ class Ticket:
     changes: int = 0
     comments: list = field(default_factory=list)
     side_events: list = field(default_factory=list)
+    external_id: str | None = None
+    requester: dict | None = None
 
     @property
     def updated_at(self):
@@ -120,6 +121,7 @@ class ZendeskServer(Loopback):
         self.is_down, self.has_side_conversations = False, True
         self.token_seconds, self.export_page = 1800, 1000
         self.after_note = lambda: True
+        self.uploads = {}
         self.storage = Loopback(lambda call: (200, self._contents[call.path[1:]]))
         self._contents, self._faults, self._export, self._ids = {}, [], [], count(1000)
 
@@ -232,6 +234,16 @@ class ZendeskServer(Loopback):
                 return 302, b"", {"Location": f"{self.storage.url}/{token}"}
             case "GET", "attachments", number:
                 return 200, {"attachment": self.attachments[int(number)]}
+            case "POST", "uploads":
+                self.uploads[token := uuid4().hex] = call.query["filename"], call.body
+                return 201, {"upload": {"token": token}}
+            case "GET", "tickets":
+                wanted = (
+                    one for one in self.tickets.values() if one.external_id == call.query["external_id"]
+                )
+                return 200, {"tickets": [{"id": one.id, "external_id": one.external_id} for one in wanted]}
+            case "POST", "tickets":
+                return self._create(call.body["ticket"])
             case "GET", "incremental", "ticket_events":
                 return self._exported("ticket_events", self._export, call)
             case "GET", "tickets", "side_conversations", "events":
@@ -240,6 +252,23 @@ class ZendeskServer(Loopback):
             case method, "tickets", number, *rest:
                 return self._on_ticket(self.tickets[int(number)], method, rest, call)
         return 404, {"error": "InvalidEndpoint"}
+
+    def _create(self, new):
+        """Without a submitter, the requester is the first comment's author."""
+        ticket = Ticket(
+            next(self._ids), **{name: new[name] for name in ("subject", "tags", "external_id", "requester")}
+        )
+        self.tickets[ticket.id], comment = ticket, new["comment"]
+        text = re.sub(r"\{\{.*?\}\}", "EXPANDED", comment["html_body"])
+        files = [self.attachment(*self.uploads.pop(token)) for token in comment["uploads"]]
+        self.comment(
+            ticket,
+            text,
+            author=new.get("submitter_id", CREDITOR),
+            public=comment["public"],
+            attachments=files,
+        )
+        return self.after_note() and (201, {"ticket": {"id": ticket.id}})
 
     def _on_ticket(self, ticket, method, rest, call):
         if method != "GET" and ticket.status == "closed":

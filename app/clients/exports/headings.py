@@ -46,6 +46,67 @@ _WORDS = {
     "entered": ("Entered by hand", "Von Hand eingetragen"),
     "claim_request": ("Claim request", "Forderungsanfrage"),
     "settlement_offer": ("Settlement offer", "Vergleichsangebot"),
+    "creditor_number": ("Creditor no.", "Gläubiger-Nr."),
+    "agent_reference": ("Representative's reference", "Zeichen Vertreter"),
+    "annex_6": ("Anlage 6", "Anlage 6"),
+    "annex_6_title": (
+        "Extra sheet for Anlage 6: creditors and claims",
+        "Ergänzungsblatt zu Anlage 6: Gläubiger und Forderungen",
+    ),
+    "annex_7": ("Anlage 7", "Anlage 7"),
+    "annex_7_title": (
+        "Extra sheet for Anlage 7: the creditors in the plan",
+        "Ergänzungsblatt zu Anlage 7: Gläubiger im Schuldenbereinigungsplan",
+    ),
+    "gaps": ("Still missing", "Fehlt noch"),
+    "gaps_title": (
+        "Still missing. This page is for the office",
+        "Das fehlt noch. Diese Seite bleibt in der Beratungsstelle",
+    ),
+    "born": ("born", "geboren am"),
+    "lump_sum": ("Plan with one payment", "Plan mit Einmalzahlung"),
+    "monthly": ("Plan with fixed instalments", "Plan mit festen Raten"),
+    "flexible": ("Plan with flexible instalments", "Plan mit flexiblen Raten"),
+    "is_titled": ("Titled", "Tituliert"),
+    "creditors_sum": ("All of this creditor's claims", "Summe des Gläubigers"),
+    "provisional_sum": ("Sum, provisional", "Summe, vorläufig"),
+    "street": ("Street", "Straße"),
+    "town": ("Postcode and town", "PLZ und Ort"),
+    "legal_representative": ("Legal representative", "Gesetzlicher Vertreter"),
+    "agent": ("Representative and address", "Bevollmächtigter mit Anschrift"),
+    "signature": ("Place, date and the debtor's signature", "Ort, Datum und Unterschrift"),
+    "lacking": ("What is missing", "Was fehlt"),
+    "lacks_client_address": ("The client's address", "Die Anschrift des Klienten"),
+    "lacks_plan": ("The plan", "Der Plan"),
+    "lacks_duplicate": ("Whether this debt is counted twice", "Ob diese Forderung doppelt zählt"),
+    "lacks_total": ("The creditor's total", "Der Betrag vom Gläubiger"),
+    "lacks_breakdown": (
+        "Principal, interest and costs, unless you attach the creditor's statement",
+        "Hauptforderung, Zinsen und Kosten, sofern nicht die Aufstellung des Gläubigers beiliegt",
+    ),
+    "lacks_parts_differ": (
+        "Principal, interest and costs do not add up to the total. Payments may have to be set off",
+        "Hauptforderung, Zinsen und Kosten ergeben nicht den Betrag. Vielleicht sind Zahlungen zu verrechnen",
+    ),
+    "lacks_interest_until": (
+        "The date to which interest is counted",
+        "Der Tag, bis zu dem die Zinsen berechnet sind",
+    ),
+    "lacks_ground": ("The ground of the claim", "Der Forderungsgrund"),
+    "lacks_unconfirmed": (
+        "A title or security waits to be confirmed",
+        "Ein Titel oder eine Sicherheit ist noch zu bestätigen",
+    ),
+    "lacks_address": ("The creditor's street, postcode and town", "Straße, PLZ und Ort des Gläubigers"),
+    "lacks_street": (
+        "A street address, since a court takes no PO box",
+        "Eine Hausanschrift, denn ein Postfach genügt dem Gericht nicht",
+    ),
+    "lacks_legal_representative": (
+        "The creditor's legal representative",
+        "Der gesetzliche Vertreter des Gläubigers",
+    ),
+    "lacks_agent_address": ("The representative's address", "Die Anschrift des Bevollmächtigten"),
 }
 
 

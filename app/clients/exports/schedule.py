@@ -1,17 +1,21 @@
-"""The creditor schedule as a sheet: a row for each debt, then one for each currency's sum."""
+"""The creditor schedule as a sheet: a row for each debt, then one for each currency's sum.
+
+A workbook has the sheets for the court behind it.
+"""
 
 from collections.abc import Iterator
 
+from app.clients.exports import court
 from app.clients.exports.headings import translated
 from app.clients.model import Debt, File
 from app.clients.regrouping import DETAILS
-from app.spreadsheets import Format, Language
+from app.spreadsheets import Format, Language, Sheet, workbook
 
 _COLUMNS = (
     *("number", "creditor_name", "representative", "creditor_reference"),
     *("principal", "interest", "costs", "payments", "total", "currency", "as_of", "share"),
     *("estimate", "former_holders", "source", "inquiry_id", "client_name", "client_reference"),
-    *("note", *DETAILS, "creditor_address", "representative_address"),
+    *("note", *DETAILS, "creditor_address", "representative_address", "creditor_number"),
 )
 
 
@@ -30,7 +34,16 @@ def export(file: File, form: Format, language: Language) -> Iterator[bytes]:
         for one in file.sums
     ]
     heading = [translated(name, language) for name in _COLUMNS]
-    return form.render(heading, ([row.get(name) for name in _COLUMNS] for row in rows), language)
+    cells = ([row.get(name) for name in _COLUMNS] for row in rows)
+    if form is Format.CSV:
+        return form.render(heading, cells, language)
+    return workbook([Sheet(None, heading, cells), *court.sheets(file, language)], language)
+
+
+def for_the_court(file: File, language: Language) -> Iterator[bytes]:
+    from app.clients.exports import court_pdf
+
+    yield court_pdf.render(file, language)
 
 
 def _row(number: int, debt: Debt, language: Language) -> dict[str, object]:

@@ -6,6 +6,7 @@ from uuid import UUID
 import sqlalchemy as sa
 
 from app.clients import file, mentions, register
+from app.clients.exports import numbering
 from app.clients.model import File
 from app.clients.redacting import Redactor
 from app.reading.model import Inquiry
@@ -18,6 +19,7 @@ def redactor(tx: sa.Connection, job_id: UUID, client: str, own: Sequence[Inquiry
 
 def file_to_send(tx: sa.Connection, client: str, by: str, action: str) -> File:
     found, own = file.open_as(tx, client, by, action), register.identities(tx, client)
+    numbering.complete(tx, found)
     for debt in found.debts:
         debt.proposals = []
         for entry in debt.history:

@@ -51,7 +51,7 @@ function fieldsOf(form, submitter) {
       toast(NOT_AN_AMOUNT, { failed: true });
       return input.focus();
     }
-    if (name.endsWith("[]")) fields.push([name.slice(0, -2), [value]]);
+    if (name.endsWith("[]")) fields.push([name.slice(0, -2), new FormData(form).getAll(name)]);
     else if (name.includes(".")) {
       const [whole, part] = name.split(".");
       fields.push([whole, { ...Object.fromEntries(fields)[whole], [part]: value }]);
@@ -62,7 +62,8 @@ function fieldsOf(form, submitter) {
 
 // <form data-api="URL" [data-method] [data-confirm] [data-then="URL"] [data-done="message"]> sends its
 // fields as JSON, leaving out the empty ones unless it has data-empty="null" or "text". In data-then, {field}
-// stands for that field of the answer. A field named a.b is sent as {a: {b}}.
+// stands for that field of the answer. A field named a.b is sent as {a: {b}}, those named a[] as a list,
+// and one named file as the whole body.
 // With method="dialog" the browser sends nothing by itself, which it would do
 // before this script has loaded, with the fields in the address.
 document.addEventListener("submit", async (event) => {
@@ -74,7 +75,8 @@ document.addEventListener("submit", async (event) => {
   const fields = fieldsOf(form, event.submitter);
   if (!fields) return;
   form.ariaBusy = "true";
-  const answer = await call(method, api, fields.length ? Object.fromEntries(fields) : undefined);
+  const body = form.elements.file?.files[0] ?? (fields.length ? Object.fromEntries(fields) : undefined);
+  const answer = await call(method, api, body);
   if (answer) goTo(then?.replace(/\{(\w+)\}/, (_, name) => encodeURIComponent(answer[name])), done);
   else form.ariaBusy = "false";
 });

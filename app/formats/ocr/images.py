@@ -40,8 +40,7 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
         is_small = _is_small(picture)
         if _is_plainly_decoration(picture, name, len(data)):
             return [Document(name, decorative=True)]
-        # Other formats' further frames are animation, previews or depth maps.
-        count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
+        count = _pages_in(picture)
         if count > opener.limits.ocr_pages:
             raise Unreadable(Unread.TOO_LARGE)
         deferred = Deferred(name, kind="picture", content=data, count=count)
@@ -58,6 +57,16 @@ def read(data: bytes, name: str, opener: Opener) -> Found:
         return [deferred]
     unread = next(filter(None, (page.unread for page in pages)), None)
     return [Document(name, tuple(pages), unread if any(page.lines for page in pages) else Unread.ILLEGIBLE)]
+
+
+def count_pages(data: bytes) -> int:
+    with Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
+        return _pages_in(picture)
+
+
+def _pages_in(picture: Image.Image) -> int:
+    """Other formats' further frames are animation, previews or depth maps."""
+    return getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
 
 
 def _read_page(picture: Image.Image, count: int, opener: Opener, index: int) -> tuple[Page, Unread | None]:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import hmac
+import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,12 +62,22 @@ class Client:
     def get(self, route: str) -> Any:
         return self._call(f"/api/v1/{route}", self._bearer())
 
+    def send(self, method: str, route: str, body: object) -> Any:
+        headers = self._bearer() | {"Content-Type": "application/json"}
+        return self._call(f"/api/v1/{route}", headers, json.dumps(body).encode(), method)
+
+    def upload(self, pdf: bytes) -> str:
+        return str(self._call("/api/v1/replies?name=letter.pdf", self._bearer(), pdf)["job_id"])
+
     def _bearer(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.api_token}"}
 
-    def _call(self, path: str, headers: dict[str, str], body: bytes | None = None) -> Any:
-        method = "GET" if body is None else "POST"
-        answer = _HTTP.request(method, self.address + path, headers=headers, content=body)
+    def _call(
+        self, path: str, headers: dict[str, str], body: bytes | None = None, method: str = "POST"
+    ) -> Any:
+        answer = _HTTP.request(
+            "GET" if body is None else method, self.address + path, headers=headers, content=body
+        )
         if not answer.is_success:
             raise Unavailable(f"{path} answered {answer.status_code}: {answer.text}")
         return answer.json()

@@ -1,4 +1,4 @@
-"""Start the stack, post the samples, wait for the worker, and print what it did."""
+"""Start the stack, post the samples, take a client through a whole case, and print what came of both."""
 
 import csv
 import sys
@@ -16,6 +16,8 @@ from app.db import Database
 from app.errors import Unavailable
 from app.jobs.shutdown import Shutdown
 from app.local import credentials, stack
+from app.local.demo import post_box
+from app.local.demo.case import Case
 from app.local.demo.client import Client
 from app.local.demo.report import report
 from app.local.postgres import Postgres
@@ -24,6 +26,15 @@ from app.settings import Settings
 
 SAMPLES = Path(__file__).with_name("samples")
 INQUIRIES = SAMPLES / "inquiries.csv"
+_OFFICE: dict[str, Any] = {
+    "log_level": "warning",
+    "office_name": "Schuldnerberatung am Markt",
+    "reply_address": "post@office.example",
+    "admin_email": "admin@office.example",
+    "smtp_host": "127.0.0.1",
+    "smtp_tls": "off",
+    "booking_notices": "off",
+}
 
 
 class _SealedSettings(Settings):
@@ -41,11 +52,15 @@ def run() -> None:
         TemporaryDirectory(prefix="sortroom-demo-") as folder,
         stack.listen("127.0.0.1", 0) as listener,
         Postgres(Path(folder), durable=False) as postgres,
+        post_box.listening() as box,
     ):
-        settings = _SealedSettings(_env_file=None, database_url=postgres.url, log_level="warning", **secrets)
+        settings = _SealedSettings(
+            _env_file=None, database_url=postgres.url, smtp_port=box.port, **_OFFICE, **secrets
+        )
         with stack.serving(settings, listener) as shutdown:
             client = Client(stack.address(listener), **secrets)
             _sort_the_post(client, console, shutdown)
+            _take_a_case(Case(client, box, lambda job_id: _reading(client, job_id, shutdown)), console)
             if sys.stdout.isatty():
                 with closing(Database(postgres.url)) as db, db.transaction() as tx:
                     link = first_link.issue(tx, client.address, then="/reviews")
@@ -65,6 +80,14 @@ def _sort_the_post(client: Client, console: Console, shutdown: Shutdown) -> None
 
     console.print(f"{len(readings)} sample replies came in by webhook and were read in {seconds:.1f} s.\n")
     console.print(report(readings, creditors))
+
+
+def _take_a_case(case: Case, console: Console) -> None:
+    console.print("A whole case", style="bold")
+    console.print("Its letters go to a mail server inside the demo, and nowhere else.\n", style="dim")
+    for step, outcome in case.steps():
+        console.print(f"{step:<10}{outcome}", markup=False)
+    console.print()
 
 
 def _post(client: Client, sample: Path) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import chain
+from uuid import UUID
 
 from app.formats.model import Mail
 from app.reading.doubts import Doubt
@@ -26,9 +27,8 @@ class Matcher:
         self.fits = sorted(fits, key=lambda fit: (-fit.score, fit.inquiry.id))
 
     def choose(self, *, answers_offer: bool) -> Match:
-        match = _choose(
-            self._clues, _one_per_filed_debt(_one_per_debt(self.fits, answers_offer), answers_offer)
-        )
+        fits = _one_per_debt(_beside_the_coded(self.fits, answers_offer), answers_offer)
+        match = _choose(self._clues, _one_per_filed_debt(fits, answers_offer))
         return replace(match, references=self._clues.references)
 
 
@@ -39,11 +39,16 @@ def _choose(clues: Clues, fits: list[Fit]) -> Match:
         return Match(
             fits, [fits[0].inquiry] if is_alone else [], Doubt.WEAK_MATCH if fits else Doubt.NO_INQUIRY
         )
+    coded = [fit for fit in enough if Signal.CODE in fit.signals]
+    if coded and all(map(clues.name_other_person, coded)):
+        return Match(fits, [coded[0].inquiry], Doubt.OTHER_PERSON)
     named = [fit for fit in enough if fit.in_own_words]
     if len(named) > 1 and len({keys.compact(fit.inquiry.creditor_reference) for fit in named}) == len(named):
         return Match(fits, [fit.inquiry for fit in named])
-    best = enough[0]
-    level = [fit for fit in enough if best.score - fit.score < _MARGIN]
+    # Our letter about several accounts is quoted with them all, and the sender's own words tell which.
+    rivals = named if len(coded) > 1 and len(named) == 1 and named[0] in coded else enough
+    best = rivals[0]
+    level = [fit for fit in rivals if best.score - fit.score < _MARGIN]
     if len(level) > 1 and _are_different_clients(level, clues):
         return Match(fits, [fit.inquiry for fit in level])
     if len(level) > 1:
@@ -88,6 +93,23 @@ def _are_different_clients(fits: Sequence[Fit], clues: Clues) -> bool:
     )
 
 
+def _beside_the_coded(fits: list[Fit], answers_offer: bool) -> list[Fit]:
+    """Once a code shows which offer is answered, the other letters about its debts are no rivals."""
+    offers = (fit.inquiry for fit in fits if answers_offer and Signal.CODE in fit.signals)
+    covered = {debt for one in offers for debt in _offered_debts(one)}
+
+    def is_covered(inquiry: Inquiry) -> bool:
+        return isinstance(inquiry, Taught) and not covered.isdisjoint(
+            {inquiry.debt, *_offered_debts(inquiry)}
+        )
+
+    return [fit for fit in fits if Signal.CODE in fit.signals or not is_covered(fit.inquiry)]
+
+
+def _offered_debts(inquiry: Inquiry) -> frozenset[UUID]:
+    return inquiry.offer.debt_ids if isinstance(inquiry, Taught) and inquiry.offer else frozenset()
+
+
 def _one_per_debt(fits: list[Fit], answers_offer: bool) -> list[Fit]:
     """Where a debt has both a request and an offer, the answer or the thread tells which is meant."""
 
@@ -97,7 +119,7 @@ def _one_per_debt(fits: list[Fit], answers_offer: bool) -> list[Fit]:
 
     def rank(fit: Fit) -> tuple[bool, bool]:
         is_offer = fit.inquiry.letter == "settlement_offer"
-        return answers_offer and is_offer, Signal.THREAD in fit.signals
+        return answers_offer and is_offer, fit.is_answered
 
     def order(fit: Fit) -> tuple[bool, ...]:
         return *rank(fit), fit.inquiry.letter == "claim_request"
@@ -113,7 +135,7 @@ def _one_per_filed_debt(fits: list[Fit], answers_offer: bool) -> list[Fit]:
 
     def order(fit: Fit) -> tuple[object, ...]:
         is_offer = fit.inquiry.letter == "settlement_offer"
-        is_meant = fit.is_enough, answers_offer and is_offer, Signal.THREAD in fit.signals
+        is_meant = fit.is_enough, answers_offer and is_offer, fit.is_answered
         return *is_meant, fit.score, not is_offer, fit.inquiry.sent_at or date.min
 
     def debt(fit: Fit) -> object:
@@ -125,7 +147,9 @@ def _one_per_filed_debt(fits: list[Fit], answers_offer: bool) -> list[Fit]:
 
 def _contradicts(other: Fit, best: Fit, clues: Clues) -> bool:
     only_other = other.signals - best.signals
-    if Signal.THREAD in only_other or (other.in_own_words and not best.in_own_words and other.is_enough):
+    if (other.is_answered and not best.is_answered) or (
+        other.in_own_words and not best.in_own_words and other.is_enough
+    ):
         return True
     if Signal.CLIENT_REFERENCE in only_other and Signal.CLIENT_NAME not in best.signals:
         return True

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import takewhile
 from string import ascii_lowercase
 
-from rapidfuzz.distance import DamerauLevenshtein, Hamming
+from rapidfuzz.distance import Hamming
 
 from app.formats.model import Mail
-from app.reading.matching import keys, references
-from app.reading.matching.signals import ACCOUNT, Fit, Signal
+from app.reading.matching import codes, keys, references, strangers
+from app.reading.matching.signals import ACCOUNT, ANSWERED, Fit, Signal
 from app.reading.model import Inquiry, Taught
 from app.reading.text.passages import Passage
 from app.reading.text.words import fold
@@ -19,7 +19,7 @@ _TELLING_LENGTH = 6
 _GREETING = 7  # In words.
 _LONG_REFERENCE = 8  # From here on, one misread character does not make it another.
 _MORE_THAN_A_NAME = {
-    Signal.THREAD,
+    *ANSWERED,
     Signal.LEARNED_REFERENCE,
     Signal.CLIENT_REFERENCE,
     Signal.GIVEN_NAME,
@@ -49,15 +49,11 @@ class _Text:
         """The surname and a given name together, in either order, with one slip of the pen at most."""
         *given, surname = keys.name_in_order(inquiry.client_name) or [""]
         pairs = [pair for name in given for pair in ((name, surname), (surname, name))]
-        return any(_is_alike(near, other) for one, other in pairs for near in self._beside.get(one, ()))
+        return any(keys.is_alike(near, other) for one, other in pairs for near in self._beside.get(one, ()))
 
     def has_given_name(self, inquiry: Inquiry) -> bool:
         """Without a slip, as one letter is all that parts a son's name from a daughter's."""
         return not self.words.isdisjoint(keys.name_in_order(inquiry.client_name)[:-1])
-
-
-def _is_alike(one: str, other: str) -> bool:
-    return one == other or (len(other) > 4 and DamerauLevenshtein.distance(one, other, score_cutoff=1) <= 1)
 
 
 class Clues:
@@ -66,6 +62,7 @@ class Clues:
         self.own = _Text(keys.own_text(mail))
         self._quoted = _Text(mail.quoted[:20_000])
         self._thread = {keys.thread_id(one) for one in mail.thread_ids}
+        self._codes, self._scanned_codes = keys.mail_codes(mail), codes.found_in(keys.scanned_text(mail))
         self.references = references.find_in(passages)
         self._sender = mail.sender
         self._scanned = keys.scanned_references(mail)
@@ -85,8 +82,10 @@ class Clues:
         firm = _firm(inquiry.creditor_name).split()[:3]
         *given, surname = keys.name_in_order(inquiry.client_name) or [""]
         is_sender = self._is_from(inquiry)
+        code = codes.of(inquiry.message_id)
         found = {
-            Signal.THREAD: keys.thread_id(inquiry.message_id) in self._thread,
+            Signal.THREAD: not code and keys.thread_id(inquiry.message_id) in self._thread,
+            Signal.CODE: bool(code) and self._has_code(code),
             Signal.CREDITOR_REFERENCE: has_reference and is_telling,
             Signal.LEARNED_REFERENCE: self._has_learned_reference(inquiry),
             Signal.AGENT: isinstance(inquiry, Taught) and inquiry.sender_is_agent and not is_sender,
@@ -105,6 +104,9 @@ class Clues:
         }
         signals = frozenset(signal for signal, is_found in found.items() if is_found)
         return Fit(inquiry, signals, is_masked or self.own.has(reference))
+
+    def _has_code(self, code: str) -> bool:
+        return code in self._codes or any(codes.is_misread_as(code, one) for one in self._scanned_codes)
 
     def _has_learned_reference(self, inquiry: Inquiry) -> bool:
         """Not if another of the same form stands there too: one customer number may cover two files."""
@@ -131,6 +133,8 @@ class Clues:
         names = keys.name_in_order(fit.inquiry.client_name)
         if not names:
             return False
+        if Signal.CODE in fit.signals and strangers.are_named(self._passages, fit.inquiry):
+            return True
         rests_on_the_name = fit.signals.isdisjoint(_MORE_THAN_A_NAME)
         if Signal.CLIENT_NAME in fit.signals:
             is_exact = any(text.has_given_name(fit.inquiry) for text in (self.own, self._quoted))
@@ -141,7 +145,9 @@ class Clues:
             return not any(_addresses(words, names) for words in self._words_after(Grammar.TITLE))
         labelled = [keys.name_words(" ".join(words)) for words in self._words_after(Grammar.CLIENT)]
         labelled = [words for words in labelled if len(words) > 1]
-        return bool(labelled) and not any(_is_alike(word, name) for word in self.own.words for name in names)
+        return bool(labelled) and not any(
+            keys.is_alike(word, name) for word in self.own.words for name in names
+        )
 
     def _names_someone_else(self, names: Sequence[str]) -> bool:
         """What was learned may be wrong, and so gives way to any name but that of whom the letter greets."""

@@ -8,7 +8,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations, permutations
 
+from rapidfuzz.distance import DamerauLevenshtein
+
 from app.formats.model import Mail
+from app.reading.matching import codes
 from app.reading.model import Inquiry
 from app.reading.text.words import fold
 
@@ -50,6 +53,8 @@ def inquiry_keys(inquiry: Inquiry) -> set[str]:
     keys |= {name_key(*pair) for pair in combinations(names, 2)}
     if inquiry.message_id:
         keys.add(f"thread:{thread_id(inquiry.message_id)}")
+    if code := codes.of(inquiry.message_id):
+        keys.add(f"code:{code}")
     if party:
         pairs = (_half_name(*pair) for pair in permutations(names, 2))
         keys |= {f"at:{party}:{word}" for word in (*names, *pairs, tail(inquiry.creditor_reference)) if word}
@@ -60,6 +65,7 @@ def mail_keys(mail: Mail) -> set[str]:
     text = fold(f"{own_text(mail)}\n\n{mail.quoted[:_SEARCHED_CHARACTERS]}")
     names, party = name_words(text), organisation(mail.sender)
     keys = {f"thread:{thread_id(one)}" for one in mail.thread_ids}
+    keys |= {f"code:{code}" for code in mail_codes(mail)}
     keys |= {f"ref:{reference}" for reference in references_in(text) | scanned_references(mail)}
     pairs = set(neighbours(names))
     keys |= {name_key(one, other) for one, other in pairs}
@@ -75,6 +81,14 @@ def own_text(mail: Mail) -> str:
     """All that the sender wrote or attached."""
     attached = (f"{document.name}\n\n{document.text}" for document in mail.attachments)
     return "\n\n".join((mail.subject, mail.body.text, *attached))[:_SEARCHED_CHARACTERS]
+
+
+def mail_codes(mail: Mail) -> set[str]:
+    """The codes of the letters that it answers. What it quotes may be earlier ones, and so comes last."""
+    addressed = "\n".join((*mail.recipients, *mail.thread_ids))
+    return codes.found_in(f"{addressed}\n{own_text(mail)}") or codes.found_in(
+        mail.quoted[:_SEARCHED_CHARACTERS]
+    )
 
 
 def thread_id(message_id: str) -> str:
@@ -129,12 +143,15 @@ def lookalike(reference: str) -> str:
     return reference.translate(_LOOKALIKES)
 
 
-def scanned_references(mail: Mail) -> set[str]:
+def scanned_text(mail: Mail) -> str:
     cells = (
         cell for one in mail.attachments for page in one.pages for line in page.lines for cell in line.cells
     )
-    scanned = "\n\n".join(cell.text for cell in cells if cell.confidence is not None)
-    return set(map(lookalike, references_in(fold(scanned[:_SEARCHED_CHARACTERS]))))
+    return "\n\n".join(cell.text for cell in cells if cell.confidence is not None)[:_SEARCHED_CHARACTERS]
+
+
+def scanned_references(mail: Mail) -> set[str]:
+    return set(map(lookalike, references_in(fold(scanned_text(mail)))))
 
 
 def tail(reference: str) -> str:
@@ -156,6 +173,11 @@ def _as_it_sounds(word: str) -> str:
     if _NOT_A_NAME.fullmatch(word):
         return ""
     return _SOUNDS_ALIKE.sub("", _SPELLING.sub(lambda letters: _SPELT_ALIKE[letters[0]], word))
+
+
+def is_alike(word: str, name: str) -> bool:
+    """With one slip of the pen at most, and none in a short name."""
+    return word == name or (len(name) > 4 and DamerauLevenshtein.distance(word, name, score_cutoff=1) <= 1)
 
 
 def name_in_order(name: str) -> list[str]:

@@ -8,6 +8,7 @@ from app.reading.model import Candidate, Inquiry
 
 class Signal(Enum):
     THREAD = "thread"
+    CODE = "code"  # Of a letter that Sortroom wrote. It stands for the thread too.
     CREDITOR_REFERENCE = "creditor_reference"
     LEARNED_REFERENCE = "learned_reference"  # A person has tied it and this sender to the inquiry.
     SHORT_REFERENCE = "short_reference"  # So short that it may be a postcode or a year.
@@ -24,6 +25,7 @@ class Signal(Enum):
 
 _WEIGHTS = {
     Signal.THREAD: 6,
+    Signal.CODE: 6,
     Signal.CREDITOR_REFERENCE: 6,
     Signal.LEARNED_REFERENCE: 8,
     Signal.SHORT_REFERENCE: 3,
@@ -37,6 +39,7 @@ _WEIGHTS = {
     Signal.CREDITOR_NAME: 2,
     Signal.AGENT: 1,
 }
+ANSWERED = {Signal.THREAD, Signal.CODE}
 ACCOUNT = {
     Signal.CREDITOR_REFERENCE,
     Signal.SHORT_REFERENCE,
@@ -57,10 +60,15 @@ class Fit:
         return sum(_WEIGHTS[signal] for signal in self.signals)
 
     @property
+    def is_answered(self) -> bool:
+        """Whether the mail points to this very letter."""
+        return not self.signals.isdisjoint(ANSWERED)
+
+    @property
     def is_enough(self) -> bool:
         """Client and creditor must both be shown. A thread or a supported reference shows both."""
         signals = self.signals
-        if signals & {Signal.THREAD, Signal.LEARNED_REFERENCE}:
+        if signals & {*ANSWERED, Signal.LEARNED_REFERENCE}:
             return True
         if Signal.CREDITOR_REFERENCE in signals:
             return len(signals) > 1

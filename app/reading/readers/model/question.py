@@ -21,6 +21,7 @@ _MORE_ROOM = 4
 _NO_BRACES = str.maketrans("{}", "()")
 _EVIDENCE = {
     Signal.THREAD: "the mail answers its Message-ID",
+    Signal.CODE: "the mail carries the code of this letter",
     Signal.CREDITOR_REFERENCE: "its account number stands in the mail",
     Signal.LEARNED_REFERENCE: "the sender's reference is known to be this debt's",
     Signal.SHORT_REFERENCE: "its short account number stands in the mail",

@@ -23,7 +23,11 @@ NEVER = -12.0  # As log-odds, for what is not there.
 _MOST_SIGHTINGS = 8
 _NAME, _HEAD = 6, 40  # In words, and in sentences.
 # No mail in the corpus has been taught anything.
-_TAUGHT = {Signal.LEARNED_REFERENCE: Signal.CREDITOR_REFERENCE, Signal.AGENT: Signal.SENDER}
+_TAUGHT = {
+    Signal.CODE: Signal.THREAD,
+    Signal.LEARNED_REFERENCE: Signal.CREDITOR_REFERENCE,
+    Signal.AGENT: Signal.SENDER,
+}
 _QUOTED_CHARACTERS = 3_000
 
 
