@@ -137,7 +137,6 @@ def _offer(plan: Plan, debts: Sequence[Debt]) -> Offer | None:
         return None
     shares.append(fields.together(shares))
     parts = (part for debt in debts for part in (debt.principal, debt.interest, debt.costs, debt.payments))
-    released = (one.claim - one.total for one in shares if one.total is not None)
     return Offer(
         plan_id=plan.id,
         debt_ids=frozenset(debt.id for debt in debts),
@@ -145,7 +144,7 @@ def _offer(plan: Plan, debts: Sequence[Debt]) -> Offer | None:
         claims=frozenset(one.claim for one in shares),
         other_amounts=frozenset(
             one
-            for one in (Decimal(0), plan.amount, plan.total_debt, plan.total_offered, *parts, *released)
+            for one in (Decimal(0), plan.amount, plan.total_debt, plan.total_offered, *parts)
             if one is not None
         ),
         percentages=frozenset(

@@ -33,7 +33,7 @@ class _Checked(NamedTuple):
 
 def decide(case: Case, proposals: Sequence[Proposal], threshold: float) -> Reading:
     """The best reader's proposal comes first. Another's confusion is no objection, but its booking is."""
-    proposals = [acceptances.compared(one, case) for one in proposals]
+    proposals = acceptances.compared(proposals, case)
     best, *others = (_Checked(one, [*one.doubts, *checks.failed(one, case.letter)]) for one in proposals)
     sure = (one for one in others if one.is_bookable and one.proposal.confidence >= _RIVAL)
     rivals = [one for one in sure if not one.agrees_with(best)]

@@ -71,6 +71,9 @@ def test_a_code_that_is_one_letter_off_ties_nothing(case, office, letter):
         "Re: Mr Meier",
         "Customer: Hans Meier",
         "Our customer Hans Meier has asked us to write.",
+        "Antje Siebenhaar has already rung us about this.",
+        "Bei den Eheleuten Grotjahn ist nichts eingegangen.",
+        "Imke Meier, account HE-730001",
         "Jonas Sandvoss, account HE-730001",
         "Bruno Käfernburg, account HE-730002",
     ],
@@ -190,3 +193,7 @@ def test_a_reply_never_reaches_the_letter_of_a_namesake(case, office, smtp, lett
     other.read(other.send()[0], f"Imke Sandvoss\n\n{BALANCE}")
 
     assert (case.debt()["total"], other.debt()["total"]) == (None, "1250.40")
+
+
+def test_our_own_subject_does_not_hide_that_a_reply_names_another_account(case, letter):
+    assert "other_account" in case.read(letter, f"Account HE-991234\n\n{BALANCE}")["doubts"]

@@ -185,8 +185,20 @@ def test_once_the_time_to_answer_is_up_the_attempt_has_failed(owing, db):
         ("We accept your offer of EUR 750.00.", "countered", "review"),
         ("We accept your offer of EUR 25.00 a month.", "countered", "review"),
         ("We accept your offer of EUR 16.67 a month for 60 months.", "countered", "review"),
+        ("We accept your offer of EUR 16.67 a month. It will run for five years.", "countered", "review"),
+        ("We accept your offer, and have set up 36 x 20,- from May.", "countered", "review"),
+        (
+            "We accept your offer.\n\nKind regards\nHalden\n\nRefer a friend and get EUR 25.00!",
+            "accepted",
+            "book",
+        ),
+        (
+            "We accept your offer.\n\nDiscount applied: EUR 600.12\nAmount to pay: EUR 399.88",
+            "countered",
+            "review",
+        ),
         ("We accept your offer of 75%.", "countered", "review"),
-        ("We accept your offer of EUR 50.00 a month.", "silent", "review"),  # what all get together
+        ("We accept your offer of EUR 50.00 a month.", "countered", "review"),  # what all get together
     ],
 )
 def test_an_acceptance_is_compared_with_what_was_offered(owing, text, answer, decision):
@@ -265,3 +277,12 @@ def test_a_reminder_of_an_offer_that_was_written_elsewhere_is_no_new_offer(case,
 
     assert "our offer of 1 March 2026" in text_of(reminder)
     assert answers(case) == ["accepted"]
+
+
+def test_a_no_before_a_colon_does_not_turn_a_yes_into_a_refusal(owing):
+    owing.plan()
+    halden, *_ = owing.send("settlement_offer")
+
+    owing.read(halden, "The fee makes no difference to our answer: we accept the payment of EUR 166.67.")
+
+    assert answers(owing)[0] != "declined"

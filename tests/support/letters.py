@@ -52,7 +52,7 @@ class Case:
     def __init__(self, office, smtp, client=IMKE, **person):
         self.office, self.smtp, self.client = office, smtp, client
         self.path = f"/clients/{quote(client, safe='')}"
-        office.post("/clients", {"reference": client, "name": NAMES[client]} | person)
+        office.post("/clients", {"reference": client, "name": NAMES.get(client)} | person)
 
     @property
     def file(self):

@@ -94,20 +94,25 @@ def _are_different_clients(fits: Sequence[Fit], clues: Clues) -> bool:
 
 
 def _beside_the_coded(fits: list[Fit], answers_offer: bool) -> list[Fit]:
-    """Once a code shows which offer is answered, the other letters about its debts are no rivals."""
-    offers = (fit.inquiry for fit in fits if answers_offer and Signal.CODE in fit.signals)
-    covered = {debt for one in offers for debt in _offered_debts(one)}
+    """Once a code shows which letter is answered, the other letters about its debts are no rivals.
 
-    def is_covered(inquiry: Inquiry) -> bool:
-        return isinstance(inquiry, Taught) and not covered.isdisjoint(
-            {inquiry.debt, *_offered_debts(inquiry)}
-        )
-
-    return [fit for fit in fits if Signal.CODE in fit.signals or not is_covered(fit.inquiry)]
+    But a balance cannot be booked on an offer about several debts, and so must find its own.
+    """
+    coded = (_debts_of(fit.inquiry) for fit in fits if Signal.CODE in fit.signals)
+    covered = {debt for debts in coded if answers_offer or len(debts) == 1 for debt in debts}
+    return [fit for fit in fits if Signal.CODE in fit.signals or covered.isdisjoint(_debts_of(fit.inquiry))]
 
 
-def _offered_debts(inquiry: Inquiry) -> frozenset[UUID]:
-    return inquiry.offer.debt_ids if isinstance(inquiry, Taught) and inquiry.offer else frozenset()
+def _debts_of(inquiry: Inquiry) -> frozenset[UUID]:
+    if not isinstance(inquiry, Taught):
+        return frozenset()
+    return (
+        frozenset([inquiry.debt])
+        if inquiry.debt
+        else inquiry.offer.debt_ids
+        if inquiry.offer
+        else frozenset()
+    )
 
 
 def _one_per_debt(fits: list[Fit], answers_offer: bool) -> list[Fit]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import takewhile
 from string import ascii_lowercase
 
@@ -11,6 +12,7 @@ from app.formats.model import Mail
 from app.reading.matching import codes, keys, references, strangers
 from app.reading.matching.signals import ACCOUNT, ANSWERED, Fit, Signal
 from app.reading.model import Inquiry, Taught
+from app.reading.text.letter import SUBJECT
 from app.reading.text.passages import Passage
 from app.reading.text.words import fold
 from app.reading.vocabulary.senses import Cue, Grammar
@@ -103,7 +105,13 @@ class Clues:
             Signal.CREDITOR_NAME: bool(firm) and f" {' '.join(firm)} " in self._firms,
         }
         signals = frozenset(signal for signal, is_found in found.items() if is_found)
-        return Fit(inquiry, signals, is_masked or self.own.has(reference))
+        # The subject of an answer to our own letter is ours.
+        own = self._without_the_subject if Signal.CODE in signals else self.own
+        return Fit(inquiry, signals, is_masked or own.has(reference))
+
+    @cached_property
+    def _without_the_subject(self) -> _Text:
+        return _Text("\n\n".join(one.text for one in self._passages if one.document != SUBJECT))
 
     def _has_code(self, code: str) -> bool:
         return code in self._codes or any(codes.is_misread_as(code, one) for one in self._scanned_codes)

@@ -78,6 +78,8 @@ def _asserted(passage: Passage, hit: Hit, cue: Cue) -> Cue | None:
     if cue in _ONE_CLAUSE and (span.count(",") % 2 or ";" in span):
         return None
     start, _ = passage.clause(hit.start)
+    if cue is Cue.ACCEPTED:  # In "it makes no difference: we accept 50", the "no" ends at the colon.
+        start = max([start, *(at for at in range(hit.start) if passage.words[at] == ":")])
     is_supposed = passage.says(Grammar.CONDITION, 0, hit.end if hit.has_gap else hit.start)
     if cue in (Cue.NOTHING_OWED, Cue.SETTLED, Cue.GIVEN_UP):
         # German may open a condition with its verb: "Ist die Forderung erledigt, ...".

@@ -11,7 +11,7 @@ from app.reading.case import Case
 from app.reading.doubts import Doubt
 from app.reading.matching.match import Match
 from app.reading.matching.signals import Signal
-from app.reading.model import NOISE, SETTLEMENTS, Kind, ReadBy
+from app.reading.model import NOISE, SETTLEMENTS, Kind, ReadBy, Taught
 from app.reading.opinion import Opinion
 from app.reading.proposal import SURE, Proposal, ProposedClaim
 from app.reading.readers.rules import (
@@ -147,7 +147,8 @@ def _verdict(mail: Mail, section: Section, total: totals.Total, is_from_creditor
     if statement.kind is Kind.HANDED_OVER:
         return statement
     if inquiry and inquiry.letter == "settlement_offer":
-        if answer := offers.answer(cues, section.figures, _quoted_amounts(mail)):
+        ours = inquiry.offer.payments if isinstance(inquiry, Taught) and inquiry.offer else frozenset()
+        if answer := offers.answer(cues, section.figures, _quoted_amounts(mail) | ours):
             return answer
         is_evasive = statement.kind is Kind.CLAIM_STATEMENT or bool(section.figures)
         return statement._replace(doubt=statement.doubt or Doubt.UNCLEAR_ANSWER) if is_evasive else statement
