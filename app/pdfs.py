@@ -29,7 +29,13 @@ def unprintable(text: str) -> list[str]:
 
 
 def paragraph(
-    text: str, size: float, *, bold: bool = False, right: bool = False, after: float = 0
+    text: str,
+    size: float,
+    *,
+    bold: bool = False,
+    right: bool = False,
+    after: float = 0,
+    bullet: str | None = None,
 ) -> Paragraph:
     """Nothing in the text is taken for markup, and its line breaks stay."""
     style = ParagraphStyle(
@@ -40,8 +46,11 @@ def paragraph(
         alignment=2 if right else 0,
         spaceAfter=after,
         allowWidows=0,
+        leftIndent=1.5 * size if bullet else 0,
+        bulletFontName=font(),
+        bulletFontSize=size,
     )
-    return Paragraph(escape(_composed(text)).replace("\n", "<br/>"), style)
+    return Paragraph(escape(_composed(text)).replace("\n", "<br/>"), style, bullet)
 
 
 def _composed(text: str) -> str:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -124,11 +125,13 @@ def print_json(*values: object) -> None:
 
 
 def print_table(heading: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """The first column is an id, and stays whole so that it can be copied."""
+    """The first column is an id, and stays whole so that it can be copied. So do figures."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    cells = [list(row) for row in rows]
     for position, name in enumerate(heading):
-        table.add_column(name, no_wrap=position == 0, overflow="fold")
-    for row in rows:
+        has_figures = any(isinstance(row[position], Decimal) for row in cells if row[position:])
+        table.add_column(name, no_wrap=position == 0 or has_figures, overflow="fold")
+    for row in cells:
         table.add_row(*map(plain, row))
     out.print(table)
 

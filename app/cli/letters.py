@@ -18,7 +18,6 @@ from app.cli.common import (
     out,
     plain,
     print_json,
-    print_table,
     read_text,
     record,
     transaction,
@@ -175,6 +174,16 @@ def send(ids: list[UUID], as_json: AsJson = False) -> None:
         out.print("Some go on paper: `sortroom letters print letters.pdf`.")
 
 
+@app.command()
+def cancel(letter_id: UUID) -> None:
+    """Hold back a released letter that still waits to be sent or printed."""
+    from app.letters import releasing
+
+    with changing("cancel_letter", letter_id) as (tx, _):
+        releasing.cancel(tx, letter_id, operator())
+    out.print("Cancelled.")
+
+
 @app.command("print")
 def print_(
     file: Annotated[Path, typer.Argument(help="A .pdf file.")],
@@ -217,7 +226,10 @@ def _list(letters: list["Letter"], as_json: bool) -> None:
     if as_json:
         print_json(*letters)
     elif letters:
-        rows = ((one.id, one.client, one.creditor_name, one.letter, one.state) for one in letters)
-        print_table(["Letter", "Client", "Creditor", "Kind", "State"], rows)
+        for one in letters:
+            out.print(
+                plain(f"{one.id}  {one.state}  {one.letter} to {one.recipient} ({one.client})"),
+                soft_wrap=True,
+            )
     else:
         out.print("There is none.")

@@ -75,6 +75,7 @@ def _show(plan: "Plan") -> None:
         return
     rows = [
         (
+            at,
             one.creditor_name + " (estimate)" * one.is_estimate,
             one.claim,
             one.percent,
@@ -82,10 +83,10 @@ def _show(plan: "Plan") -> None:
             one.total,
             one.quota,
         )
-        for one in plan.shares
+        for at, one in enumerate(plan.shares, 1)
     ]
-    whole = ("Sum", plan.total_debt, "100.00", plan.amount, plan.total_offered, plan.quota)
-    print_table(["Creditor", "Claim", "Share %", "Payment", "In all", "Quota %"], [*rows, whole])
+    whole = ("", "Sum", plan.total_debt, "100.00", plan.amount, plan.total_offered, plan.quota)
+    print_table(["", "Creditor", "Claim", "Share %", "Payment", "In all", "Quota %"], [*rows, whole])
     warnings = {
         "The debts have changed since it was offered.": plan.is_outdated,
         "It offers more than is owed.": plan.exceeds_the_debt,

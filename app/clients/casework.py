@@ -78,8 +78,7 @@ def add_debt(tx: sa.Connection, outbox: Outbox, client: str, debt: NewDebt, by: 
     files.put(files.letters[added.id], files.new_debt(client))
     files.save()
     if debt.address:
-        creditor_id = creditors.named(tx, debt.creditor_name)
-        creditors.change(tx, creditor_id, creditors.CreditorChanges(address=debt.address))
+        creditors.fill_in_address(tx, debt.creditor_name, debt.address)
     if debt.total is not None:
         entries.enter(tx, outbox, added.id, Entry(total=debt.total, why=debt.why or "added by hand"), by)
     return added
@@ -173,7 +172,7 @@ def _change(
     for letter in letters:
         amendments.apply(tx, Inquiry(**vars(letter)), changes, what, by)
     if len(letters) > 1:  # No import may part them by their old details.
-        first, *rest = sorted(letters, key=placing.in_order)
+        first, *rest = placing.as_listed(letters)
         later = tables.inquiries.c.id.in_(one.id for one in rest)
         tx.execute(tables.inquiries.update().where(later).values(same_debt_as=first.id))
     files = Files(tx, [letters[0].client])

@@ -12,10 +12,16 @@ from app.clients.plans.model import Plan, Share
 from app.clients.register import FiledInquiry
 from app.ledger.amendments import Amendment, What
 from app.ledger.bookings import Booking
+from app.ledger.letter_tables import NEVER_ARRIVED, State
 from app.ledger.tasks import Task
 from app.reading.model import Kind
 
 _ANSWERS = {Kind.SETTLEMENT_ACCEPTED: Answer.ACCEPTED, Kind.SETTLEMENT_DECLINED: Answer.DECLINED}
+
+
+class Dispatch(NamedTuple):
+    state: State
+    sent_at: datetime | None
 
 
 class _Said(NamedTuple):
@@ -27,6 +33,7 @@ class _Said(NamedTuple):
 
 @dataclass(frozen=True)
 class Correspondence:
+    debt_id: UUID
     inquiries: Sequence[FiledInquiry]  # With the offers that it shares with other debts.
     standing: Sequence[Booking]
     balance: Booking | None
@@ -35,19 +42,20 @@ class Correspondence:
     plan: Plan | None  # The last that was offered.
     counter_offers: Mapping[UUID | None, date]  # The date of each reply that proposes other terms.
     asking_for_authority: Set[UUID]  # Replies.
+    letters: Mapping[UUID | None, Dispatch]  # Those that Sortroom wrote.
 
     @cached_property
     def _sent(self) -> list[FiledInquiry]:
         """Not the row that a debt was added by hand with, nor a letter of ours that its holder never got."""
         added = {one.inquiry_id for one in self.amendments if one.what is What.ADDED}
-        lost = {task.inquiry_id for task in self.tasks if task.kind is Kind.BOUNCE}
-        answered = {entry.inquiry_id for entry in self.standing if entry.job_id}
         sales = [one.amended_at for one in self.amendments if one.what is What.HANDED_OVER]
 
         def has_arrived(one: FiledInquiry) -> bool:
-            if one.released_at is None:
+            if one.released_at is None or one.letter_id not in self.letters:
                 return one.id not in added
-            return one.id not in lost - answered and all(sale < one.released_at for sale in sales)
+            return self.letters[one.letter_id].state not in NEVER_ARRIVED and all(
+                sale < one.released_at for sale in sales
+            )
 
         return list(filter(has_arrived, self.inquiries))
 
@@ -96,6 +104,10 @@ class Correspondence:
                 for one, day in days.items()
                 if (one.offer.plan_id == plan.id if one.offer else (day or date.min) > plan.offered_on)
             }
+        # A merge brings along the offer that was made for the other debt.
+        days = {
+            one: day for one, day in days.items() if one.offer and self.debt_id in one.offer.debt_ids
+        } or days
         latest = max(filter(None, days.values()), default=None)
         return [one for one, day in days.items() if day in (None, latest)]
 
@@ -106,10 +118,20 @@ class Correspondence:
 
     @property
     def last_offered_on(self) -> date | None:
-        return max((one.sent_at for one in self.offers if one.sent_at), default=None)
+        """None while it waits to be printed or sent."""
+        return max(filter(None, map(self._went_out_on, self.offers)), default=None)
 
-    def offered(self, debt_id: UUID) -> Share | None:
-        return self.plan.share_of(debt_id) if self.plan and any(one.offer for one in self.offers) else None
+    def _went_out_on(self, inquiry: FiledInquiry) -> date | None:
+        letter = self.letters.get(inquiry.letter_id)
+        if letter is None or inquiry.released_at is None or inquiry.sent_at is None:
+            return inquiry.sent_at
+        return inquiry.sent_at + (letter.sent_at - inquiry.released_at) if letter.sent_at else None
+
+    @property
+    def offered(self) -> Share | None:
+        return (
+            self.plan.share_of(self.debt_id) if self.plan and any(one.offer for one in self.offers) else None
+        )
 
     @property
     def answer(self) -> Answer:

@@ -119,6 +119,18 @@ def change(tx: sa.Connection, creditor_id: UUID, changes: CreditorChanges) -> Cr
     return Creditor(**row)
 
 
+def fill_in_address(tx: sa.Connection, name: str, address: str) -> None:
+    """It came with a debt, and goes with it. It replaces none, as other clients' letters go to this entry."""
+    entry = creditors.c.id == named(tx, name)
+    known = tx.scalar(sa.select(creditors.c.address).where(entry).with_for_update(key_share=True))
+    if known and _words(known) != _words(address):
+        raise Conflict(
+            "The address book has this name at another address. Leave the address empty to use that one, "
+            "or correct it in the book. If this is someone else, give a name that tells them apart."
+        )
+    tx.execute(creditors.update().where(entry).values(address=known or address))
+
+
 def drop_unused(tx: sa.Connection, ids: Collection[UUID | None]) -> None:
     """A private lender is a trace of the client. An entry that a person has worked on stays."""
     in_use = (sa.exists().where(role == creditors.c.id) for role in (debts.c.holder_id, debts.c.agent_id))

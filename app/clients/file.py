@@ -21,7 +21,7 @@ from app.clients import (
     regrouping,
     tally,
 )
-from app.clients.correspondence import Correspondence
+from app.clients.correspondence import Correspondence, Dispatch
 from app.clients.creditors import Creditor
 from app.clients.details import Proposal
 from app.clients.exports import numbering
@@ -35,6 +35,8 @@ from app.ledger import amendments, bookings, references, tasks
 from app.ledger.amendments import Amendment, What
 from app.ledger.bookings import Booking
 from app.ledger.figures import without_stale_parts
+from app.ledger.letter_tables import STATE, State
+from app.ledger.letter_tables import letters as letter_rows
 from app.ledger.record_tables import debts, duplicates, shared_offers
 from app.ledger.references import Known
 from app.ledger.tables import reviews
@@ -59,6 +61,7 @@ class _Records:
     counter_offers: dict[UUID | None, date]
     """The date of each reply that opened a task, and is still taken to propose other terms."""
     asking_for_authority: set[UUID]
+    letters: dict[UUID | None, Dispatch]
     numbers: dict[str, int]
 
 
@@ -87,7 +90,7 @@ def open_as(tx: sa.Connection, client: str, by: str, action: str = "open_client"
 
 def locked(tx: sa.Connection, client: str) -> File:
     """For a change that rests on it. No other can write letters or a plan for this client meanwhile."""
-    register.letters(tx, client, lock=True)
+    register.lock_inquiries(tx, [client])
     register.lock(tx, [client])
     return load(tx, client)
 
@@ -150,6 +153,7 @@ def _records(tx: sa.Connection, client: str, ids: Sequence[str]) -> _Records:
         said.contains(counter) | said.contains({"claims": [counter]})
     )
     dates = tx.execute(sa.select(reviews.c.job_id, reviews.c.dated).join(jobs).where(countering))
+    written = sa.select(letter_rows.c.id, STATE, letter_rows.c.sent_at).where(letter_rows.c.client == client)
     return _Records(
         entries,
         amendments.of(tx, ids),
@@ -159,6 +163,7 @@ def _records(tx: sa.Connection, client: str, ids: Sequence[str]) -> _Records:
         senders={row.job_id: row.sender for row in senders},
         counter_offers={row.job_id: row.dated for row in dates},
         asking_for_authority=authority_requests.among(tx, every_task),
+        letters={id: Dispatch(State(state), sent_at) for id, state, sent_at in tx.execute(written)},
         numbers=numbering.of(tx, client),
     )
 
@@ -172,6 +177,7 @@ def _debt(group: _Group, records: _Records, offered: Plan | None) -> Debt:
     changes = [one for one in records.amendments if one.inquiry_id in group.ids]
     own_tasks = [task for task in records.tasks if task.inquiry_id in every_id]
     exchange = Correspondence(
+        group.row["id"],
         [*group.letters, *group.shared_offers],
         standing,
         balance,
@@ -180,11 +186,13 @@ def _debt(group: _Group, records: _Records, offered: Plan | None) -> Debt:
         offered,
         records.counter_offers,
         records.asking_for_authority,
+        records.letters,
     )
     holder = next((one for one in group.letters if one.id == group.row["inquiry_id"]), group.letters[0])
     revealed = (one.written for one in records.references if one.job_id and one.inquiry_id in group.ids)
-    agent = next((one.representative for one in (holder, *group.letters) if one.representative), "")
-    estimated = next((one for one in group.letters if one.amount is not None), holder)
+    listed = placing.as_listed(group.letters)
+    agent = next((one.representative for one in (holder, *listed) if one.representative), "")
+    estimated = next((one for one in listed if one.amount is not None), holder)
     sender = records.senders.get(balance.job_id, "") if balance else ""
     former = (one.before["creditor_name"] or "" for one in changes if one.what is What.HANDED_OVER)
     key = creditors.key_of(group.holder.name) if group.holder else placing.creditor_key(holder)
@@ -219,7 +227,7 @@ def _debt(group: _Group, records: _Records, offered: Plan | None) -> Debt:
         follow_ups=exchange.follow_ups,
         is_offered=bool(exchange.offers),
         last_offered_on=exchange.last_offered_on,
-        offered=exchange.offered(group.row["id"]),
+        offered=exchange.offered,
         answer=exchange.answer,
         history=history,
         standing=[entry.id for entry in standing],

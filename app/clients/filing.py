@@ -126,7 +126,9 @@ class Files:
         is_renumbered = placing.account(letter) != placing.account(before)
         is_readdressed = placing.creditor_key(letter) != placing.creditor_key(before)
         has_a_new_key = letter.office_key not in (None, before.office_key)
-        is_ours_to_place = not letter.same_debt_as and (not others or any(map(placing.account, others)))
+        is_ours_to_place = not letter.same_debt_as and (
+            not others or any(placing.account(one) for one in others if not one.letter_id)
+        )
         is_key_taken = any(one.office_key == letter.office_key for one in self.beside(letter.client, debt))
         if debt and has_a_new_key and not (debt.office_key or is_key_taken):
             debt.office_key = letter.office_key
@@ -184,7 +186,9 @@ class Files:
     def _write(self, changed: list[Debt]) -> None:
         leads = {debt: debt.lead for debt in changed}
         agents = {
-            debt: next(filter(None, (one.representative for one in (lead, *debt.letters))), "")
+            debt: next(
+                filter(None, (one.representative for one in (lead, *placing.as_listed(debt.letters)))), ""
+            )
             for debt, lead in leads.items()
         }
         # The address of a creditor who has an agent is as likely the agent's.

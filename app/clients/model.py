@@ -17,6 +17,7 @@ from app.errors import NotFound
 from app.ledger.amendments import Amendment
 from app.ledger.bookings import Booking
 from app.ledger.tasks import Task
+from app.reading.matching.keys import name_words
 from app.reading.model import Evidence, Money, MoneySum
 
 
@@ -128,6 +129,11 @@ class Debt(Details):
     tasks: list[Task]
 
     @property
+    def is_owed(self) -> bool:
+        """Who is owed nothing gets no letter, has no say and is on no court's sheet."""
+        return self.total != 0
+
+    @property
     def weight(self) -> Decimal | None:
         """What it counts for in a plan and in the tally."""
         return self.estimate if self.total is None else self.total
@@ -200,6 +206,11 @@ class File(Person):
     @property
     def offered_plan(self) -> Plan | None:
         return next((one for one in (self.plan, *self.earlier_plans) if one and one.frozen_at), None)
+
+    def is_the_debtor(self, debt: Debt) -> bool:
+        """However the name is written. If not, the debt is someone else's, such as a spouse's."""
+        names = (self.name, *self.earlier_names)
+        return any(set(name_words(one)) == set(name_words(debt.debtor_name)) for one in names)
 
     def debt_of(self, inquiry_id: str) -> Debt:
         for one in self.debts:

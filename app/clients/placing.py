@@ -34,6 +34,12 @@ def in_order(letter: FiledInquiry) -> tuple[bool, date, str]:
     return letter.is_an_offer, letter.sent_at or date.max, letter.id
 
 
+def as_listed(letters: Iterable[FiledInquiry]) -> list[FiledInquiry]:
+    """In order, those that say what the debt is. What Sortroom wrote only repeats what it then was."""
+    every = sorted(letters, key=in_order)
+    return [one for one in every if not one.letter_id] or every
+
+
 @dataclass
 class Past:
     """What has happened to a letter since it was stored."""
@@ -56,7 +62,7 @@ class Debt:
     @property
     def lead(self) -> FiledInquiry:
         """The letter that says who holds the debt now."""
-        letters = sorted(self.letters, key=in_order)
+        letters = as_listed(self.letters)
         first = letters[0]
         sold = (one for one in letters if self.letters[one].is_handed_over)
         to_a_successor = (
@@ -71,12 +77,12 @@ class Debt:
     def reference(self) -> str:
         """The holder's own if a letter has it, or else the one that came with the claim."""
         lead, own = self.lead, self.holders_accounts
-        letters = (lead, *sorted(self.letters, key=in_order))
+        letters = (lead, *as_listed(self.letters))
         return next((one for one in letters if account(one) in own), lead).creditor_reference
 
     @property
     def estimate(self) -> Decimal | None:
-        amounts = (one.amount for one in sorted(self.letters, key=in_order))
+        amounts = (one.amount for one in as_listed(self.letters))
         return next((one for one in amounts if one is not None), None)
 
     @property

@@ -10,17 +10,17 @@ TIME_TO_ANSWER_AN_OFFER = timedelta(days=28)
 
 
 def of(debts: Sequence[Debt], plan: Plan | None, tally: Tally | None, today: date) -> Progress:
-    owed = [debt for debt in debts if debt.total != 0]
+    owed = [debt for debt in debts if debt.is_owed]
     if not (tally or (plan and plan.frozen_at)):
         return _before_the_offer(debts, plan)
     progress = _after_the_offer(owed, plan, tally, today)
-    if plan and not plan.frozen_at:  # A new version is under way.
+    if plan and not plan.frozen_at and progress.stage is not Stage.AGREED:  # A new version is under way.
         return _with_step(progress.stage, *_to_offer(plan))
     return progress
 
 
 def _before_the_offer(debts: Sequence[Debt], plan: Plan | None) -> Progress:
-    unstated = [debt for debt in debts if not debt.is_stated and debt.total != 0]
+    unstated = [debt for debt in debts if not debt.is_stated and debt.is_owed]
     unasked = [debt for debt in unstated if not debt.is_asked]
     has_begun = any(debt.is_asked or debt.is_stated for debt in debts)
     stage = Stage.NEW if not has_begun else Stage.ASKED if unstated else Stage.ANSWERED

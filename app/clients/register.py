@@ -110,6 +110,12 @@ def lock(tx: sa.Connection, keys: Collection[str]) -> None:
     tx.execute(these.with_for_update(key_share=True))
 
 
+def lock_inquiries(tx: sa.Connection, keys: Collection[str]) -> None:
+    """Before the clients, and by id, as an import and a booking take them."""
+    own = sa.select(inquiries.c.id).where(inquiries.c.client.in_(keys)).order_by(inquiries.c.id)
+    tx.execute(own.with_for_update(key_share=True))
+
+
 def person(tx: sa.Connection, client: str) -> Person:
     query = clients.select().where(clients.c.client == client)
     if (row := tx.execute(query).mappings().first()) is None:

@@ -55,10 +55,13 @@ _WAITS_FOR_A_PERSON = """
     WHERE resolved_at IS NULL AND NOT is_spot_check AND claim ->> 'inquiry_id' IS NOT NULL
       AND NOT EXISTS (SELECT FROM tasks WHERE tasks.job_id = jobs.id AND tasks.kind = 'urgent_letter')
 """
+_HAS_ARRIVED = "coalesce(letter_state({}.letter_id) NOT IN ('undelivered', 'cancelled'), true)"
 # What Sortroom sends has its time too, and so two letters of one day have their order.
-_IS_LATER = """
-    alike.sent_at > asked.sent_at
-    OR alike.released_at > coalesce(asked.released_at, asked.sent_at::timestamptz, '-infinity')
+_IS_LATER = f"""
+    (
+        alike.sent_at > asked.sent_at
+        OR alike.released_at > coalesce(asked.released_at, asked.sent_at::timestamptz, '-infinity')
+    ) AND {_HAS_ARRIVED.format("alike")}
 """
 # What was known before our letter is no answer to it, and nor is one to another version of the plan.
 _ANSWERS_IT_TOO = """
@@ -78,6 +81,7 @@ _UNANSWERED = sa.text(f"""
         ORDER BY id OFFSET 0
     ) AS asked
     WHERE coalesce(sent_at <= :due, imported_at < :since) AND removed_at IS NULL
+      AND {_HAS_ARRIVED.format("asked")}
       AND EXISTS (
           SELECT FROM ({_ITS_DEBTS}) AS its (debt)
           WHERE CASE

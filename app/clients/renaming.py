@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel
@@ -16,7 +17,14 @@ from app.deliveries.outbox import Outbox
 from app.errors import Conflict
 from app.ledger import announcing, inquiries, tables
 from app.ledger.letter_tables import authorities, letters, plans
-from app.ledger.record_tables import clients, creditor_numbers, debts, file_changes, linked_mail
+from app.ledger.record_tables import (
+    clients,
+    creditor_numbers,
+    debts,
+    file_changes,
+    linked_mail,
+    shared_offers,
+)
 from app.ledger.tables import holds
 from app.reading.model import Inquiry
 
@@ -94,14 +102,33 @@ def _rename(tx: sa.Connection, before: Person, name: str) -> list[str]:
 
 
 def let_debts_follow(tx: sa.Connection, moves: Collection[tuple[str, str]]) -> None:
-    """Each debt whose letters have all moved from the one file to the other."""
-    letters = tables.inquiries.c
+    """Each debt whose listed letters have all moved from the one file to the other."""
+    row = tables.inquiries.c
     if moves:
         register.lock(tx, {client for move in moves for client in move})
     for old, new in moves:
-        stays = sa.exists().where(letters.debt == debts.c.id, letters.client != new)
-        has_moved = sa.exists().where(letters.debt == debts.c.id)
-        tx.execute(debts.update().where(debts.c.client == old, has_moved, ~stays).values(client=new))
+        stays = sa.exists().where(row.debt == debts.c.id, row.client != new, row.letter_id.is_(None))
+        has_moved = sa.exists().where(row.debt == debts.c.id, row.client == new)
+        following = debts.update().where(debts.c.client == old, has_moved, ~stays).values(client=new)
+        _take_our_letters_along(tx, old, new, tx.scalars(following.returning(debts.c.id)).all())
+
+
+def _take_our_letters_along(tx: sa.Connection, old: str, new: str, moved: Collection[UUID]) -> None:
+    row = tables.inquiries.c
+    is_shared = sa.exists().where(shared_offers.c.inquiry_id == row.id, shared_offers.c.debt.in_(moved))
+    ours = tables.inquiries.select().where(
+        row.client == old, row.letter_id.is_not(None), row.debt.in_(moved) | is_shared
+    )
+    if found := tx.execute(ours).mappings().all():
+        whose = (
+            tx.execute(sa.select(row.client_name, row.client_reference).where(row.client == new))
+            .mappings()
+            .first()
+        )
+        inquiries.save(tx, [Inquiry(**{**one, **(whose or {})}) for one in found])
+        tx.execute(
+            letters.update().where(letters.c.id.in_(one["letter_id"] for one in found)).values(client=new)
+        )
 
 
 def move_file(tx: sa.Connection, old: str, new: str) -> None:

@@ -10,7 +10,7 @@ from app.clients.model import Answer, Count, Debt, Forecast, Tally, Vote
 def count(debts: Sequence[Debt]) -> Tally | None:
     if not any(debt.is_offered or debt.answer is not Answer.SILENT for debt in debts):
         return None
-    owed = [debt for debt in debts if debt.total != 0]  # who is owed nothing has no say
+    owed = [debt for debt in debts if debt.is_owed]
     by_creditor = defaultdict(list)
     for debt in owed:
         by_creditor[debt.creditor_key].append(debt)

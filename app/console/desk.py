@@ -18,7 +18,7 @@ from app.errors import NotFound
 from app.jobs.admin import control
 from app.ledger import bookings, inquiries, tasks
 from app.ledger.bookings import Booking
-from app.reading.model import BOOKABLE, Claim, Decision, Evidence, Kind, Reading
+from app.reading.model import ANSWERS_TO_AN_OFFER, BOOKABLE, Claim, Decision, Evidence, Kind, Reading
 from app.replies import facsimile, regrouping, stored
 from app.replies.accept import KIND
 from app.reviews import layouts, learning, reviews, trial
@@ -151,9 +151,7 @@ def _beside_its_original(
         place = regrouping.place_of(connection, job_id)
         task = tasks.of_urgent_letters(connection, [job_id]).get(job_id)
     with ctx.db.transaction() as tx:
-        follow_up = _follow_up(
-            tx, job_id, [one.inquiry_id for one in reading.claims if one.inquiry_id in found]
-        )
+        of_its_debts = _from_the_file(tx, job_id, reading)
     shown = facsimile.load(ctx.db, job_id)
     return {
         "place": place,
@@ -161,25 +159,26 @@ def _beside_its_original(
         "reading": reading,
         "inquiries": found,
         "task": task,
-        "follow_up": follow_up,
+        **of_its_debts,
         "facsimile": shown,
         "target": shown and shown.point_at(wanted),
         "is_removed": original.is_removed,
     }
 
 
-def _follow_up(
-    tx: sa.Connection, job_id: UUID, inquiry_ids: Sequence[str | None]
-) -> dict[str, object] | None:
-    """The letter that this reply calls for, if it is about one debt. The client's file offers the others."""
-    if len(inquiry_ids) != 1:
-        return None
-    whose = file.load(tx, register.client_of(tx, inquiry_ids[0] or ""))
-    for debt in whose.debts:
-        calls_for = {
-            FollowUp.AUTHORITY: any(task.job_id == job_id for task in debt.tasks),
-            FollowUp.BREAKDOWN_REQUEST: debt.source and debt.source.job_id == job_id,
-        }
-        for letter in filter(calls_for.get, debt.follow_ups):
-            return {"client": whose.client, "debt": debt, "letter": letter}
-    return None
+def _from_the_file(tx: sa.Connection, job_id: UUID, reading: Reading) -> dict[str, object]:
+    """For a reply to one inquiry: the letter that it calls for, and what its creditor was offered."""
+    ids = [claim.inquiry_id or "" for claim in reading.claims]
+    if len(ids) != 1 or not inquiries.by_id(tx, ids):
+        return {"follow_up": None, "offered": []}
+    whose = file.load(tx, register.client_of(tx, ids[0]))
+    debts = [debt for debt in whose.debts if ids[0] in (*debt.inquiry_ids, *debt.shared_offers)]
+    wanted = FollowUp.AUTHORITY if reading.kind is Kind.QUESTION else FollowUp.BREAKDOWN_REQUEST
+    is_its_own = wanted is FollowUp.AUTHORITY or any(
+        one.source and one.source.job_id == job_id for one in debts
+    )
+    calling = [debt for debt in debts if is_its_own and wanted in debt.follow_ups]
+    return {
+        "follow_up": {"client": whose.client, "debt": calling[0], "letter": wanted} if calling else None,
+        "offered": [debt for debt in debts if debt.offered and reading.kind in ANSWERS_TO_AN_OFFER],
+    }

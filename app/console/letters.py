@@ -37,7 +37,7 @@ def clients_letters(request: Request, ctx: Ctx, person: SignedIn, client: str) -
         composer = Composer(tx, ctx.settings, client)
         audit.record(tx, person.name, "list_letters", client)
         waiting = [one for one in composer.letters if one.state is State.DRAFT]
-        outdated = {one.id for one in drafts.outdated(tx, composer, waiting)}
+        outdated = {one.id for one in waiting} - drafts.current(tx, composer, waiting).keys()
         return render(
             request,
             "letters.html",

@@ -20,7 +20,10 @@ LETTER_TIMEOUT_SECONDS = (
 _ENHANCED_STATUS = re.compile(r"\b[45]\.\d{1,3}\.\d{1,3}\b")
 # Gmail and Microsoft 365 give these with a permanent code, though they say nothing of the recipient.
 _OUR_QUOTA = re.compile(r"\b5\.4\.5\b|SubmissionQuotaExceeded|sending (?:quota|limit)|rate limit", re.I)
-_OUR_FAULT = re.compile(r"\b5\.7\.60\b|SendAsDenied|relay|sender address|authenticat", re.I)
+_OUR_FAULT = re.compile(
+    r"\b5\.7\.60\b|SendAsDenied|relay(?:ing| access)? (?:denied|not)|to relay|sender address|authenticat",
+    re.I,
+)
 _MAY_SEND_AS = "Check that SMTP_USER may send as REPLY_ADDRESS, to addresses outside the office."
 _PORTS = {"starttls": 587, "tls": 465, "off": 25}
 
@@ -49,7 +52,7 @@ def _refusal(settings: Settings, what: str, code: int, said: bytes | str) -> Job
     status = " ".join([str(code), *_ENHANCED_STATUS.findall(words)[:1]])
     if _OUR_QUOTA.search(words):
         return Throttled(f"waiting for the mail account's own limit ({status})", settings.max_backoff_seconds)
-    if _OUR_FAULT.search(words):
+    if _OUR_FAULT.search(words) and not status.endswith(" 5.1.1"):
         return Transient(f"The mail server answered {status}. {_MAY_SEND_AS}")
     if code < 500:
         return Refused(f"The mail server has put {what} off with {status}.")

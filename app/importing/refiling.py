@@ -96,7 +96,7 @@ def drop_empty_files(tx: sa.Connection, keys: Collection[str]) -> None:
 
 
 def close_file(tx: sa.Connection, old: str, new: str) -> None:
-    """Once its imported inquiries have all moved, the debts that people added follow them."""
+    """Once its imported inquiries have all moved, what people added and Sortroom wrote follows them."""
     is_added = sa.exists().where(amendments.c.inquiry_id == _row.id, amendments.c.what == What.ADDED)
     left = (
         tx.execute(sa.select(tables.inquiries, is_added.label("is_added")).where(_row.client == old))
@@ -104,6 +104,8 @@ def close_file(tx: sa.Connection, old: str, new: str) -> None:
         .all()
     )
     whose = sa.select(_row.client_name, _row.client_reference).where(_row.client == new).limit(1)
-    if all(one["is_added"] for one in left) and (client := tx.execute(whose).mappings().first()):
+    if all(one["is_added"] or one["letter_id"] for one in left) and (
+        client := tx.execute(whose).mappings().first()
+    ):
         inquiries.save(tx, [Inquiry(**{**one, **client}) for one in left])
         renaming.move_file(tx, old, new)

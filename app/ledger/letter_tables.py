@@ -1,10 +1,26 @@
 """The tables of what the office sends: its letters and their templates, plans, and clients' authorities."""
 
+from enum import StrEnum
+
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
 from app.db import Timestamp, metadata
 from app.ledger.record_tables import part_of, uuid_key
+
+
+class State(StrEnum):
+    """A letter's, as the database's function `letter_state` works it out."""
+
+    DRAFT = "draft"
+    QUEUED = "queued"
+    TO_PRINT = "to_print"
+    SENT = "sent"
+    UNDELIVERED = "undelivered"  # refused, bounced, or given up
+    CANCELLED = "cancelled"
+
+
+NEVER_ARRIVED = (State.UNDELIVERED, State.CANCELLED)
 
 # A replaced one stays for as long as a letter has it as its enclosure.
 authorities = sa.Table(
@@ -56,6 +72,7 @@ letters = sa.Table(
     sa.Column("drafted_by", sa.Text, nullable=False),
     sa.Column("drafted_at", Timestamp, nullable=False, server_default=sa.func.now()),
     sa.Column("edited_by", sa.Text),
+    sa.Column("edited_at", Timestamp),
     sa.Column("released_by", sa.Text),
     sa.Column("released_at", Timestamp),
     sa.Column("route", sa.Text),
@@ -65,9 +82,12 @@ letters = sa.Table(
     sa.Column("sent_at", Timestamp),
     sa.Column("ticket_id", sa.Text),
     sa.Column("refusal", sa.Text),
+    sa.Column("cancelled_by", sa.Text),
     sa.CheckConstraint("num_nonnulls(released_at, route, copy) IN (0, 3)", name="letters_release_whole"),
     sa.Index("letters_unsent", "id", postgresql_where=sa.text("sent_at IS NULL")),
 )
+
+STATE = sa.func.letter_state(letters.c.id, type_=sa.Text)
 
 # Only those that the office has changed.
 letter_templates = sa.Table(

@@ -90,6 +90,7 @@ creditor_numbers = sa.Table(
     part_of("client", "clients.client", primary_key=True, index=False),
     sa.Column("party", sa.Text, primary_key=True),  # the id in the address book, which may outlast the entry
     sa.Column("number", sa.Integer, nullable=False),
+    sa.Column("debt", sa.Uuid, nullable=False),  # for which it was given
     sa.UniqueConstraint("client", "number"),
 )
 

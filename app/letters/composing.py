@@ -15,14 +15,17 @@ from app.clients.model import Answer, Debt, FollowUp
 from app.clients.plans.model import Plan
 from app.clients.register import FiledInquiry
 from app.errors import BadInput, Conflict
+from app.ledger.letter_tables import NEVER_ARRIVED
 from app.letters import authorities, fields, letterhead, recipients, store
 from app.letters.model import Letter, Note, Purpose, State
 from app.letters.recipients import Recipient
+from app.reading.model import Kind
 from app.settings import Settings
 from app.spreadsheets import Language
 
 REMINDERS = (Purpose.REMINDER, Purpose.OFFER_REMINDER)
 _ALWAYS_WITH_THE_AUTHORITY = (Purpose.CLAIM_REQUEST, Purpose.AUTHORITY)
+_FOLLOW_UPS = (Purpose.BREAKDOWN_REQUEST, Purpose.AUTHORITY)
 _MOST_UNANSWERED = 10_000
 
 
@@ -36,6 +39,7 @@ class Composed:
     notes: list[Note]
     repeats: dict[UUID, FiledInquiry]  # By debt, the inquiry that it follows up.
     plan: Plan | None  # Whose offer it makes or repeats.
+    occasion: object  # What shows that it is still called for.
 
     @property
     def debt_ids(self) -> list[UUID]:
@@ -50,7 +54,9 @@ class Composed:
     def facts(self) -> str:
         """A draft may be released only while this is what it was."""
         whom = self.recipient.name, self.recipient.to, self.recipient.address
-        return hashlib.sha256(to_json([self.values, whom, self.debt_ids, self.authority_id])).hexdigest()
+        return hashlib.sha256(
+            to_json([self.values, whom, self.debt_ids, self.authority_id, self.occasion])
+        ).hexdigest()
 
 
 class Composer:
@@ -69,7 +75,7 @@ class Composer:
         debts = self.eligible(purpose)
         match purpose:
             case Purpose.CLAIM_REQUEST:
-                return [debt for debt in debts if not debt.requested_on and debt.total != 0]
+                return [debt for debt in debts if not debt.requested_on and debt.is_owed]
             case Purpose.SETTLEMENT_OFFER:
                 return [debt for debt in debts if not (debt.offered and self._plan().frozen_at)]
             case Purpose.REMINDER | Purpose.OFFER_REMINDER:
@@ -80,7 +86,9 @@ class Composer:
         """Those that a person may pick for it."""
         if purpose is Purpose.SETTLEMENT_OFFER:
             plan = self._plan()
-            return [debt for debt in self.file.debts if plan.share_of(debt.id)]
+            return [debt for debt in self.file.debts if debt.is_owed and plan.share_of(debt.id)]
+        if purpose is Purpose.OFFER_REMINDER and self.file.plan and not self.file.plan.frozen_at:
+            return []  # A new version is about to take that offer's place.
         if purpose in REMINDERS:
             waiting = (debt for debt in self.file.debts if debt.id in self._unanswered)
             return [
@@ -114,14 +122,14 @@ class Composer:
         earlier = [
             one
             for one in self.letters
-            if one.state not in (State.DRAFT, State.UNDELIVERED, State.CANCELLED)
+            if one.state not in (State.DRAFT, *NEVER_ARRIVED)
             and (one.recipient, one.creditor_name) == (recipient.name, recipient.creditor_name)
         ]
         language = language or (earlier[-1].language if earlier else self.head.language)
         needs_authority = purpose in _ALWAYS_WITH_THE_AUTHORITY or not any(
             one.has_authority for one in earlier
         )
-        is_the_clients = recipient.debts[0].debtor_name == self.file.name
+        is_the_clients = self.file.is_the_debtor(recipient.debts[0])
         authority = self._authority if needs_authority and is_the_clients else None
         repeats = {debt.id: one for debt in recipient.debts if (one := self._followed_up(purpose, debt))}
         asked_on = min((one.sent_at for one in repeats.values() if one.sent_at), default=None)
@@ -129,7 +137,8 @@ class Composer:
             self.file, recipient, self.head, language, asked_on=asked_on, has_authority=bool(authority)
         )
         notes = {
-            Note.NO_AUTHORITY: needs_authority and not authority,
+            Note.NO_AUTHORITY: needs_authority and is_the_clients and not authority,
+            Note.ANOTHER_DEBTOR: not is_the_clients,
             Note.ASKED_BEFORE: purpose is Purpose.CLAIM_REQUEST
             and any(one.is_asked for one in recipient.debts),
             Note.IS_EARLY: purpose in REMINDERS
@@ -143,8 +152,20 @@ class Composer:
             notes[Note.AN_ESTIMATE] = any(share.is_estimate for share in own if share)
             notes[Note.EXCEEDS_THE_DEBT] = plan.exceeds_the_debt
         noted = [*recipient.notes, *(note for note, applies in notes.items() if applies)]
+        occasion = (
+            [one.id for one in earlier if one.letter is purpose],
+            [one.follow_ups for one in recipient.debts if purpose in _FOLLOW_UPS],
+        )
         return Composed(
-            purpose, language, recipient, values, authority.id if authority else None, noted, repeats, plan
+            purpose,
+            language,
+            recipient,
+            values,
+            authority.id if authority else None,
+            noted,
+            repeats,
+            plan,
+            occasion,
         )
 
     def _plan(self) -> Plan:
@@ -172,21 +193,28 @@ class Composer:
         listed = reminders.page(
             self._tx, 0, _MOST_UNANSWERED, client=self.file.client, zone=self._settings.zone
         )
-        lost = {
-            id
-            for one in self.letters
-            if one.state in (State.UNDELIVERED, State.CANCELLED)
-            for id in one.inquiry_ids
-        }
-        waiting = [self._inquiries[one.inquiry_id] for one in listed.items if one.inquiry_id not in lost]
-        return {
-            debt.id: inquiry
-            for inquiry in sorted(waiting, key=lambda one: (one.is_an_offer, *_in_time(one)))
-            for debt in self.file.debts
-            if inquiry.id in (*debt.inquiry_ids, *debt.shared_offers)
-            and debt.total != 0
-            and (debt.is_offered and debt.answer is Answer.SILENT if inquiry.is_an_offer else debt.is_asked)
-        }
+        unsent = {one.id for one in self.letters if one.state in (State.QUEUED, State.TO_PRINT)}
+        waiting = [
+            one for item in listed.items if (one := self._inquiries[item.inquiry_id]).letter_id not in unsent
+        ]
+        found = {}
+        for debt in filter(lambda debt: debt.is_owed, self.file.debts):
+            own = [one for one in waiting if one.id in (*debt.inquiry_ids, *debt.shared_offers)]
+            due = [one for one in own or self._whose_reminder_bounced(debt) if _is_awaited(one, debt)]
+            if due:
+                found[debt.id] = max(due, key=lambda one: (one.is_an_offer, *_in_time(one)))
+        return found
+
+    def _whose_reminder_bounced(self, debt: Debt) -> list[FiledInquiry]:
+        """The bounce's task keeps it off the list, and is closed by sending the reminder anew."""
+        bounced = (
+            self._inquiries[task.inquiry_id]
+            for task in debt.tasks
+            if task.kind is Kind.BOUNCE and not task.closed_at
+        )
+        return [
+            self._inquiries[one.repeats] for one in bounced if one.repeats in self._inquiries and one.repeats
+        ]
 
     def _is_time_to_remind(self, inquiry: FiledInquiry, days: int | None) -> bool:
         """Without `days`, the first reminder may go at once."""
@@ -195,6 +223,11 @@ class Composer:
     def _has_waited(self, inquiry: FiledInquiry, days: int | None = None) -> bool:
         wait = timedelta(self._settings.reminder_after_days if days is None else days)
         return (inquiry.sent_at or date.min) <= self._settings.today() - wait
+
+
+def _is_awaited(inquiry: FiledInquiry, debt: Debt) -> bool:
+    """Not an earlier version's offer, nor the row that a debt was added by hand with."""
+    return debt.is_offered and debt.answer is Answer.SILENT if inquiry.is_an_offer else debt.is_asked
 
 
 def _in_time(inquiry: FiledInquiry) -> tuple[date, float]:

@@ -88,7 +88,7 @@ def for_export(db: Database, client: str) -> Iterator[tuple[str, list[bytes]]]:
 
 
 def _refuse_what_is_not_on_paper(chosen: Collection[Letter]) -> None:
-    if any(one.route is not Route.PAPER for one in chosen):
+    if any(one.route is not Route.PAPER or one.cancelled_by for one in chosen):
         raise Conflict("Only a released letter on paper is printed and posted. Choose those.")
 
 

@@ -9,11 +9,11 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 from uuid_utils.compat import uuid7
 
-from app.clients import register, reminders
+from app.clients import addresses, other_clients, register, reminders
 from app.db import Database
 from app.errors import BadInput, Conflict, NotFound
 from app.ledger.letter_tables import letters
-from app.letters import fields, letterhead, mail_addresses, other_clients, store, templates, templating
+from app.letters import fields, letterhead, mail_addresses, store, templates, templating
 from app.letters.composing import REMINDERS, Composed, Composer
 from app.letters.letterhead import Letterhead
 from app.letters.model import (
@@ -64,12 +64,17 @@ def draft(tx: sa.Connection, settings: Settings, client: str, wanted: Wanted, by
     composer, drafted = Composer(tx, settings, client), Drafts(items=[])
     picked = None if wanted.debt_ids is None else composer.picked(wanted.debt_ids)
     for purpose in REMINDERS if wanted.letter is Purpose.REMINDER else [wanted.letter]:
-        debts = composer.due(purpose, wanted.days) if picked is None else composer.eligible(purpose)
-        composed = composer.compose(
-            purpose, [one for one in debts if picked is None or one in picked], wanted.language
-        )
         waiting = [one for one in composer.letters if one.state is State.DRAFT and one.letter is purpose]
-        kept = set()
+        debts = composer.due(purpose, wanted.days) if picked is None else composer.eligible(purpose)
+        ids = {one.id for one in debts if picked is None or one in picked}
+        touched = [one for one in waiting if not ids.isdisjoint(one.debt_ids)]
+        kept = {one.id for one in touched if one.edited_by}
+        # A draft is written anew with all its debts, and an edited one is left as it is.
+        ids |= {debt_id for one in touched for debt_id in one.debt_ids}
+        ids -= {debt_id for one in touched if one.edited_by for debt_id in one.debt_ids}
+        composed = composer.compose(
+            purpose, [one for one in composer.eligible(purpose) if one.id in ids], wanted.language
+        )
         for letter in composed:
             try:
                 kept.add(_store(tx, composer, letter, waiting, by))
@@ -113,11 +118,11 @@ def remind_all(db: Database, settings: Settings, wanted: Reminding, by: str) -> 
     return whole
 
 
-def outdated(tx: sa.Connection, composer: Composer, drafts: Sequence[Letter]) -> list[Letter]:
-    """Those whose debts, figures or recipient have changed since they were drafted."""
+def current(tx: sa.Connection, composer: Composer, drafts: Sequence[Letter]) -> dict[UUID, Composed]:
+    """By id, without those whose debts, figures or recipient have changed since they were drafted."""
     facts = sa.select(letters.c.id, letters.c.facts).where(letters.c.id.in_(one.id for one in drafts))
     stored = {row.id: row.facts for row in tx.execute(facts)}
-    return [one for one in drafts if not (now := composer.again(one)) or now.facts != stored[one.id]]
+    return {one.id: now for one in drafts if (now := composer.again(one)) and now.facts == stored[one.id]}
 
 
 def edit(tx: sa.Connection, settings: Settings, letter_id: UUID, changes: Changes, by: str) -> Letter:
@@ -127,6 +132,8 @@ def edit(tx: sa.Connection, settings: Settings, letter_id: UUID, changes: Change
         given["to"] = mail_addresses.first_in(given["to"])
         if changes.to and not given["to"]:
             raise BadInput("to: this is no mail address. Give one, or leave it empty for a letter on paper.")
+    if unfilled := templating.fields_in(f"{changes.subject} {changes.text}") & fields.REMEDIES.keys():
+        raise BadInput(f"{{{min(unfilled)}}} is filled in only in a template. In a draft, write it out.")
     if "subject" in given:
         given["subject"] = _with_code(given["subject"], before.code)
     if different := {name: value for name, value in given.items() if value != getattr(before, name)}:
@@ -134,7 +141,11 @@ def edit(tx: sa.Connection, settings: Settings, letter_id: UUID, changes: Change
         check_route(letterhead.in_use(tx, settings), vars(after))
         known = "\n".join([before.subject, before.text, before.address])
         other_clients.refuse(tx, before.client, "\n".join([after.subject, after.text, after.address]), known)
-        tx.execute(letters.update().where(letters.c.id == letter_id).values(**different, edited_by=by))
+        tx.execute(
+            letters.update()
+            .where(letters.c.id == letter_id)
+            .values(**different, edited_by=by, edited_at=sa.func.clock_timestamp())
+        )
     return store.get(tx, letter_id)
 
 
@@ -146,7 +157,7 @@ def check_route(head: Letterhead, letter: dict[str, Any]) -> None:
     """A letter on paper needs two addresses, and must be printable."""
     if letter["to"]:
         return
-    if not letter["address"]:
+    if not addresses.lines(letter["address"]):
         raise Missing(
             "creditor_address", "Give the creditor a mail or a postal address, in the address book."
         )
@@ -162,8 +173,6 @@ def _store(
 ) -> UUID:
     """Returns the id of the draft for these debts: a new one, or the one that is there."""
     own = [one for one in waiting if not set(one.debt_ids).isdisjoint(letter.debt_ids)]
-    if edited := next((one for one in own if one.edited_by), None):
-        return edited.id
     code = own[0].code if own and own[0].debt_ids == letter.debt_ids else codes.new()
     template, values = templates.get(tx, letter.purpose, letter.language), letter.values | {"code": code}
     row = {
@@ -197,7 +206,7 @@ def _store(
 def _is_superseded(tx: sa.Connection, composer: Composer, draft: Letter, covered: Collection[UUID]) -> bool:
     if draft.edited_by:
         return False
-    return any(one in covered for one in draft.debt_ids) or bool(outdated(tx, composer, [draft]))
+    return any(one in covered for one in draft.debt_ids) or not current(tx, composer, [draft])
 
 
 def _with_code(subject: str, code: str) -> str:

@@ -25,25 +25,14 @@ _EVERY_LETTERS = {
     **dict.fromkeys(("creditor_name", "representative", "creditor_reference", "claims"), _OF_THE_DEBT),
     "authority": "Store the client's signed authority in their file.",
     "asked_on": "The earlier letter has no date. Put the field into [[ ]] in the template.",
+    "statute": "It is empty with the UK layout. Put the field into [[ ]] in the template.",
     "code": "",
 }
-_AN_OFFERS = dict.fromkeys(
-    (
-        *(
-            "creditor_count",
-            "total_debt",
-            "circumstances",
-            "claim",
-            "share",
-            "lump_sum",
-            "instalment",
-            "months",
-        ),
-        *("sum_of_payments", "quota", "flexible_share", "starts_on", "plan_table", "earlier_plan_date"),
-    ),
-    _OF_THE_PLAN,
-)
-REMEDIES = _EVERY_LETTERS | _AN_OFFERS
+_OFFER_FIELDS = """
+    creditor_count total_debt circumstances plan_table months starts_on earlier_plan_date
+    claim share lump_sum instalment flexible_share sum_of_payments quota
+"""
+REMEDIES = _EVERY_LETTERS | dict.fromkeys(_OFFER_FIELDS.split(), _OF_THE_PLAN)
 
 
 def names_for(purpose: Purpose) -> list[str]:
@@ -61,10 +50,10 @@ def values(
 ) -> dict[str, str]:
     """All but the code."""
     write, debts = Notation(language), recipient.debts
-    is_the_client = debts[0].debtor_name == file.name
+    is_the_client = file.is_the_debtor(debts[0])
     single = {
         "office_name": head.name,
-        "client_name": debts[0].debtor_name,
+        "client_name": file.name if is_the_client else debts[0].debtor_name,
         "client_reference": file.reference,
         "client_address": ", ".join(addresses.lines(file.address)) if is_the_client else "",
         "date_of_birth": write.day(file.date_of_birth) if is_the_client else "",
@@ -73,6 +62,7 @@ def values(
         # With several in the subject, an answer about one would seem to be about all.
         "creditor_reference": reference(debts[0]) if len(debts) == 1 else "",
         "authority": phrase(language, "authority") if has_authority else "",
+        "statute": phrase(language, "statute") if head.layout == "din_5008" else "",
         "asked_on": write.day(asked_on),
     }
     claims = _listed(_described(debt, language) for debt in debts)
@@ -84,6 +74,7 @@ def of_an_offer(file: File, recipient: Recipient, plan: Plan, language: Language
     shares = {debt.id: share for debt in recipient.debts if (share := plan.share_of(debt.id))}
     own, earlier = together(list(shares.values())), next(iter(file.earlier_plans), None)
     parties = {debt.id: debt.party for debt in file.debts}
+    holders = {debt.id: debt.creditor_name for debt in file.debts}  # A claim may have been sold since.
     claims = (_described(debt, language) + _figures(shares[debt.id], plan, write) for debt in recipient.debts)
     return {
         "creditor_count": str(len({parties.get(one.debt_id, one.creditor_name) for one in plan.shares})),
@@ -99,7 +90,9 @@ def of_an_offer(file: File, recipient: Recipient, plan: Plan, language: Language
         "quota": write.per_cent(own.quota),
         "flexible_share": write.per_cent(own.percent) if plan.type is PlanType.FLEXIBLE else "",
         "starts_on": write.day(plan.starts_on),
-        "plan_table": _listed(one.creditor_name + _figures(one, plan, write) for one in plan.shares),
+        "plan_table": _listed(
+            holders.get(one.debt_id, one.creditor_name) + _figures(one, plan, write) for one in plan.shares
+        ),
         "earlier_plan_date": write.day(earlier.offered_on if earlier else None),
     }
 
@@ -122,7 +115,9 @@ def reference(debt: Debt) -> str:
 
 
 def _described(debt: Debt, language: Language) -> str:
-    references = " / ".join(dict.fromkeys(filter(None, (debt.creditor_reference, reference(debt)))))
+    references = " / ".join(
+        dict.fromkeys(filter(None, (debt.creditor_reference, reference(debt), *_revealed(debt))))
+    )
     formerly = (
         phrase(language, "formerly", names=", ".join(debt.former_holders)) if debt.former_holders else ""
     )
@@ -132,6 +127,11 @@ def _described(debt: Debt, language: Language) -> str:
         else phrase(language, "no_reference")
     )
     return ", ".join(filter(None, (debt.creditor_name, formerly, known_by)))
+
+
+def _revealed(debt: Debt) -> list[str]:
+    """An agency finds its file by its own number, which its reply has given."""
+    return debt.references[-1:] if debt.representative and not debt.agent_reference else []
 
 
 def _figures(share: Share, plan: Plan, write: Notation) -> str:

@@ -6,34 +6,35 @@ from enum import StrEnum
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field
 
 from app.db import storable
+from app.ledger.letter_tables import State as State
 from app.spreadsheets import Language
 
 MOST_AT_ONCE = 200
-LONGEST_TEXT = 50_000
+LONGEST_TEXT, MOST_LINES = 50_000, 1000
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def _as_lines(typed: str) -> str:
-    return _CONTROL_CHARACTERS.sub("", "\n".join(storable(typed).splitlines()))
+    return _CONTROL_CHARACTERS.sub("", "\n".join(storable(typed).splitlines())).strip()
 
 
 def one_line(typed: str) -> str:
     return " ".join(_as_lines(typed).split())
 
 
-Subject = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500), AfterValidator(one_line)
-]
-Body = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_TEXT),
-    AfterValidator(_as_lines),
-]
-Lines = Annotated[str, StringConstraints(strip_whitespace=True, max_length=300), AfterValidator(_as_lines)]
+def _is_a_text(text: str) -> str:
+    if not text or text.count("\n") >= MOST_LINES:
+        raise ValueError(f"give a text of at most {MOST_LINES:,} lines")
+    return text
+
+
+Subject = Annotated[str, Field(max_length=500), AfterValidator(one_line), AfterValidator(_is_a_text)]
+Body = Annotated[str, Field(max_length=LONGEST_TEXT), AfterValidator(_as_lines), AfterValidator(_is_a_text)]
+Lines = Annotated[str, Field(max_length=300), AfterValidator(_as_lines)]
 
 
 class Purpose(StrEnum):
@@ -51,19 +52,11 @@ class Route(StrEnum):
     PAPER = "paper"
 
 
-class State(StrEnum):
-    DRAFT = "draft"
-    QUEUED = "queued"
-    TO_PRINT = "to_print"
-    SENT = "sent"
-    UNDELIVERED = "undelivered"  # refused, bounced, or given up
-    CANCELLED = "cancelled"  # as its job
-
-
 class Note(StrEnum):
     """What a person should know before releasing a draft."""
 
     NO_AUTHORITY = "No authority is stored, so none is enclosed. Many creditors answer only with one."
+    ANOTHER_DEBTOR = "The debt is in someone else's name, so the client's authority is not enclosed."
     FROM_THE_BOOK = "The mail address is the address book's, and not this debt's own."
     BOUNCED_BEFORE = "An earlier letter to this mail address was not delivered."
     MAY_BE_DOUBLED = "One of its debts is a possible duplicate."
@@ -95,12 +88,14 @@ class Letter(BaseModel):
     drafted_by: str
     drafted_at: datetime
     edited_by: str | None
+    edited_at: datetime | None
     released_by: str | None
     released_at: datetime | None
     sent_at: datetime | None = Field(description="When the server took it, or a person posted it.")
     job_id: UUID | None = Field(description="Its delivery.")
     ticket_id: str | None
     refusal: str | None
+    cancelled_by: str | None
 
 
 class Letters(BaseModel):

@@ -1,14 +1,26 @@
 """A letter as an A4 page whose address shows in a window envelope. Lengths are in mm from the top left."""
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, groupby
 
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import BaseDocTemplate, Flowable, Frame, KeepInFrame, KeepTogether, PageTemplate
+from reportlab.platypus import (
+    BaseDocTemplate,
+    Flowable,
+    Frame,
+    KeepInFrame,
+    KeepTogether,
+    PageTemplate,
+    Spacer,
+    Table,
+    TableStyle,
+)
 
 from app import pdfs
 from app.clients import addresses
@@ -22,6 +34,9 @@ from app.settings import Settings
 _LEFT, _WIDTH, _TEXT_ENDS = 25, 165, 268
 _SIZE = 10
 _MOST_ADDRESS_LINES = 7
+_ITEM = re.compile(r"(-|\d\.) ")
+_ROW = re.compile(r"- (.+): (£?\d[^;:]{0,40}(?:; [^;:]{1,40}){1,2})")  # As `fields` writes a share.
+_UNBROKEN = re.compile(r"(§|\bAbs\.|\bNr\.) ")
 
 
 @dataclass(frozen=True)
@@ -44,9 +59,11 @@ _LAYOUTS = {
 
 def check(recipient: str, address: str, text: str) -> None:
     if len(addresses.lines(address)) >= _MOST_ADDRESS_LINES:
-        raise Missing("creditor_address", "It has too many lines for an envelope's window. Shorten it.")
+        raise Missing("creditor_address", "Shorten it.", "has too many lines for an envelope's window")
     if lacking := pdfs.unprintable(recipient + address + text):
-        raise Missing("a printable spelling", f"The typeface has no {' '.join(lacking)}. Spell it otherwise.")
+        raise Missing(
+            "text", f"The typeface has no {' '.join(lacking)}. Spell it otherwise.", "cannot be printed"
+        )
 
 
 def render(
@@ -89,11 +106,47 @@ def render(
 
 def _text(letter: Letter) -> list[Flowable]:
     subject = letter.subject.removesuffix(f" [{letter.code}]")
-    *paragraphs, closing = (pdfs.paragraph(one, _SIZE, after=8) for one in letter.text.split("\n\n"))
+    *paragraphs, closing = map(_paragraph, _UNBROKEN.sub("\\1\N{NO-BREAK SPACE}", letter.text).split("\n\n"))
+    *lines, last = [pdfs.paragraph(subject, _SIZE, bold=True, after=16), *chain(*paragraphs)]
     enclosure = [pdfs.paragraph(phrase(letter.language, "enclosure"), _SIZE)] * letter.has_authority
-    # The greeting never stands alone on a page.
-    ending = KeepTogether([*paragraphs[-1:], closing, *enclosure])
-    return [pdfs.paragraph(subject, _SIZE, bold=True, after=16), *paragraphs[:-1], ending]
+    room_to_sign = [Spacer(0, 11 * mm)] * (len(closing) > 2)
+    # The closing never stands alone on a page.
+    return [
+        *lines[:-2],
+        KeepTogether([*lines[-2:], last, closing[0], *room_to_sign, *closing[1:], *enclosure]),
+    ]
+
+
+def _paragraph(text: str) -> list[Flowable]:
+    """A list gets a hanging indent, and one whose items have figures becomes a table."""
+    flowables: list[Flowable] = []
+    for width, group in groupby(text.split("\n"), lambda line: len(_cells(line))):
+        lines = list(group)
+        flowables += [_table([_cells(line) for line in lines])] if width else map(_line, lines)
+    return [*flowables, Spacer(0, 8)]
+
+
+def _line(text: str) -> Flowable:
+    item = _ITEM.match(text)
+    if item is None:
+        return pdfs.paragraph(text or "\N{NO-BREAK SPACE}", _SIZE)
+    return pdfs.paragraph(text[item.end() :], _SIZE, bullet=item[1].replace("-", "–"))
+
+
+def _cells(line: str) -> list[str]:
+    row = _ROW.fullmatch(line)
+    return [row[1], *row[2].split("; ")] if row else []
+
+
+def _table(rows: Sequence[Sequence[str]]) -> Flowable:
+    figures = [36 * mm] * (len(rows[0]) - 1)
+    cells = [[pdfs.paragraph(cell, _SIZE - 1, right=bool(at)) for at, cell in enumerate(row)] for row in rows]
+    style = TableStyle()
+    style.add("VALIGN", (0, 0), (-1, -1), "TOP")
+    style.add("LINEBELOW", (0, 0), (-1, -1), 0.25, "grey")
+    for side, padding in {"LEFT": 0, "RIGHT": 0, "TOP": 1, "BOTTOM": 2}.items():
+        style.add(f"{side}PADDING", (0, 0), (-1, -1), padding)
+    return Table(cells, [_WIDTH * mm - sum(figures), *figures], style=style, splitInRow=1)
 
 
 def _head(canvas: Canvas, letter: Letter, head: Letterhead, layout: _Layout, details: dict[str, str]) -> None:

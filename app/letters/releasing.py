@@ -1,19 +1,22 @@
 """A person releases drafts. Each gets its copy, its inquiries and its delivery, all in one transaction."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from decimal import Decimal
 from uuid import UUID
 
 import sqlalchemy as sa
 
 from app.api.accounts import audit
-from app.clients import authority_requests
+from app.clients import authority_requests, casework, register
 from app.clients.filing import Files
 from app.clients.model import Debt
 from app.clients.plans import versions
 from app.clients.plans.model import Plan
 from app.deliveries.outbox import LETTERS, Outbox
 from app.errors import Conflict
+from app.jobs.admin import control
+from app.jobs.states import Status
 from app.ledger import inquiries, tables, tasks
 from app.ledger.letter_tables import letters
 from app.ledger.task_model import Source
@@ -25,56 +28,87 @@ from app.settings import Settings
 
 
 def release(
-    tx: sa.Connection, outbox: Outbox, ids: Collection[UUID], by: str, client: str | None = None
+    tx: sa.Connection,
+    outbox: Outbox,
+    ids: Collection[UUID],
+    by: str,
+    client: str | None = None,
+    seen_at: datetime | None = None,
 ) -> list[Letter]:
     """One that has been released already is left as it is, so a second click sends nothing."""
-    for whose in sorted({one.client for one in store.by_id(tx, ids, client)}):
+    clients = sorted({one.client for one in store.by_id(tx, ids, client)})
+    register.lock_inquiries(tx, clients)
+    for whose in clients:
         composer = Composer(tx, outbox.settings, whose)
         waiting = [one for one in composer.letters if one.id in ids and one.state is State.DRAFT]
-        if changed := drafts.outdated(tx, composer, waiting):
+        if seen_at and any(one.edited_at and one.edited_at > seen_at for one in waiting):
+            raise Conflict("Nothing was sent, since someone has just edited a draft. Load the drafts again.")
+        routes = {one.id: _route(outbox.settings, one) for one in waiting}
+        current = drafts.current(tx, composer, waiting)
+        if changed := [one.creditor_name for one in waiting if one.id not in current]:
             raise Conflict(
                 "Nothing was sent, since some drafts are out of date. Draft them again, or discard them: "
-                f"{', '.join(one.creditor_name for one in changed)} ({whose})."
+                f"{', '.join(changed)} ({whose})."
             )
-        for draft, composed in [(one, composer.again(one)) for one in waiting]:
-            if composed:
-                _release(tx, outbox, composer, draft, composed, by)
+        for draft in waiting:
+            _release(tx, outbox, composer, draft, current[draft.id], routes[draft.id], by)
     return store.by_id(tx, ids, client)
 
 
+def cancel(tx: sa.Connection, letter_id: UUID, by: str) -> Letter:
+    """Its creditor then counts as not asked. The copy stays in the file."""
+    row = tx.execute(letters.select().where(letters.c.id == letter_id).with_for_update()).first()
+    letter = store.get(tx, letter_id)
+    is_under_way = (
+        row and row.tried_at and letter.job_id and control.get(tx, letter.job_id).status is Status.PROCESSING
+    )
+    if letter.state not in (State.QUEUED, State.TO_PRINT) or is_under_way:
+        raise Conflict("Only a letter that still waits to be sent or printed can be cancelled.")
+    tx.execute(letters.update().where(letters.c.id == letter_id).values(cancelled_by=by))
+    return store.get(tx, letter_id)
+
+
 def _release(
-    tx: sa.Connection, outbox: Outbox, composer: Composer, draft: Letter, composed: Composed, by: str
+    tx: sa.Connection,
+    outbox: Outbox,
+    composer: Composer,
+    draft: Letter,
+    composed: Composed,
+    route: Route,
+    by: str,
 ) -> None:
-    settings = outbox.settings
+    settings, job_id = outbox.settings, None
     drafts.check_route(composer.head, vars(draft))
-    route = _route(settings, draft)
-    if composed.plan:
-        versions.freeze(tx, composed.plan, settings.today())
+    if composed.plan and versions.freeze(tx, draft.client, composed.plan, settings.today()):
+        _cancel_earlier_offers(tx, composer, by)
+    for debt in composed.recipient.debts if draft.to not in (None, composed.recipient.to) else ():
+        # A person has corrected the address in the draft, and the next letter should use it too.
+        casework.amend(tx, outbox, debt.inquiry_id, casework.Changes(creditor_email=draft.to), by)
     made = _make_inquiries(tx, settings, composer, draft, composed)
     if route is Route.PAPER:
         from app.letters import paper
 
-        copy, job_id = (
-            paper.render(
-                draft, composer.head, settings, composer.file.reference, composed.values["creditor_reference"]
-            ),
-            None,
-        )
+        references = composer.file.reference, composed.values["creditor_reference"]
+        copy = paper.render(draft, composer.head, settings, *references)
     else:
         copy = mail.render(draft, composer.head, settings, route)
-        job_id = outbox.add(
-            tx, LETTERS, {"letter_id": str(draft.id), "inquiry_id": made[0]}, key=f"letter:{draft.id}"
-        )
-    released = {
-        "released_by": by,
-        "released_at": sa.func.now(),
-        "route": route,
-        "copy": copy,
-        "job_id": job_id,
-    }
-    tx.execute(letters.update().where(letters.c.id == draft.id).values(released))
+        payload = {"letter_id": str(draft.id), "inquiry_id": made[0]}  # Erasure finds it by the second.
+        job_id = outbox.add(tx, LETTERS, payload, key=f"letter:{draft.id}")
+    released = letters.update().values(released_by=by, released_at=sa.func.now())
+    tx.execute(released.where(letters.c.id == draft.id).values(route=route, copy=copy, job_id=job_id))
     _close_what_it_settles(tx, composed, by)
     audit.record(tx, by, "release_letter", draft.id)
+
+
+def _cancel_earlier_offers(tx: sa.Connection, composer: Composer, by: str) -> None:
+    """Those that still wait to be printed or sent."""
+    offers = (Purpose.SETTLEMENT_OFFER, Purpose.OFFER_REMINDER)
+    waiting = (
+        one.id
+        for one in composer.letters
+        if one.letter in offers and one.state in (State.QUEUED, State.TO_PRINT)
+    )
+    tx.execute(letters.update().where(letters.c.id.in_(waiting)).values(cancelled_by=by))
 
 
 def _route(settings: Settings, draft: Letter) -> Route:
@@ -155,9 +189,11 @@ def _offer(plan: Plan, debts: Sequence[Debt]) -> Offer | None:
 
 
 def _close_what_it_settles(tx: sa.Connection, composed: Composed, by: str) -> None:
-    """An undelivered letter has been sent anew, or the authority that was asked for has gone out."""
+    """A bounce by any letter, a counter-offer by a new offer, and a request for the authority by that."""
     own = [task for debt in composed.recipient.debts for task in debt.tasks]
     settled = {task.id for task in own if task.kind is Kind.BOUNCE}
+    if composed.purpose is Purpose.SETTLEMENT_OFFER:
+        settled |= {task.id for task in own if task.kind is Kind.COUNTER_OFFER}
     if composed.purpose is Purpose.AUTHORITY:
         asking = authority_requests.among(tx, own)
         settled |= {task.id for task in own if task.job_id in asking and task.source is Source.REPLY}

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field
 
 from app.api.accounts import audit
 from app.api.auth import Caller
@@ -25,6 +25,10 @@ class Chosen(BaseModel, extra="forbid"):
     ids: list[UUID] = Field(min_length=1, max_length=1000)
 
 
+class Release(Chosen):
+    seen_at: AwareDatetime | None = Field(None, description="It is refused if a draft has been edited since.")
+
+
 class Printing(BaseModel):
     ids: list[UUID] = Field([], max_length=copies.MOST_IN_A_PDF, description="By default, those that wait.")
     client: str | None = None
@@ -32,7 +36,7 @@ class Printing(BaseModel):
 
 
 @router.post("/clients/{client:path}/letters/send")
-def send_clients_letters(ctx: Ctx, by: Caller, client: str, chosen: Chosen) -> Letters:
+def send_clients_letters(ctx: Ctx, by: Caller, client: str, chosen: Release) -> Letters:
     """Release these drafts, all or none. One that has been released already is not sent again."""
     return _release(ctx, chosen, by, client)
 
@@ -67,7 +71,7 @@ def list_letters(
 
 
 @router.post("/letters/send")
-def send_letters(ctx: Ctx, by: Caller, chosen: Chosen) -> Letters:
+def send_letters(ctx: Ctx, by: Caller, chosen: Release) -> Letters:
     """Release drafts of any clients, all or none."""
     return _release(ctx, chosen, by, None)
 
@@ -100,6 +104,13 @@ def download_letter(ctx: Ctx, by: Caller, letter_id: UUID) -> StreamingResponse:
     return download(iter([copy.content]), copy.name, copy.media_type)
 
 
+@router.post("/letters/{letter_id}/cancel")
+def cancel_letter(ctx: Ctx, by: Caller, letter_id: UUID) -> Letter:
+    """One that has been released, and still waits to be sent or printed."""
+    with ctx.db.transaction() as tx:
+        return releasing.cancel(tx, letter_id, by)
+
+
 @router.patch("/letters/{letter_id}")
 def edit_draft(ctx: Ctx, by: Caller, letter_id: UUID, changes: Changes) -> Letter:
     with ctx.db.transaction() as tx:
@@ -112,6 +123,8 @@ def discard_draft(ctx: Ctx, letter_id: UUID) -> None:
         drafts.discard(tx, letter_id)
 
 
-def _release(ctx: Context, chosen: Chosen, by: str, client: str | None) -> Letters:
+def _release(ctx: Context, chosen: Release, by: str, client: str | None) -> Letters:
     with ctx.queueing() as tx:
-        return Letters(items=releasing.release(tx, Outbox(ctx.settings), chosen.ids, by, client))
+        return Letters(
+            items=releasing.release(tx, Outbox(ctx.settings), chosen.ids, by, client, chosen.seen_at)
+        )

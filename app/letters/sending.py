@@ -29,8 +29,12 @@ _IS_ITS_TASK = tables.tasks.c.kind == Source.UNSENT_LETTER.value
 def send(settings: Settings, attempt: Attempt) -> None:
     with attempt.transaction() as tx:
         letter = _letter_of(tx, attempt.job)
-        if letter is None or letter.sent_at or _is_replaced(tx, letter):
-            attempt.finish({"reason": "The letter has been sent, replaced or erased."}, Status.SKIPPED)
+        if letter and not letter.sent_at and _is_called_off(tx, letter, attempt.job):
+            cancelled = {"cancelled_by": letter.cancelled_by or "Sortroom"}
+            tx.execute(letters.update().where(letters.c.id == letter.id).values(cancelled))
+            letter = None
+        if letter is None or letter.sent_at:
+            attempt.finish({"reason": "The letter has been sent, cancelled or erased."}, Status.SKIPPED)
             return
         _take_a_turn(tx, settings, letter)
         content = copies.as_mail(tx, letter.id)
@@ -61,19 +65,26 @@ def give_up(tx: sa.Connection, job: Job, why: str) -> None:
 
 
 def _letter_of(tx: sa.Connection, job: Job) -> Letter | None:
-    """A payload that has expired names none."""
-    return next(iter(store.find(tx, letters.c.id == job.payload.get("letter_id"))), None)
+    """Locked, so that nobody cancels it unseen. A payload that has expired names none."""
+    its_own = letters.c.id == job.payload.get("letter_id")
+    tx.execute(sa.select(letters.c.id).where(its_own).with_for_update(key_share=True))
+    return next(iter(store.find(tx, its_own)), None)
 
 
-def _is_replaced(tx: sa.Connection, letter: Letter) -> bool:
-    """A job that was given up or cancelled may be retried by hand, after a person has written anew."""
-    anew = sa.exists().where(
+def _is_called_off(tx: sa.Connection, letter: Letter, job: Job) -> bool:
+    """By a person, by the removal of its debts, or by a newer letter, where its job is retried by hand."""
+    is_still_filed = sa.exists().where(
+        tables.inquiries.c.letter_id == letter.id, tables.inquiries.c.removed_at.is_(None)
+    )
+    is_written_anew = sa.exists().where(
         letters.c.client == letter.client,
         letters.c.letter == letter.letter.value,
         letters.c.debt_ids.op("@>")(sa.cast(letter.debt_ids, letters.c.debt_ids.type)),
         letters.c.released_at > letter.released_at,
     )
-    return bool(tx.scalar(sa.select(anew)))
+    is_retried = job.enqueued_at > job.created_at
+    is_needless = ~is_still_filed | is_written_anew if is_retried else ~is_still_filed
+    return bool(letter.cancelled_by or tx.scalar(sa.select(is_needless)))
 
 
 def _tasks_of(letter: Letter) -> sa.ColumnElement[bool]:

@@ -7,13 +7,10 @@ import sqlalchemy as sa
 
 from app.api.paging import Page
 from app.errors import NotFound
-from app.jobs.states import Status
-from app.jobs.store.tables import jobs
-from app.ledger.letter_tables import letters
+from app.ledger.letter_tables import STATE, letters
 from app.ledger.record_tables import clients
-from app.ledger.tables import bookings, inquiries, tasks
-from app.letters.model import Letter, Note, Route, State
-from app.reading.model import Kind
+from app.ledger.tables import inquiries
+from app.letters.model import Letter, Note, State
 
 NO_SUCH_LETTER = (
     "There is no such letter. A draft may have been discarded or drafted anew: load the list again."
@@ -22,27 +19,10 @@ NO_SUCH_LETTER = (
 IS_A_DRAFT = letters.c.released_at.is_(None)
 
 _ITS_OWN = inquiries.c.letter_id == letters.c.id
-_HAS_BOUNCED = sa.exists().where(
-    _ITS_OWN,
-    tasks.c.inquiry_id == inquiries.c.id,
-    tasks.c.kind == Kind.BOUNCE.value,
-    ~sa.exists().where(bookings.c.inquiry_id == inquiries.c.id, bookings.c.job_id.is_not(None)),
-)
-_STATE = sa.case(
-    (IS_A_DRAFT, State.DRAFT.value),
-    (letters.c.refusal.is_not(None) | _HAS_BOUNCED, State.UNDELIVERED.value),
-    (letters.c.sent_at.is_not(None), State.SENT.value),
-    (letters.c.route == Route.PAPER.value, State.TO_PRINT.value),
-    (
-        sa.exists().where(jobs.c.id == letters.c.job_id, jobs.c.status == Status.CANCELLED),
-        State.CANCELLED.value,
-    ),
-    else_=State.QUEUED.value,
-)
 _LETTERS = sa.select(
     *(column for column in letters.c if column.name in Letter.model_fields),
     clients.c.name.label("client_name"),
-    _STATE.label("state"),
+    STATE.label("state"),
     letters.c.authority_id.is_not(None).label("has_authority"),
     sa.func.array(sa.select(inquiries.c.id).where(_ITS_OWN).order_by(inquiries.c.id).scalar_subquery()).label(
         "inquiry_ids"
@@ -74,7 +54,7 @@ def get(tx: sa.Connection, letter_id: UUID) -> Letter:
 
 def is_in(state: State) -> sa.ColumnElement[bool]:
     is_unsent = sa.true() if state in (State.SENT, State.UNDELIVERED) else letters.c.sent_at.is_(None)
-    return is_unsent & (state.value == _STATE)  # The first has an index.
+    return is_unsent & (state.value == STATE)  # The first has an index.
 
 
 def page(tx: sa.Connection, state: State | None, limit: int, cursor: UUID | None = None) -> Page[Letter]:

@@ -4,8 +4,9 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 from sqlalchemy.dialects.postgresql import insert
 
+from app.clients import other_clients
 from app.ledger.letter_tables import letter_templates
-from app.letters import fields, other_clients, templating, wording
+from app.letters import fields, templating, wording
 from app.letters.model import Body, Purpose, Subject
 from app.spreadsheets import Language
 

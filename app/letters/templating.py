@@ -15,9 +15,15 @@ _BLANK_LINES = re.compile(r"\n(?: *\n){2,}")
 
 
 class Missing(BadInput):
-    def __init__(self, field: str, remedy: str) -> None:
-        super().__init__(f"{field} is missing. {remedy}")
+    """A letter lacks a value, or has one that cannot be used."""
+
+    def __init__(self, field: str, remedy: str, fault: str = "is missing") -> None:
+        super().__init__(f"{field} {fault}. {remedy}")
         self.field = field
+
+
+def fields_in(text: str) -> set[str]:
+    return set(_FIELD.findall(text))
 
 
 def check(template: str, known: Collection[str], where: str) -> None:

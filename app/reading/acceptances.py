@@ -59,6 +59,8 @@ def _compared(proposal: Proposal, case: Case, is_a_plain_no: bool) -> Proposal:
     for at, claim in enumerate(claims):
         if claim.kind not in SETTLEMENTS or not (offer := _offer_of(claim)):
             continue
+        if offer.is_superseded:
+            doubts.append(Doubt.EARLIER_VERSION)
         if _may_answer_an_earlier_one(claim, proposal, case):
             doubts.append(Doubt.OLDER_THAN_THE_OFFER)
         if claim.kind is Kind.SETTLEMENT_DECLINED:

@@ -30,6 +30,9 @@ class Doubt(Enum):
     COUNTER_OFFER = "The creditor proposes other terms."
     UNCLEAR_ANSWER = "The answer to the offer is not a plain yes or no."
     NOT_AS_OFFERED = "The creditor accepts other figures than were offered, which is a counter-offer."
+    EARLIER_VERSION = (
+        "The answer is to an earlier version of the plan, and does not count for the present one."
+    )
     OLDER_THAN_THE_OFFER = "The answer is dated before the offer, and may be to an earlier one."
     NO_OFFER_MADE = "The mail answers an offer, but the inquiry made none."
     CONDITIONAL = "What the mail says hangs on a condition."

@@ -84,6 +84,7 @@ class Offer(BaseModel, frozen=True):
     other_amounts: frozenset[Decimal]  # The rest of what the creditor may repeat from the letter.
     percentages: frozenset[Decimal]
     months: int | None
+    is_superseded: bool = False  # A later version of the plan has been offered.
 
 
 class Taught(Inquiry, frozen=True):

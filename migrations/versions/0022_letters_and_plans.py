@@ -54,6 +54,7 @@ def upgrade() -> None:
             drafted_by text NOT NULL,
             drafted_at timestamptz NOT NULL DEFAULT now(),
             edited_by text,
+            edited_at timestamptz,
             released_by text,
             released_at timestamptz,
             route text,
@@ -63,6 +64,7 @@ def upgrade() -> None:
             sent_at timestamptz,
             ticket_id text,
             refusal text,
+            cancelled_by text,
             CONSTRAINT letters_release_whole CHECK (num_nonnulls(released_at, route, copy) IN (0, 3))
         );
         CREATE INDEX letters_client_idx ON letters (client);
@@ -87,6 +89,7 @@ def upgrade() -> None:
             client text NOT NULL REFERENCES clients (client) ON DELETE CASCADE ON UPDATE CASCADE,
             party text NOT NULL,
             number integer NOT NULL,
+            debt uuid NOT NULL,
             PRIMARY KEY (client, party),
             UNIQUE (client, number)
         );
@@ -99,4 +102,25 @@ def upgrade() -> None:
         CREATE INDEX inquiries_by_letter ON inquiries (letter_id) WHERE letter_id IS NOT NULL;
         ALTER TABLE creditors ADD legal_representative text NOT NULL DEFAULT '';
         ALTER TABLE debts ADD agent_reference text NOT NULL DEFAULT '';
+
+        -- The file, the reminders and the list of letters must agree on whether one has arrived.
+        CREATE FUNCTION letter_state(uuid) RETURNS text LANGUAGE plpgsql STABLE STRICT AS $$
+        BEGIN
+            RETURN CASE
+                WHEN released_at IS NULL THEN 'draft'
+                WHEN refusal IS NOT NULL THEN 'undelivered'
+                WHEN EXISTS (
+                    SELECT FROM inquiries JOIN tasks ON inquiry_id = inquiries.id
+                    WHERE letter_id = letters.id AND kind = 'bounce'
+                ) AND NOT EXISTS (
+                    SELECT FROM inquiries JOIN bookings ON inquiry_id = inquiries.id
+                    WHERE letter_id = letters.id AND bookings.job_id IS NOT NULL
+                ) THEN 'undelivered'
+                WHEN sent_at IS NOT NULL THEN 'sent'
+                WHEN cancelled_by IS NOT NULL THEN 'cancelled'
+                WHEN route = 'paper' THEN 'to_print'
+                WHEN (SELECT status FROM jobs WHERE id = job_id) = 'cancelled' THEN 'cancelled'
+                ELSE 'queued'
+            END FROM letters WHERE id = $1;
+        END $$;
     """)

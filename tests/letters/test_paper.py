@@ -177,7 +177,7 @@ def test_a_creditor_has_one_number_on_both_sheets_and_keeps_it(case, office):
         (None, "Sum, provisional", 400),
     ]
     assert [(row["No."], row["Share in %"]) for row in creditors] == [(2, 75), (3, 25), (None, None)]
-    assert claims[2]["Ground"] == "Our estimate"
+    assert claims[2]["Ground"] == "The amount is estimated"
 
 
 def test_the_sheets_list_what_is_missing_until_it_is_entered(case, office):

@@ -1,11 +1,10 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from email.message import EmailMessage
 
 import pytest
 
 from tests.support.casework import BRUNO, HALDEN, ORVIK, TARN, dump, unzipped
-from tests.support.letters import Case, a_pdf
+from tests.support.letters import Case, a_bounce, a_pdf
 from tests.support.office import working
 from tests.support.waiting import until
 from tests.support.zendesk_server import US, ZendeskServer
@@ -126,20 +125,8 @@ def test_a_refusal_that_says_nothing_of_the_creditor_only_delays_the_letter(case
 def test_a_bounce_opens_a_task_and_the_next_letter_goes_to_the_corrected_address(case, office):
     case.owes()
     [letter] = case.send()
-    bounce = EmailMessage()
-    bounce["From"], bounce["To"] = (
-        "Mail Delivery System <mailer-daemon@office.example>",
-        "post@office.example",
-    )
-    bounce["Subject"] = "Undelivered Mail Returned to Sender"
-    bounce.set_content(
-        "Your message could not be delivered.\n\n<accounts@halden.example>: 550 5.1.1 User unknown"
-    )
-    bounce.add_attachment(letter)
-    bounce.set_type("multipart/report")
-    bounce.set_param("report-type", "delivery-status")
 
-    office.read(bounce.as_bytes())
+    office.read(a_bounce(letter))
 
     assert (open_tasks(office), case.letters[0]["state"]) == ([("bounce", HALDEN)], "undelivered")
     office.request("PATCH", f"/creditors/{case.debt()['holder']['id']}", json={"email": "new@halden.example"})

@@ -1,6 +1,7 @@
 """A client's file with the office's letters, and creditors who answer them."""
 
 import io
+from email.message import EmailMessage
 from email.utils import formatdate
 from urllib.parse import quote
 
@@ -46,6 +47,17 @@ def an_answer(letter, text, **headers):
         "subject": f"Re: {letter['Subject']}",
     }
     return a_mail(text, **usual | headers)
+
+
+def a_bounce(letter):
+    bounce = EmailMessage()
+    bounce["From"], bounce["To"] = "Mail Delivery System <mailer-daemon@office.example>", letter["From"]
+    bounce["Subject"] = "Undelivered Mail Returned to Sender"
+    bounce.set_content(f"Your message could not be delivered.\n\n<{letter['To']}>: 550 5.1.1 User unknown")
+    bounce.add_attachment(letter)
+    bounce.set_type("multipart/report")
+    bounce.set_param("report-type", "delivery-status")
+    return bounce.as_bytes()
 
 
 class Case:

@@ -15,8 +15,8 @@ from app.spreadsheets import Language, Sheet
 
 # With their widths on paper.
 CLAIMS = {
-    "number": 4, "creditor_name": 16, "is_related": 8, "principal": 10, "interest": 8, "interest_until": 9,
-    "costs": 8, "total": 10, "ground": 20, "is_titled": 6, "creditors_sum": 10, "currency": 7,
+    "number": 4, "creditor_name": 16, "is_related": 10, "principal": 11, "interest": 8, "interest_until": 9,
+    "costs": 8, "total": 12, "ground": 18, "is_titled": 7, "creditors_sum": 10, "currency": 7,
 }  # fmt: skip
 CREDITORS = {
     "number": 4, "creditor_name": 17, "street": 14, "town": 13, "creditor_reference": 13,
@@ -68,7 +68,7 @@ def _claims(debts: Sequence[Debt], language: Language) -> Iterator[_Row]:
             debt.is_disputed and translated("is_disputed", language),
             debt.payments
             and f"{translated('payments', language)}: {Notation(language).number(debt.payments)}",
-            debt.total is None and translated("unstated" if debt.estimate is None else "estimate", language),
+            debt.total is None and translated("unstated" if debt.estimate is None else "estimated", language),
         )
         yield vars(debt) | {
             "number": debt.creditor_number,
@@ -77,13 +77,18 @@ def _claims(debts: Sequence[Debt], language: Language) -> Iterator[_Row]:
             "ground": "; ".join(one for one in remarks if isinstance(one, str) and one),
             "is_titled": "x" if debt.title else None,
             "creditors_sum": _sum(debts) if debt is debts[-1] else None,
+            "currency": debt.currency if debt is debts[-1] else None,
         }
 
 
 def _creditors(groups: Sequence[Sequence[Debt]]) -> Iterator[_Row]:
     shares: dict[UUID, Decimal] = {}
     for currency in {own[0].currency for own in groups}:
-        weighed = {own[0].id: total for own in groups if own[0].currency == currency and (total := _sum(own))}
+        weighed = {
+            own[0].id: total
+            for own in groups
+            if own[0].currency == currency and (total := _sum(own) or Decimal(0)) > 0
+        }
         shares |= dict(
             zip(weighed, divide(Decimal(100), list(weighed.values())) if weighed else (), strict=True)
         )

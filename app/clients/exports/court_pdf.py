@@ -65,8 +65,8 @@ def _sheet(sheet: Sheet, widths: Collection[int], language: Language) -> Iterato
         ("VALIGN", (0, 0), (-1, -1), "TOP"),
         ("LINEBELOW", (0, 0), (-1, -1), 0.25, "grey"),
         ("LINEBELOW", (0, 0), (-1, 0), 0.8, "black"),
-        ("LEFTPADDING", (0, 0), (-1, -1), 3),
-        ("RIGHTPADDING", (0, 0), (-1, -1), 3),
+        ("LEFTPADDING", (0, 0), (-1, -1), 5),
+        ("RIGHTPADDING", (0, 0), (-1, -1), 4),
     ]
     is_a_figure = [
         any(isinstance(one, Decimal) for one in column)

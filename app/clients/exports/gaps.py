@@ -23,6 +23,7 @@ class Lack(StrEnum):
     STREET = "street"
     LEGAL_REPRESENTATIVE = "legal_representative"
     AGENT_ADDRESS = "agent_address"
+    AGENT_REFERENCE = "agent_reference"
 
 
 class Gap(BaseModel):
@@ -35,9 +36,7 @@ class Gap(BaseModel):
 
 def listed(file: File) -> list[Debt]:
     """The debts that the sheets have, by their creditors' numbers. Who is owed nothing is no creditor."""
-    return sorted(
-        (debt for debt in file.debts if debt.total != 0), key=lambda debt: debt.creditor_number or 0
-    )
+    return sorted((debt for debt in file.debts if debt.is_owed), key=lambda debt: debt.creditor_number or 0)
 
 
 def of(file: File) -> list[Gap]:
@@ -67,6 +66,8 @@ def _of_the_claim(debt: Debt) -> Iterator[Lack]:
         yield Lack.INTEREST_UNTIL
     if not debt.ground:
         yield Lack.GROUND
+    if debt.agent and debt.references[1:] and not debt.agent_reference:
+        yield Lack.AGENT_REFERENCE
     if debt.proposals:
         yield Lack.UNCONFIRMED
 

@@ -67,6 +67,8 @@ _WORDS = {
     "lump_sum": ("Plan with one payment", "Plan mit Einmalzahlung"),
     "monthly": ("Plan with fixed instalments", "Plan mit festen Raten"),
     "flexible": ("Plan with flexible instalments", "Plan mit flexiblen Raten"),
+    "estimated": ("The amount is estimated", "Betrag geschätzt"),
+    "lacks_agent_reference": ("The representative's reference", "Das Zeichen des Bevollmächtigten"),
     "is_titled": ("Titled", "Tituliert"),
     "creditors_sum": ("All of this creditor's claims", "Summe des Gläubigers"),
     "provisional_sum": ("Sum, provisional", "Summe, vorläufig"),

@@ -30,6 +30,8 @@ class Notation:
         return "" if value is None else format_decimal(value, "#,##0.00", _LOCALES[self.language])
 
     def money(self, amount: Decimal | None) -> str:
+        if amount is not None and (self.language, self.currency) == ("en", "GBP"):
+            return f"£{self.number(amount)}"
         return "" if amount is None else f"{self.number(amount)} {self.currency}".strip()
 
     def per_cent(self, value: Decimal | None) -> str:

@@ -15,7 +15,7 @@ class Unsettled(Conflict):
 
 
 def work_out(terms: Terms, debts: Sequence[Debt]) -> Figures:
-    owed = [debt for debt in debts if debt.weight != 0]
+    owed = [debt for debt in debts if debt.is_owed]
     currency = terms.currency or _only_currency(owed)
     covered = [debt for debt in owed if debt.currency in (currency, "")]
     _refuse_what_is_open(covered)
@@ -76,7 +76,7 @@ def _refuse_what_is_open(debts: Sequence[Debt]) -> None:
         raise Unsettled("Nothing is owed in the plan's currency. Add the client's debts first.")
     if doubled := _names(debt for debt in debts if debt.may_duplicate):
         raise Unsettled(f"A possible duplicate must be settled first. Merge or tell apart: {doubled}.")
-    if unknown := _names(debt for debt in debts if debt.weight is None):
+    if unknown := _names(debt for debt in debts if (debt.weight or 0) <= 0):
         raise Unsettled(f"A debt has no figure. Enter a total or an estimate for: {unknown}.")
 
 

@@ -1,17 +1,19 @@
 """A client's plans. The newest follows the debts until it is offered, and a later change is a new one."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 import sqlalchemy as sa
 
+from app.clients import other_clients
 from app.clients.model import Debt, File
 from app.clients.plans import shares
 from app.clients.plans.model import Figures, Plan, Terms
 from app.clients.plans.shares import Unsettled
-from app.errors import NotFound
+from app.errors import BadInput, NotFound
 from app.ledger.figures import valid_currency
 from app.ledger.letter_tables import plans
+from app.ledger.tables import inquiries
 
 
 def stored(tx: sa.Connection, client: str) -> list[Plan]:
@@ -40,7 +42,12 @@ def beside(plan: Plan, debts: Sequence[Debt]) -> Plan:
 def put(tx: sa.Connection, file: File, terms: Terms, by: str) -> Plan:
     """Call it with the client locked. The same terms on the same debts make no new version."""
     terms = terms.model_copy(update={"currency": valid_currency(terms.currency) if terms.currency else None})
+    if terms.starts_on and terms.starts_on < (datetime.now(UTC) - timedelta(hours=12)).date():
+        raise BadInput("starts_on: this day has passed. Give the day of the first payment.")
     figures = shares.work_out(terms, file.debts)
+    other_clients.refuse(
+        tx, file.client, terms.circumstances, "\n".join(debt.creditor_name for debt in file.debts)
+    )
     tx.execute(plans.delete().where(plans.c.client == file.client, plans.c.frozen_at.is_(None)))
     offered = file.offered_plan
     if not (offered and _gist(offered, offered) == _gist(terms, figures)):
@@ -53,10 +60,15 @@ def discard(tx: sa.Connection, client: str) -> None:
         raise NotFound("No plan waits to be offered. One that has gone out stays; make a new version.")
 
 
-def freeze(tx: sa.Connection, plan: Plan, today: date) -> None:
+def freeze(tx: sa.Connection, client: str, plan: Plan, today: date) -> bool:
+    """False if it is frozen already."""
     figures = plan.model_dump(mode="json", include=set(Figures.model_fields))
     unfrozen = plans.update().where(plans.c.id == plan.id, plans.c.frozen_at.is_(None))
-    tx.execute(unfrozen.values(figures=figures, frozen_at=sa.func.now(), offered_on=today))
+    if not tx.execute(unfrozen.values(figures=figures, frozen_at=sa.func.now(), offered_on=today)).rowcount:
+        return False
+    earlier = inquiries.update().where(inquiries.c.client == client, inquiries.c.offer.is_not(None))
+    tx.execute(earlier.values(offer=inquiries.c.offer.concat({"is_superseded": True})))
+    return True
 
 
 def _claims(figures: Figures) -> object:

@@ -98,3 +98,11 @@ showLocalTimes(document);
 
 if (sessionStorage.toast) toast(sessionStorage.toast);
 sessionStorage.removeItem("toast");
+
+// A link may point to a section that is folded.
+function unfoldTheTarget() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (target instanceof HTMLDetailsElement) target.open = true;
+}
+addEventListener("hashchange", unfoldTheTarget);
+unfoldTheTarget();

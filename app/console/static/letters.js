@@ -10,7 +10,7 @@ document.addEventListener("submit", async ({ target: form }) => {
   const drafted = await call("POST", form.dataset.draft, { ...wanted, ...(debt_ids && { debt_ids: [debt_ids] }) });
   form.ariaBusy = "false";
   if (!drafted) return;
-  if (!drafted.items.length && !drafted.stopped.length) return toast(form.dataset.none);
+  if (!drafted.items.length && !drafted.stopped.length) return form.closest(".draft") ? goTo(null, form.dataset.none) : toast(form.dataset.none);
   sessionStorage.setItem("stopped", JSON.stringify(drafted.stopped));
   goTo(form.dataset.then);
 });

@@ -27,7 +27,8 @@ class Matcher:
         self.fits = sorted(fits, key=lambda fit: (-fit.score, fit.inquiry.id))
 
     def choose(self, *, answers_offer: bool) -> Match:
-        fits = _one_per_debt(_beside_the_coded(self.fits, answers_offer), answers_offer)
+        fits = _beside_the_coded(self.fits, answers_offer)
+        fits = _one_per_debt(_beside_the_offers(fits) if answers_offer else fits, answers_offer)
         match = _choose(self._clues, _one_per_filed_debt(fits, answers_offer))
         return replace(match, references=self._clues.references)
 
@@ -101,6 +102,17 @@ def _beside_the_coded(fits: list[Fit], answers_offer: bool) -> list[Fit]:
     coded = (_debts_of(fit.inquiry) for fit in fits if Signal.CODE in fit.signals)
     covered = {debt for debts in coded if answers_offer or len(debts) == 1 for debt in debts}
     return [fit for fit in fits if Signal.CODE in fit.signals or covered.isdisjoint(_debts_of(fit.inquiry))]
+
+
+def _beside_the_offers(fits: list[Fit]) -> list[Fit]:
+    """An offer about several debts has no reference, and would lose to the request about one of them."""
+    offers = [fit for fit in fits if fit.is_enough and len(_debts_of(fit.inquiry)) > 1]
+    covered = {debt for fit in offers for debt in _debts_of(fit.inquiry)}
+    return [
+        fit
+        for fit in fits
+        if fit.inquiry.letter == "settlement_offer" or covered.isdisjoint(_debts_of(fit.inquiry))
+    ]
 
 
 def _debts_of(inquiry: Inquiry) -> frozenset[UUID]:
