@@ -8,11 +8,10 @@ from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 from tempfile import TemporaryFile
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from app.settings import MEGABYTE
-
-Language = Literal["en", "de"]
+from app.translations import Language as Language
 
 # A formula may also begin inside a text, where an Excel of the other language would split the cell.
 _COULD_RUN = re.compile(r"""^(?= *[=+\-@\t\r\n])|(?<=[,;\t\r\n])(?=[ "]*(?:[=@]|[+\-][^\r\n]*[(|!]))""")

@@ -45,6 +45,8 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "30"}}
 
 log = structlog.get_logger()
 
+Faults = Sequence[Mapping[str, Any]]  # As Pydantic lists them.
+
 
 class Problem(BaseModel):
     detail: str
@@ -55,11 +57,13 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
-def install(app: FastAPI, to_people: Callable[[Request, int, str], Response | None]) -> None:
+def install(app: FastAPI, to_people: Callable[[Request, int, str, Faults], Response | None]) -> None:
     """`to_people` answers in our place where a person is asking."""
 
-    def say(request: Request, status: int, detail: str, more: Mapping[str, str] | None) -> Response:
-        return to_people(request, status, detail) or JSONResponse({"detail": detail}, status, more)
+    def say(
+        request: Request, status: int, detail: str, more: Mapping[str, str] | None, faults: Faults = ()
+    ) -> Response:
+        return to_people(request, status, detail, faults) or JSONResponse({"detail": detail}, status, more)
 
     @app.exception_handler(SortroomError)
     async def answer(request: Request, error: SortroomError) -> Response:
@@ -85,10 +89,10 @@ def install(app: FastAPI, to_people: Callable[[Request, int, str], Response | No
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        faults: Sequence[Any] = error.errors()
+        faults: Faults = error.errors()
         if faults[0]["loc"][0] == "path":
             return await answer(request, NotFound("Nothing has this id. Take one from the list."))
-        return await answer(request, BadInput(explain(faults)))
+        return say(request, 422, db.storable(explain(faults)), None, faults)
 
     @app.exception_handler(SQLAlchemyError)
     @app.exception_handler(psycopg.Error)

@@ -24,6 +24,7 @@ from app.reading.model import Claim, Inquiry, Kind, Money
 from app.reviews import rematching, resolving, reviews
 from app.reviews.resolving import Resolution
 from app.reviews.reviews import Review
+from app.translations import marked
 
 
 class Holder(BaseModel, extra="forbid"):
@@ -80,7 +81,9 @@ def add_debt(tx: sa.Connection, outbox: Outbox, client: str, debt: NewDebt, by: 
     if debt.address:
         creditors.fill_in_address(tx, debt.creditor_name, debt.address)
     if debt.total is not None:
-        entries.enter(tx, outbox, added.id, Entry(total=debt.total, why=debt.why or "added by hand"), by)
+        entries.enter(
+            tx, outbox, added.id, Entry(total=debt.total, why=debt.why or marked("added by hand")), by
+        )
     return added
 
 

@@ -20,7 +20,6 @@ from app.letters import authorities, store
 from app.privacy import disclosure, erasure
 from app.reading.model import BOOKABLE
 from app.settings import LONGEST_DAYS
-from app.spreadsheets import Language
 
 router = APIRouter(prefix="/clients")
 
@@ -86,7 +85,7 @@ def debt(request: Request, ctx: Ctx, person: SignedIn, inquiry_id: str) -> HTMLR
 def schedule(request: Request, ctx: Ctx, person: SignedIn, client: str) -> HTMLResponse:
     with ctx.db.transaction() as tx:
         found = file.open_as(tx, client, person.name, "export_schedule")
-    language: Language = "de" if language_of(request).code == "de" else "en"
+    language = language_of(request).code
     lacking = [(one, translated(f"lacks_{one.what}", language)) for one in gaps.of(found)]
     return render(request, "schedule.html", file=found, gaps=lacking)
 

@@ -1,39 +1,33 @@
-"""English is written in the templates. German is in `german/`, one file a page, by the English text."""
+"""Text, numbers and dates on a page, in its reader's language and the office's time zone."""
 
-import tomllib
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
 from decimal import Decimal
-from functools import cache
-from importlib.resources import files
 
+from babel.dates import format_date, format_time
+from babel.numbers import format_decimal
 from fastapi import Request
 
-COOKIE = "sortroom_language"
-CODES = ("en", "de")
+from app import translations
+from app.api.language import wanted
+from app.translations import marked
+from app.translations.notation import LOCALES
 
-_GERMAN_MARKS = str.maketrans(",.", ".,")
-
-
-@cache
-def german() -> dict[str, str]:
-    tables = (tomllib.loads(file.read_text("utf-8")) for file in (files("app.console") / "german").iterdir())
-    return {english: text for table in tables for english, text in table.items()}
+_UNITS = ((marked("{n} days"), 86_400), (marked("{n} hours"), 3600), (marked("{n} min"), 60))
 
 
 @dataclass(frozen=True)
 class Language:
-    code: str
+    code: translations.Language
     zone: tzinfo = UTC
 
     def text(self, english: str, **values: object) -> str:
-        """Text without a translation, such as a job's error, stays as it is."""
-        pattern = german().get(english, english) if self.code == "de" else english
+        pattern = translations.catalogue(self.code).text(str(english))
         return pattern.format(**values) if values else pattern
 
     def number(self, value: Decimal | float | None, places: int = 0) -> str:
-        written = "" if value is None else f"{Decimal(value):,.{places}f}"
-        return written.translate(_GERMAN_MARKS) if self.code == "de" else written
+        pattern = "#,##0" + f".{'0' * places}" * bool(places)
+        return "" if value is None else format_decimal(value, pattern, LOCALES[self.code])
 
     def money(self, amount: Decimal | None, currency: str | None = None) -> str:
         return "" if amount is None else f"{self.number(amount, 2)}\N{NO-BREAK SPACE}{currency or ''}".strip()
@@ -42,22 +36,20 @@ class Language:
         return datetime.now(self.zone).date()
 
     def moment(self, moment: datetime) -> str:
-        return f"{self.day(moment)} {moment.astimezone(self.zone):%H:%M}{' UTC' if self.zone is UTC else ''}"
+        time = format_time(moment, "short", self.zone, LOCALES[self.code])
+        return f"{self.day(moment)} {time}{' UTC' if self.zone is UTC else ''}"
 
     def day(self, day: date | None) -> str:
         day = day.astimezone(self.zone) if isinstance(day, datetime) else day
-        return "" if day is None else f"{day:%d.%m.%Y}" if self.code == "de" else f"{day.day} {day:%b %Y}"
+        return "" if day is None else format_date(day, "medium", LOCALES[self.code])
 
     def age(self, moment: datetime) -> str:
         seconds = abs((datetime.now(UTC) - moment).total_seconds())
-        for english, length in (("{n} days", 86_400), ("{n} hours", 3600), ("{n} min", 60)):
+        for english, length in _UNITS:
             if seconds >= 2 * length:
-                return self.text(english, n=int(seconds // length))
-        return self.text("{n} s", n=int(seconds))
+                return self.text(english, n=self.number(seconds // length))
+        return self.text(marked("{n} s"), n=int(seconds))
 
 
 def language_of(request: Request) -> Language:
-    """The one that was chosen, or else the browser's first that we have."""
-    wishes = (request.cookies.get(COOKIE, ""), *request.headers.get("accept-language", "").split(","))
-    code = next((wish.strip()[:2] for wish in wishes if wish.strip()[:2] in CODES), "en")
-    return Language(code, request.app.state.context.settings.zone)
+    return Language(wanted(request), request.app.state.context.settings.zone)

@@ -1,5 +1,6 @@
 """The console, put together: its files, its pages behind the sign-in, and what an error looks like."""
 
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -8,6 +9,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from app.api.auth import signed_in
+from app.api.errors import Faults
 from app.console import (
     access,
     articles,
@@ -18,6 +20,7 @@ from app.console import (
     jobs,
     letters,
     office,
+    problems,
     signin,
     tasks,
 )
@@ -50,16 +53,16 @@ async def _as_a_page(request: Request) -> None:
     request.state.is_page = request.method == "GET" or request.scope["path"] == signin.PATH
 
 
-def explain_problem(request: Request, status: int, detail: str) -> Response | None:
+def explain_problem(request: Request, status: int, detail: str, faults: Faults) -> Response | None:
     """An error as a person should see it, or None where a program is asking."""
+    for_a_person = partial(problems.explained, language_of(request), detail, faults)
     is_astray = "route" not in request.scope and "text/html" in request.headers.get("accept", "")
     if not getattr(request.state, "is_page", is_astray):
         if not hasattr(request.state, "person"):
             return None
-        return JSONResponse({"detail": language_of(request).text(detail)}, status)  # a page's script shows it
+        return JSONResponse(for_a_person(), status)  # a page's script shows it
     if status == 401:
         wanted = f"{quote(request.scope['path'])}?{request.url.query}".removesuffix("?")
         return RedirectResponse(f"{signin.PATH}?{urlencode({'next': wanted}, safe='/')}", 303)
-    if is_astray:
-        detail = "There is no page at this address."
-    return render(request, "problem.html", status=status, detail=detail)
+    said = "There is no page at this address." if is_astray else for_a_person()["detail"]
+    return render(request, "problem.html", status=status, detail=said)

@@ -38,16 +38,16 @@ def send_letter(settings: Settings, sender: str, to: str, content: bytes) -> Non
         try:
             server.sendmail(sender, [to], content)
         except smtplib.SMTPRecipientsRefused as error:
-            raise _refusal(settings, "the address", *error.recipients[to]) from None
+            raise _refusal(settings, *error.recipients[to]) from None
         except smtplib.SMTPDataError as error:
-            raise _refusal(settings, "the letter", error.smtp_code, error.smtp_error) from None
+            raise _refusal(settings, error.smtp_code, error.smtp_error) from None
         except smtplib.SMTPSenderRefused as error:
             raise Transient(
                 f"The mail server answered {error.smtp_code} to REPLY_ADDRESS. {_MAY_SEND_AS}"
             ) from None
 
 
-def _refusal(settings: Settings, what: str, code: int, said: bytes | str) -> JobError:
+def _refusal(settings: Settings, code: int, said: bytes | str) -> JobError:
     words = said.decode(errors="replace") if isinstance(said, bytes) else said
     status = " ".join([str(code), *_ENHANCED_STATUS.findall(words)[:1]])
     if _OUR_QUOTA.search(words):
@@ -55,8 +55,8 @@ def _refusal(settings: Settings, what: str, code: int, said: bytes | str) -> Job
     if _OUR_FAULT.search(words) and not status.endswith(" 5.1.1"):
         return Transient(f"The mail server answered {status}. {_MAY_SEND_AS}")
     if code < 500:
-        return Refused(f"The mail server has put {what} off with {status}.")
-    return Undeliverable(f"The mail server refused {what} with {status}.")
+        return Refused(f"The mail server has put the letter off with {status}.")
+    return Undeliverable(f"The mail server refused the letter with {status}.")
 
 
 def send(settings: Settings, delivery_id: UUID, to: str, subject: str, text: str) -> None:

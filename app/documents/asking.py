@@ -19,13 +19,14 @@ from app.llm.client import Llm
 from app.llm.gate import ANSWERED
 from app.llm.model import CutOff, Malformed, Question, Refused, TooLong, closed
 from app.llm.tables import llm_calls
+from app.translations import marked
 
 LARGEST_PART = 12_000  # In characters: about four pages.
 _LEAST_OUTPUT, _MOST_OUTPUT = 256, 6000
 _LEAST_SIZED_OUTPUT = 1000
 _TELLING_ANSWERS = 20
 _HEADING = "[The table's columns, from further up: {}]\n"
-QUOTE_NOT_FOUND = "its quote is not in the text"
+QUOTE_NOT_FOUND = marked("its quote is not in the text")
 
 _INSTRUCTIONS = """\
 You extract records from one part of a longer document. List every record that the text states, in the \

@@ -1,5 +1,6 @@
 """The route that takes the inquiry list."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import IO, Annotated, Literal
@@ -11,6 +12,7 @@ from starlette.datastructures import UploadFile
 
 from app.api import bodies
 from app.api.context import Ctx
+from app.api.language import for_caller
 from app.deliveries.outbox import Outbox
 from app.errors import BadInput
 from app.importing import inquiry_list
@@ -30,6 +32,9 @@ _LIST_BODY = {
         "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE["schema"]}}},
     },
 }
+
+
+_NEXT_FAULT = re.compile(r"(?<=\.) (?=[a-z_]+ )")
 
 
 class ImportQuery(BaseModel, extra="forbid"):  # A misspelt `dry_run` must not import.
@@ -58,7 +63,18 @@ async def add_inquiries(ctx: Ctx, request: Request, query: Annotated[ImportQuery
         report = await run_in_threadpool(take_in, file)
     if not report.dry_run:
         ctx.wake()
+    for row in (*report.refused, *report.ignored_cells):
+        row.reason = " ".join(
+            _in_the_callers_words(request, fault) for fault in _NEXT_FAULT.split(row.reason)
+        )
     return report
+
+
+def _in_the_callers_words(request: Request, fault: str) -> str:
+    """Most begin with the column's name, which stays."""
+    column, _, rest = fault.partition(" ")
+    whole = for_caller(request, fault)
+    return whole if whole != fault or not rest else f"{column} {for_caller(request, rest)}"
 
 
 @asynccontextmanager

@@ -14,9 +14,11 @@ from app.db.pipelines import Statement
 from app.errors import NotFound
 from app.ledger.tables import bookings
 from app.reading.model import SETTLEMENTS, Claim, Evidence, Kind, Money
+from app.translations import marked
 
 # The `why` of a reversal.
-UNDONE, DECISION_UNDONE, REGROUPED = "undone by hand", "decision undone", "its pages were split or joined"
+UNDONE, DECISION_UNDONE = marked("undone by hand"), marked("decision undone")
+REGROUPED = marked("its pages were split or joined")
 _LONG_PAST = timedelta(days=365)
 
 # Of the inquiries `asked` and `alike`. A possible duplicate counts, as what this is for only asks a person.

@@ -95,7 +95,9 @@ def refuse_if_all_stopped(drafted: Drafts) -> Drafts:
         causes: dict[str, list[str]] = {}
         for one in drafted.stopped:
             causes.setdefault(one.detail, []).append(one.creditor_name)
-        raise BadInput(" ".join(f"{detail} ({', '.join(names)})" for detail, names in causes.items()))
+        raise BadInput(
+            "\n".join(f"Not drafted for {', '.join(names)}: {detail}" for detail, names in causes.items())
+        )
     return drafted
 
 
@@ -159,10 +161,14 @@ def check_route(head: Letterhead, letter: dict[str, Any]) -> None:
         return
     if not addresses.lines(letter["address"]):
         raise Missing(
-            "creditor_address", "Give the creditor a mail or a postal address, in the address book."
+            "creditor_address",
+            "creditor_address is missing. Give the creditor a mail or a postal address, in the address book.",
         )
     if not head.address:
-        raise Missing("office_address", "A letter on paper needs it. Enter it in the letterhead.")
+        raise Missing(
+            "office_address",
+            "office_address is missing, and a letter on paper needs it. Enter it in the letterhead.",
+        )
     from app.letters import paper
 
     paper.check(letter["recipient"], letter["address"], f"{head.name} {letter['subject']} {letter['text']}")

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from app.clients import addresses
-from app.clients.exports.notation import Notation
 from app.clients.model import Debt, File
 from app.clients.plans.model import Plan, PlanType, Share
 from app.clients.plans.shares import per_cent
@@ -13,6 +12,7 @@ from app.letters.model import Purpose, one_line
 from app.letters.recipients import Recipient
 from app.letters.wording import phrase
 from app.spreadsheets import Language
+from app.translations.notation import Notation
 
 _OF_THE_CLIENT = "Enter it in the client's file."
 _OF_THE_DEBT = "Enter it on the debt, or put the field into [[ ]] in the template."

@@ -24,12 +24,12 @@ from reportlab.platypus import (
 
 from app import pdfs
 from app.clients import addresses
-from app.clients.exports.notation import Notation
 from app.letters.letterhead import Letterhead
 from app.letters.model import Letter
 from app.letters.templating import Missing
 from app.letters.wording import phrase
 from app.settings import Settings
+from app.translations.notation import Notation
 
 _LEFT, _WIDTH, _TEXT_ENDS = 25, 165, 268
 _SIZE = 10
@@ -59,11 +59,11 @@ _LAYOUTS = {
 
 def check(recipient: str, address: str, text: str) -> None:
     if len(addresses.lines(address)) >= _MOST_ADDRESS_LINES:
-        raise Missing("creditor_address", "Shorten it.", "has too many lines for an envelope's window")
-    if lacking := pdfs.unprintable(recipient + address + text):
         raise Missing(
-            "text", f"The typeface has no {' '.join(lacking)}. Spell it otherwise.", "cannot be printed"
+            "creditor_address", "The address has too many lines for an envelope's window. Shorten it."
         )
+    if lacking := pdfs.unprintable(recipient + address + text):
+        raise Missing("text", f"The typeface has no {' '.join(lacking)}. Spell it otherwise.")
 
 
 def render(

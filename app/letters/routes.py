@@ -3,7 +3,7 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, BaseModel, Field
 
@@ -11,6 +11,7 @@ from app.api.accounts import audit
 from app.api.auth import Caller
 from app.api.context import Context, Ctx
 from app.api.downloads import download
+from app.api.language import for_caller
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.clients import register
 from app.deliveries.outbox import Outbox
@@ -42,10 +43,11 @@ def send_clients_letters(ctx: Ctx, by: Caller, client: str, chosen: Release) -> 
 
 
 @router.post("/clients/{client:path}/letters")
-def draft_letters(ctx: Ctx, by: Caller, client: str, wanted: Wanted) -> Drafts:
+def draft_letters(ctx: Ctx, request: Request, by: Caller, client: str, wanted: Wanted) -> Drafts:
     """One for each creditor that needs this letter. It is refused if every one of them lacks a value."""
     with ctx.db.transaction() as tx:
-        return drafts.refuse_if_all_stopped(drafts.draft(tx, ctx.settings, client, wanted, by))
+        drafted = drafts.refuse_if_all_stopped(drafts.draft(tx, ctx.settings, client, wanted, by))
+    return _in_the_callers_words(request, drafted)
 
 
 @router.get("/clients/{client:path}/letters")
@@ -57,9 +59,9 @@ def list_clients_letters(ctx: Ctx, by: Caller, client: str) -> Letters:
 
 
 @router.post("/reminders/letters")
-def draft_reminders(ctx: Ctx, by: Caller, wanted: Reminding | None = None) -> Drafts:
+def draft_reminders(ctx: Ctx, request: Request, by: Caller, wanted: Reminding | None = None) -> Drafts:
     """For every client, from the list of the unanswered."""
-    return drafts.remind_all(ctx.db, ctx.settings, wanted or Reminding(), by)
+    return _in_the_callers_words(request, drafts.remind_all(ctx.db, ctx.settings, wanted or Reminding(), by))
 
 
 @router.get("/letters")
@@ -128,3 +130,9 @@ def _release(ctx: Context, chosen: Release, by: str, client: str | None) -> Lett
         return Letters(
             items=releasing.release(tx, Outbox(ctx.settings), chosen.ids, by, client, chosen.seen_at)
         )
+
+
+def _in_the_callers_words(request: Request, drafted: Drafts) -> Drafts:
+    for one in drafted.stopped:
+        one.detail = for_caller(request, one.detail)
+    return drafted

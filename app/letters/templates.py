@@ -8,9 +8,7 @@ from app.clients import other_clients
 from app.ledger.letter_tables import letter_templates
 from app.letters import fields, templating, wording
 from app.letters.model import Body, Purpose, Subject
-from app.spreadsheets import Language
-
-LANGUAGES: tuple[Language, ...] = ("de", "en")
+from app.translations import LANGUAGES, Language
 
 
 class Wording(BaseModel, extra="forbid"):

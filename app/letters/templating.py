@@ -17,8 +17,8 @@ _BLANK_LINES = re.compile(r"\n(?: *\n){2,}")
 class Missing(BadInput):
     """A letter lacks a value, or has one that cannot be used."""
 
-    def __init__(self, field: str, remedy: str, fault: str = "is missing") -> None:
-        super().__init__(f"{field} {fault}. {remedy}")
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
         self.field = field
 
 
@@ -45,7 +45,7 @@ def fill(template: str, values: Mapping[str, str], remedies: Mapping[str, str]) 
 
     def value(field: re.Match[str]) -> str:
         if not values.get(field[1]):
-            raise Missing(field[1], remedies[field[1]])
+            raise Missing(field[1], f"{field[1]} is missing. {remedies[field[1]]}")
         return values[field[1]]
 
     return _BLANK_LINES.sub("\n\n", _FIELD.sub(value, _OPTIONAL.sub(if_complete, template))).strip()

@@ -17,6 +17,7 @@ from app.reading.doubts import Doubt, about_whom
 from app.reading.model import BOOKABLE, Claim, Decision, Inquiry, Kind, Reading
 from app.reviews import reviews, teaching, trial
 from app.reviews.reviews import Review
+from app.translations import marked
 
 
 class Resolution(BaseModel):
@@ -49,7 +50,7 @@ def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Reso
     claims = [_in_the_place_of(review.reading.claims, claim) for claim in claims]
     _refuse_if_reassigned(tx, review, claims, resolution.seen_at)
 
-    add = partial(bookings.add, tx, origin, by=by, why=resolution.why or "decided in review")
+    add = partial(bookings.add, tx, origin, by=by, why=resolution.why or marked("decided in review"))
     confirmed = list(map(_figures, _checked(review.reading.claims, known))) if review.is_spot_check else []
     changed = [claim for claim in claims if _figures(claim) not in confirmed]
     withdrawn = sorted(earlier.keys() - {claim.inquiry_id for claim in claims})

@@ -1,58 +1,77 @@
-"""Every text has its German, and no German is left over."""
+"""Every text that a person can meet has its German, and errors come in their words."""
 
-import ast
 import re
-import tomllib
-from collections import defaultdict
-from pathlib import Path
 
-import jinja2
-from jinja2 import nodes
+import pytest
+from babel.messages.pofile import read_po
 
-import app
-from app.console.language import german
+from app.translations import catalogue, extracting
+from tests.support.office import a_statement, an_inquiry
 
-APP = Path(app.__file__).parent
-CONSOLE = APP / "console"
+GERMAN = {"Accept-Language": "de-DE,de;q=0.9"}
 
 
-def in_templates():
-    trees = (jinja2.Environment().parse(file.read_text("utf-8")) for file in CONSOLE.rglob("*.html"))
-    calls = (call for tree in trees for call in tree.find_all(nodes.Call))
-    texts = (call.args[0] for call in calls if getattr(call.node, "name", None) == "_")
-    return {text.value for text in texts if isinstance(text, nodes.Const)}
+def entries(language):
+    with (extracting.APP / "translations" / f"{language}.po").open("rb") as source:
+        return {(one.context, one.id): one for one in read_po(source) if one.id}
 
 
-def in_python(files):
-    """Sentences that reach a template as values, such as doubts and errors."""
-    found = (node for file in files for node in ast.walk(ast.parse(file.read_text("utf-8"))))
-    return {node.value for node in found if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+@pytest.fixture(scope="module")
+def used():
+    return extracting.every()
 
 
-def test_every_text_in_a_template_has_a_german_one():
-    assert "Sign in" in in_templates()
-    assert in_templates() - german().keys() == set()
+def test_no_text_is_missing_in_german(used):
+    translated = {key for key, one in entries("de").items() if one.string and not one.fuzzy}
+
+    assert {(None, "Sign in"), (None, "This review was resolved by {0}. Go on to the next one.")} <= used
+    assert used - translated == set(), "Run `python -m app.translations`, and fill in de.po."
 
 
-def test_no_german_text_is_unused():
-    sentences = {text for text in in_python(APP.rglob("*.py")) if " " in text}
-
-    assert german().keys() - in_templates() - in_python(CONSOLE.glob("*.py")) - sentences == set()
-
-
-def test_a_german_text_has_the_placeholders_of_the_english():
+@pytest.mark.parametrize("language", ["de", "en"])
+def test_no_entry_is_unused_or_has_a_placeholder_that_the_text_lacks(used, language):
     def placeholders(text):
-        return set(re.findall(r"\{.*?\}", text))
+        return set(re.findall(r"\{\w+\}", text))
 
-    assert [
-        english for english, text in german().items() if placeholders(english) != placeholders(text)
-    ] == []
+    own = entries(language)
+
+    assert own.keys() - used == set()
+    assert [one.id for one in own.values() if placeholders(one.string) - placeholders(one.id)] == []
 
 
-def test_no_two_files_translate_one_text_differently():
-    translations = defaultdict(set)
-    for file in (CONSOLE / "german").iterdir():
-        for english, text in tomllib.loads(file.read_text("utf-8")).items():
-            translations[english].add(text)
+def test_a_message_with_a_value_is_found_by_its_form_and_the_value_stays():
+    said = catalogue("de").text("This review was resolved by Total. Go on to the next one.")
 
-    assert {english: texts for english, texts in translations.items() if len(texts) > 1} == {}
+    assert "Total" in said and "review" not in said
+
+
+def test_an_error_names_its_field_apart_and_a_program_gets_it_as_before(office, console):
+    office.ask()
+    office.read(a_statement())
+    path, entry = "/claims/Q-1/bookings", {"total": "10", "iban": "DE00 1234", "why": "a call"}
+
+    to_a_person = console.post(f"/api/v1{path}", json=entry, headers=GERMAN).json()
+
+    assert to_a_person["fields"] == {"iban": to_a_person["detail"]}
+    assert "Prüfziffer" in to_a_person["detail"]
+    assert office.request("POST", path, json=entry).json() == {
+        "detail": "iban: it fails its check digits. Correct it, or leave it out."
+    }
+
+
+def test_what_the_framework_refuses_is_said_plainly_for_each_field(console):
+    refused = console.post("/api/v1/clients", json={"reference": " ", "name": "Imke", "date_of_birth": "1.2"})
+
+    assert refused.json()["fields"] == {
+        "reference": "Fill this in.",
+        "date_of_birth": "Type a whole date, such as 31.03.2026.",
+    }
+
+
+def test_a_refused_row_of_the_list_is_explained_in_german(console):
+    report = console.post(
+        "/api/v1/inquiries", json=[an_inquiry(amount="viel", sent_at="bald")], headers=GERMAN
+    ).json()
+
+    [row] = report["refused"]
+    assert "kein Betrag" in row["reason"] and "kein Datum" in row["reason"]

@@ -99,7 +99,7 @@ def test_a_refused_address_opens_a_task_and_the_letter_can_go_another_way(case, 
 
     assert [one["To"] for one in case.send()] == ["accounts@tarn.example"]
     assert open_tasks(office) == [("bounce", HALDEN)]
-    assert case.letters[0]["refusal"] == "The mail server refused the address with 550 5.1.1."
+    assert case.letters[0]["refusal"] == "The mail server refused the letter with 550 5.1.1."
     assert case.progress == ("asked", "send_requests")
     assert [one["creditor_name"] for one in case.draft("reminder")] == [TARN]
 

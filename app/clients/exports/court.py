@@ -8,10 +8,10 @@ from uuid import UUID
 from app.clients import addresses
 from app.clients.exports import gaps
 from app.clients.exports.headings import translated
-from app.clients.exports.notation import Notation
 from app.clients.model import Debt, File
 from app.clients.plans.shares import divide
 from app.spreadsheets import Language, Sheet
+from app.translations.notation import Notation
 
 # With their widths on paper.
 CLAIMS = {

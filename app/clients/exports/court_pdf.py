@@ -14,10 +14,10 @@ from reportlab.platypus import Flowable, PageBreak, SimpleDocTemplate, Spacer, T
 from app import pdfs
 from app.clients.exports import court
 from app.clients.exports.headings import translated
-from app.clients.exports.notation import Notation
 from app.clients.model import File
 from app.errors import Conflict
 from app.spreadsheets import Language, Sheet
+from app.translations.notation import Notation
 
 _MARGIN, _SIZE = 14 * mm, 7.5
 _WIDTH = A4[1] - 2 * _MARGIN

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from reportlab.pdfgen.canvas import Canvas
 
-from app.clients.exports.notation import Notation
+from app.translations.notation import Notation
 
 CLIENT = {
     "reference": "B-2041/26",

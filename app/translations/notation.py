@@ -7,9 +7,9 @@ from decimal import Decimal
 from babel.dates import format_date
 from babel.numbers import format_decimal
 
-from app.spreadsheets import Language
+from app.translations import Language
 
-_LOCALES = {"de": "de_DE", "en": "en_GB"}
+LOCALES = {"de": "de_DE", "en": "en_GB"}
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,13 @@ class Notation:
 
     def day(self, day: date | None) -> str:
         return (
-            format_date(day, "medium" if self.language == "de" else "long", _LOCALES[self.language])
+            format_date(day, "medium" if self.language == "de" else "long", LOCALES[self.language])
             if day
             else ""
         )
 
     def number(self, value: Decimal | None) -> str:
-        return "" if value is None else format_decimal(value, "#,##0.00", _LOCALES[self.language])
+        return "" if value is None else format_decimal(value, "#,##0.00", LOCALES[self.language])
 
     def money(self, amount: Decimal | None) -> str:
         if amount is not None and (self.language, self.currency) == ("en", "GBP"):
