@@ -3,8 +3,9 @@
 Each request is a job, but only one job at a time works on an article. The others wait, and find it done.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import timedelta
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -12,7 +13,8 @@ from app.articles import asking, extractive, publishers, store
 from app.articles.accept import KIND
 from app.articles.crawler import Crawl
 from app.articles.model import Content, Digest
-from app.articles.store import Row
+from app.articles.publishers import Refusal
+from app.articles.store import Article, Row
 from app.articles.tables import articles
 from app.deliveries.outbox import Outbox
 from app.jobs.attempt import Attempt, JobKind
@@ -39,17 +41,17 @@ class ArticleHandler:
 
     def __call__(self, attempt: Attempt) -> None:
         article = self._crawled(attempt)
-        if reason := self._below_threshold(attempt, article):
-            return _skip(attempt, article, reason)
+        if refusal := self._below_threshold(attempt, article):
+            return _skip(attempt, article, refusal)
         if self._is_done(attempt, article):
             return self._finish(attempt, article)
         article = _take(attempt)
         if self._is_done(attempt, article):  # The job before this one has finished in between.
             return self._finish(attempt, article)
         with attempt.transaction() as tx:
-            reason = publishers.admit(tx, attempt.job.id, article)
-        if reason:
-            return _skip(attempt, article, reason)
+            refusal = publishers.admit(tx, attempt.job.id, article)
+        if refusal:
+            return _skip(attempt, article, refusal)
         self._summarise(attempt, article)
         self._embed(attempt, article)
         return self._finish(attempt, article)
@@ -74,19 +76,20 @@ class ArticleHandler:
     def _is_done(self, attempt: Attempt, article: Row) -> bool:
         with attempt.db.statements() as connection:
             lacks_vectors = self.embedder and store.unembedded(connection, article, self.embedder.model)
-        return bool(article.method) and not lacks_vectors
+        return _is_summarised(article) and not lacks_vectors
 
-    def _below_threshold(self, attempt: Attempt, article: Row) -> str | None:
-        if article.method:
+    def _below_threshold(self, attempt: Attempt, article: Row) -> Refusal | None:
+        if _is_summarised(article):
             return None
         with attempt.db.statements() as connection:
             needed = publishers.threshold(connection, article.domain)
         if (request := attempt.job.payload["request"]) >= needed:
             return None
-        return f"This is request {request:,} of the {needed:,} that the publisher's threshold asks for."
+        reason = f"This is request {request:,} of the {needed:,} that the publisher's threshold asks for."
+        return Refusal("threshold", needed, reason)
 
     def _summarise(self, attempt: Attempt, article: Row) -> None:
-        if article.method:
+        if _is_summarised(article):
             return
         digest = self._digest(attempt, article)
         with attempt.transaction() as tx:
@@ -127,11 +130,20 @@ class ArticleHandler:
     def _finish(self, attempt: Attempt, article: Row) -> None:
         with attempt.transaction() as tx:
             done = store.get(tx, article.url)
-            if done.method is None or done.summary is None:  # Another job has just found a new text.
+            if not _is_summarised(done) or done.summary is None:  # Another job has just found a new text.
                 raise _nap(attempt.job)
             if not done.embedding_model:
                 done.notes.append(_NO_EMBEDDER)
-            attempt.finish(done.model_dump(mode="json", exclude={"id", "text", "worked_by"}))
+            attempt.finish(_as_result(done))
+
+
+def _is_summarised(article: Row | Article) -> bool:
+    """As its text stands now."""
+    return bool(article.method) and not article.is_outdated
+
+
+def _as_result(article: Article) -> dict[str, Any]:
+    return article.model_dump(mode="json", exclude={"id", "text", "worked_by"})
 
 
 def _read(attempt: Attempt) -> Row:
@@ -161,9 +173,12 @@ def _nap(job: Job) -> Wait:
     return Wait("waiting for another request for this article", min(max(age / 10, least), most))
 
 
-def _skip(attempt: Attempt, article: Row, reason: str) -> None:
-    with attempt.transaction():
-        attempt.finish({"url": article.url, "title": article.title, "reason": reason}, Status.SKIPPED)
+def _skip(attempt: Attempt, article: Row, refusal: Refusal) -> None:
+    """Whoever asked still gets the summary that there is."""
+    with attempt.transaction() as tx:
+        standing = _as_result(store.get(tx, article.url)) if article.method else {}
+        result = standing | {"url": article.url, "title": article.title} | asdict(refusal)
+        attempt.finish(result, Status.SKIPPED)
 
 
 def job_kind(settings: Settings, llm: Llm | None, embedder: Embedder | None, outbox: Outbox) -> JobKind:

@@ -1,6 +1,7 @@
 """Each publisher's settings, what it has used, and whether it may use more."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -33,6 +34,15 @@ class Publisher(Terms):
     domain: str
     this_month: Used
     in_all: Used
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """The term that stands in a job's way. The console words it anew from `term` and `limit`."""
+
+    term: Literal["threshold", "monthly_articles", "monthly_tokens"]
+    limit: int
+    reason: str
 
 
 def register(tx: sa.Connection, domain: str) -> int:
@@ -70,7 +80,7 @@ def threshold(connection: sa.Connection, domain: str) -> int:
     return requests
 
 
-def admit(tx: sa.Connection, job_id: UUID, article: sa.Row[*tuple[Any, ...]]) -> str | None:
+def admit(tx: sa.Connection, job_id: UUID, article: sa.Row[*tuple[Any, ...]]) -> Refusal | None:
     """Open the job's charge, or say which limit forbids it. A job that was let in may go on to its end."""
     if article.is_charged and tx.scalar(sa.select(sa.exists().where(charges.c.job_id == job_id))):
         return None
@@ -80,10 +90,12 @@ def admit(tx: sa.Connection, job_id: UUID, article: sa.Row[*tuple[Any, ...]]) ->
     )
     publisher, new = get(tx, article.domain), int(not article.is_charged)
     used = publisher.this_month
-    if new and publisher.monthly_articles is not None and used.articles >= publisher.monthly_articles:
-        return f"The publisher has reached its limit of {publisher.monthly_articles:,} articles a month."
-    if publisher.monthly_tokens is not None and used.tokens >= publisher.monthly_tokens:
-        return f"The publisher has reached its limit of {publisher.monthly_tokens:,} tokens a month."
+    if new and (most := publisher.monthly_articles) is not None and used.articles >= most:
+        reason = f"The publisher has reached its limit of {most:,} articles a month."
+        return Refusal("monthly_articles", most, reason)
+    if (most := publisher.monthly_tokens) is not None and used.tokens >= most:
+        reason = f"The publisher has reached its limit of {most:,} tokens a month."
+        return Refusal("monthly_tokens", most, reason)
     charge = insert(charges).values(job_id=job_id, domain=article.domain, articles=new)
     more = {"articles": charges.c.articles + new}
     tx.execute(charge.on_conflict_do_update(index_elements=[charges.c.job_id], set_=more))

@@ -35,7 +35,7 @@ _SCORED: dict[Ranking, str] = {
         ) AS likely""",
 }
 _BEST = f"""
-    SELECT a.url, a.title, summary.body AS summary, best.*
+    SELECT a.url, a.title, a.is_outdated, summary.body AS summary, best.*
     FROM (SELECT article_id, position, heading AS question, body AS answer, score FROM ({{}}) AS scored
           ORDER BY score DESC LIMIT :passages) AS best
     JOIN articles a ON a.id = best.article_id
@@ -48,6 +48,7 @@ class RelatedArticle(BaseModel):
     url: str
     title: str
     summary: str
+    is_outdated: bool
     score: float
 
 
@@ -56,6 +57,7 @@ class RelatedQuestion(BaseModel):
     title: str
     question: str
     answer: str
+    is_outdated: bool
     score: float
 
 

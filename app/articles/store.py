@@ -7,7 +7,7 @@ from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
-from sqlalchemy.dialects.postgresql import REGCONFIG
+from sqlalchemy.dialects.postgresql import REGCONFIG, insert
 
 from app.api.paging import Page
 from app.articles.extractive import language_of
@@ -19,6 +19,7 @@ from app.errors import NotFound
 Row = sa.Row[*tuple[Any, ...]]
 
 _SEARCHED_CHARACTERS = 50_000
+_OUTDATED = "The article has changed since this summary was made."
 
 
 class Listed(BaseModel):
@@ -31,6 +32,7 @@ class Listed(BaseModel):
     method: Method | None = Field(
         description="Null until there is a summary. `extractive`: no model wrote it."
     )
+    is_outdated: bool = Field(description="The text has changed, and the summary is still the earlier one.")
 
 
 class Article(Listed):
@@ -61,7 +63,7 @@ def get(connection: sa.Connection, url: str) -> Article:
         summary=found[SUMMARY].body if found else None,
         questions=[Answered(passage.heading, passage.body) for passage in found[SUMMARY + 1 :]],
         embedding_model=models.pop() if len(models) == 1 else None,
-        notes=[article.note] if article.note else [],
+        notes=[note for note in (article.is_outdated and _OUTDATED, article.note) if note],
     )
 
 
@@ -82,35 +84,39 @@ def change(tx: sa.Connection, article: Row, **values: object) -> None:
 
 
 def save_content(tx: sa.Connection, article: Row, content: Content) -> None:
-    """What was made of another text is dropped: it may say what the publisher has since corrected."""
+    """The summary of another text stays until it is replaced. It is marked, as it may no longer be true."""
     text = storable(content.text)
     if text.split() != (article.text or "").split():
-        change(tx, article, text=text, is_charged=False, too_long_at=None, method=None, model=None, note=None)
-        tx.execute(passages.delete().where(passages.c.article_id == article.id))
+        change(tx, article, text=text, is_charged=False, too_long_at=None, is_outdated=bool(article.method))
     change(tx, article, title=storable(content.title), crawled_at=sa.func.now())
 
 
 def save_digest(tx: sa.Connection, article: Row, digest: Digest) -> None:
+    """The embedding of the summary that it replaces stays, so a search by meaning still finds the article."""
     language = sa.cast(language_of(article.text), REGCONFIG)
 
     def words(text: str, weight: str) -> sa.ColumnElement[Any]:
         return sa.func.setweight(sa.func.to_tsvector(language, text), sa.literal_column(f"'{weight}'"))
 
+    tx.execute(passages.delete().where(passages.c.article_id == article.id, passages.c.position != SUMMARY))
     pairs = [(article.title, digest.summary), *((one.question, one.answer) for one in digest.questions)]
     for position, pair in enumerate(pairs):
         heading, body = map(storable, pair)
         searched = words(heading, "A").concat(words(body, "B"))
         if position == SUMMARY:
             searched = searched.concat(words(article.text[:_SEARCHED_CHARACTERS], "D"))
-        passage = {"position": position, "heading": heading, "body": body, "words": searched}
-        tx.execute(passages.insert().values(article_id=article.id, **passage))
-    change(tx, article, method=digest.method, model=digest.model, note=digest.note)
+        passage = {"heading": heading, "body": body, "words": searched}
+        new = insert(passages).values(article_id=article.id, position=position, **passage)
+        replaced = passage | {"is_embedding_outdated": True}
+        tx.execute(new.on_conflict_do_update(index_elements=passages.primary_key, set_=replaced))
+    change(tx, article, method=digest.method, model=digest.model, note=digest.note, is_outdated=False)
 
 
 def unembedded(connection: sa.Connection, article: Row, model: str) -> dict[int, str]:
-    """The text of each passage that has no embedding by this model, by its position."""
+    """The text of each passage that has no embedding of its own by this model, by its position."""
     query = sa.select(passages.c.position, passages.c.heading + "\n" + passages.c.body).where(
-        passages.c.article_id == article.id, passages.c.embedding_model.is_distinct_from(model)
+        passages.c.article_id == article.id,
+        passages.c.embedding_model.is_distinct_from(model) | passages.c.is_embedding_outdated,
     )
     return {found[0]: found[1] for found in connection.execute(query.order_by(passages.c.position))}
 
@@ -120,4 +126,4 @@ def save_embeddings(tx: sa.Connection, article: Row, model: str, vectors: dict[i
         passage = passages.update().where(
             passages.c.article_id == article.id, passages.c.position == position
         )
-        tx.execute(passage.values(embedding=vector, embedding_model=model))
+        tx.execute(passage.values(embedding=vector, embedding_model=model, is_embedding_outdated=False))

@@ -40,12 +40,14 @@ articles = sa.Table(
     sa.Column("crawled_at", Timestamp),
     sa.Column("title", sa.Text),
     sa.Column("text", sa.Text),
-    # From here on, all is of the present text, and starts afresh when that changes.
+    # These two are of the present text, and start afresh when that changes.
     sa.Column("is_charged", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("too_long_at", sa.Integer),  # a number of characters that the model would not take
     sa.Column("method", sa.Text),  # none until the summary is saved
     sa.Column("model", sa.Text),
     sa.Column("note", sa.Text),
+    # The summary is of an earlier text.
+    sa.Column("is_outdated", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 passages = sa.Table(
@@ -59,6 +61,8 @@ passages = sa.Table(
     # Of length 1. A plain array, so that one schema serves with pgvector and without.
     sa.Column("embedding", sa.ARRAY(sa.REAL)),
     sa.Column("embedding_model", sa.Text),
+    # The embedding is of the summary that this one replaced.
+    sa.Column("is_embedding_outdated", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index("article_passages_by_word", "words", postgresql_using="gin"),
 )
 

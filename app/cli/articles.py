@@ -64,7 +64,10 @@ def list_(domain: Domain = None, limit: Limit = 50, as_json: AsJson = False) -> 
     if as_json:
         print_json(*found)
     else:
-        rows = ((one.requests, one.method, one.title, one.url) for one in found)
+        rows = (
+            (one.requests, f"{one.method}, outdated" if one.is_outdated else one.method, one.title, one.url)
+            for one in found
+        )
         print_table(("requests", "summary", "title", "address"), rows)
 
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app.articles import accept
-from tests.articles.site import BEES, TIDES, a_page
+from tests.articles.site import BEES, TIDES, a_digest, a_page
 
 with_openai = pytest.mark.parametrize("provider", ["openai"])
 
@@ -179,3 +179,66 @@ def test_the_metric_names_only_the_first_publishers(office, ask, publisher, monk
     metrics = office.client.get("/metrics", headers=office.auth).text
     polled = [line for line in metrics.splitlines() if line.startswith('jobs_polled_total{kind="article"')]
     assert {line.split('"')[3] for line in polled} == {"127.0.0.1", "other"}
+
+
+EDITED = f"{BEES}\nCorrection: the hive needs fifteen kilograms of honey."
+
+
+def standing(office, url):
+    article = office.get("/articles/by-url", url=url)
+    return article["summary"], article["questions"], article["method"], article["is_outdated"]
+
+
+def found_by_meaning(office):
+    related = office.get("/articles/related", q="queen")
+    assert related["ranking"] != "text"
+    return [one["url"] for one in related["articles"]]
+
+
+@with_openai
+def test_a_summary_stays_while_its_replacement_is_made_and_if_that_fails(office, ask, publisher, model):
+    ask(url := publisher.serve("/bees", a_page(), a_page(EDITED)))
+    *before, _ = standing(office, url)
+    model.script("server_error")
+
+    failed = ask(url, crawl_cache_seconds=0, max_retries=0)
+
+    assert (failed["status"], standing(office, url)) == ("failed", (*before, True))
+    assert found_by_meaning(office) == [url]
+
+    meanwhile = []
+
+    def answer(call):
+        meanwhile.append(standing(office, url))
+        return a_digest(call) | {"summary": "Fifteen kilograms."}
+
+    model.answer = answer
+    result = ask(url)["result"]
+
+    assert meanwhile == [(*before, True)]
+    assert (result["summary"], result["is_outdated"], result["notes"]) == ("Fifteen kilograms.", False, [])
+    assert (len(result["questions"]), used(office)["articles"]) == (4, 2)
+
+
+def test_past_a_limit_an_edited_article_is_still_served_with_its_summary(office, ask, publisher):
+    set_terms(office, monthly_articles=1)
+    first = ask(url := publisher.serve("/bees", a_page(), a_page(EDITED)))["result"]
+
+    job = ask(url, crawl_cache_seconds=0)
+
+    assert (job["status"], job["result"]["term"]) == ("skipped", "monthly_articles")
+    assert (job["result"]["summary"], job["result"]["is_outdated"]) == (first["summary"], True)
+    assert standing(office, url) == (first["summary"], first["questions"], "extractive", True)
+
+
+@with_openai
+def test_an_article_is_found_by_meaning_until_its_new_summary_is_embedded(office, ask, publisher, model):
+    ask(url := publisher.serve("/bees", a_page(), a_page(TIDES)))
+    model.script("ok", "server_error")
+
+    assert ask(url, crawl_cache_seconds=0, max_retries=0)["status"] == "failed"
+    assert found_by_meaning(office) == [url]
+
+    ask(url)
+    assert len(model.calls[-1].inputs) == 5
+    assert "moon" in model.calls[-1].inputs[0]

@@ -1,0 +1,13 @@
+"""An article's summary, and that summary's embedding, stay until their replacements are ready."""
+
+from alembic import op
+
+revision = "0027"
+down_revision = "0022"
+
+
+def upgrade() -> None:
+    op.execute("""
+        ALTER TABLE articles ADD is_outdated boolean NOT NULL DEFAULT false;
+        ALTER TABLE article_passages ADD is_embedding_outdated boolean NOT NULL DEFAULT false;
+    """)
