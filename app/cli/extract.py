@@ -3,14 +3,13 @@
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from uuid import UUID
 
 import typer
 
-from app.cli.common import err, load_settings, plain, record
+from app.cli.common import German, err, load_settings, plain, record
 
 if TYPE_CHECKING:
     from app.db import Database
@@ -30,10 +29,12 @@ def extract(
     schema: Annotated[Path, typer.Option(exists=True, dir_okay=False, help="A JSON Schema for one record.")],
     output: Annotated[Output, typer.Option("--format")] = Output.JSONL,
     flagged: Annotated[bool, typer.Option("--flagged", help="Also print records that fail a check.")] = False,
+    german: German = False,
 ) -> None:
     """Have the model extract records from documents, and print each with its page and quote."""
-    from app.documents import records, schemas
+    from app.documents import exports, schemas
     from app.local import extraction
+    from app.spreadsheets import Format, language_of
 
     with schema.open("rb") as file:
         wanted = schemas.parse(schemas.decode(file.read(schemas.MAX_BYTES + 1)))
@@ -42,10 +43,11 @@ def extract(
             for job_id in run.jobs:
                 record(connection, "submit_document", job_id)
         jobs = _watch(run.db, run.jobs, run.shutdown)
-        found = chain.from_iterable(
-            records.every(run.db, job.id, "all" if flagged else "sound") for job in jobs
-        )
-        chunks = records.as_csv(found, wanted.fields) if output is Output.CSV else records.as_lines(found)
+        sources = [exports.Source.of(run.db, job.id, "all" if flagged else "sound") for job in jobs]
+        if output is Output.CSV:
+            chunks = exports.as_table(sources, wanted, Format.CSV, language_of(german))
+        else:
+            chunks = exports.as_lines(sources)
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.buffer.flush()
         whole = [_report(run.jobs[job.id], job) for job in jobs]

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.documents.accept import KIND
+from app.documents.summary import IsComplete
 from app.jobs.admin import control
 from app.jobs.states import Status
 from app.jobs.store.family import Progress
@@ -22,6 +23,7 @@ class Listed(BaseModel):
     job_id: UUID
     name: str
     status: Status
+    is_complete: IsComplete
     created_at: datetime
     progress: Progress | None
     records: int | None = Field(description="The sound ones. Null until the document is finished.")
@@ -30,10 +32,12 @@ class Listed(BaseModel):
 @router.get("/documents")
 def list_documents(ctx: Ctx, limit: Limit = PAGE_SIZE, cursor: UUID | None = None) -> Page[Listed]:
     """Newest first."""
+    has_no_gap = jobs.c.result["gaps"][0].astext.is_(None)
     query = sa.select(
         jobs.c.id.label("job_id"),
         jobs.c.payload["name"].astext.label("name"),
         jobs.c.result["counts"]["records"].label("records"),
+        sa.and_(jobs.c.status == Status.COMPLETED, has_no_gap).label("is_complete"),
         *jobs.c["status", "created_at", "progress"],
     ).where(control.matching(KIND, None), jobs.c.id < cursor if cursor else sa.true())
     with ctx.db.statements() as connection:

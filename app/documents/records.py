@@ -1,8 +1,7 @@
 """A document's records: saved part by part, and read in the order of the text."""
 
-import json
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any, Literal
 from uuid import UUID
 
@@ -15,7 +14,6 @@ from app.documents import merging
 from app.documents.merging import Finding
 from app.documents.splitting import Span
 from app.documents.tables import parts, records
-from app.spreadsheets import Format
 
 Which = Literal["sound", "flagged", "duplicates", "all"]
 
@@ -80,28 +78,3 @@ def every(db: Database, job_id: UUID, which: Which) -> Iterator[Record]:
     return walk(
         db, lambda tx, cursor: page(tx, job_id, which, MAX_PAGE_SIZE, int(cursor) if cursor else None)
     )
-
-
-def as_lines(found: Iterator[Record]) -> Iterator[bytes]:
-    while lines := [f"{record.model_dump_json()}\n" for record in islice(found, MAX_PAGE_SIZE)]:
-        yield "".join(lines).encode()
-
-
-def as_csv(found: Iterator[Record], fields: Sequence[str]) -> Iterator[bytes]:
-    """A column for each field. Lists and objects are written as JSON."""
-    ours = [f"source_{name}" if name in fields else name for name in ("file", "page", "quote", "problems")]
-    rows = (
-        [
-            *(_cell(one.data.get(name)) for name in fields),
-            one.file,
-            one.page,
-            one.quote,
-            "; ".join(one.problems),
-        ]
-        for one in found
-    )
-    return Format.CSV.render([*fields, *ours], rows)
-
-
-def _cell(value: object) -> object:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list | bool) else value

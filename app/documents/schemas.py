@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
@@ -39,6 +40,11 @@ class RecordSchema:
             )
         self.source = source
         self.shape = translate(schema)
+        self._dates = {
+            name
+            for name, field in schema.get("properties", {}).items()
+            if isinstance(field, dict) and field.get("format") == "date"
+        }
         # An empty registry fetches nothing.
         self._validator = time_limited(dialect)(
             _exact(source, _one_dialect), registry=Registry(), format_checker=_FORMATS
@@ -47,6 +53,14 @@ class RecordSchema:
     @property
     def fields(self) -> list[str]:
         return [*self.shape.asked["properties"]]
+
+    def typed(self, record: dict[str, Any], field: str) -> object:
+        """A value, with the types that JSON lacks and that each language writes in its own way."""
+        value = record.get(field)
+        if field in self._dates and isinstance(value, str):
+            with suppress(ValueError):  # A flagged record may hold anything.
+                return date.fromisoformat(value)
+        return Decimal(repr(value)) if isinstance(value, float) else value
 
     def problems(self, record: dict[str, Any]) -> list[str]:
         try:

@@ -1,6 +1,6 @@
 """What has come of a document so far: every record counted, and every stretch that was not read."""
 
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -12,9 +12,12 @@ from app.documents.splitting import Span
 from app.documents.tables import State, leaves, parts
 from app.documents.tables import records as record_rows
 from app.errors import NotFound
+from app.jobs.states import Status
 from app.jobs.store.tables import jobs
 
 MOST_LISTED = 100
+
+_IS_UNREAD, _IS_UNANSWERED = leaves.c.unread.is_not(None), parts.c.state == State.UNANSWERED
 
 
 class Counts(BaseModel):
@@ -34,9 +37,29 @@ class Gap(BaseModel):
     why: str
 
 
+Gaps = Annotated[
+    list[Gap], Field(description=f"What gave no text or no answer: the first {MOST_LISTED} of each.")
+]
+IsComplete = Annotated[
+    bool, Field(description="It has finished without gaps. If not, records may be missing.")
+]
+
+
 class Summary(BaseModel):
     counts: Counts
-    gaps: list[Gap] = Field(description=f"What gave no text or no answer: the first {MOST_LISTED} of each.")
+    gaps: Gaps
+
+
+class Coverage(BaseModel):
+    """How much of a document its records stand for."""
+
+    status: Status
+    is_complete: IsComplete
+    gaps: Gaps
+
+    @classmethod
+    def given(cls, status: Status, gaps: list[Gap]) -> "Coverage":
+        return cls(status=status, is_complete=status is Status.COMPLETED and not gaps, gaps=gaps)
 
 
 def request(connection: sa.Connection, job_id: UUID) -> dict[str, Any]:
@@ -53,7 +76,6 @@ def summarise(connection: sa.Connection, job_id: UUID) -> Summary:
         rows = sa.select(sa.func.count()).select_from(table).where(table.c.job_id == job_id, *conditions)
         return connection.execute(rows).scalar_one()
 
-    is_unread, is_unanswered = leaves.c.unread.is_not(None), parts.c.state == State.UNANSWERED
     pages = sa.select(leaves.c.file, leaves.c.page).where(leaves.c.job_id == job_id).distinct().subquery()
     counts = Counts(
         pages=connection.execute(sa.select(sa.func.count(pages.c.page))).scalar_one(),
@@ -61,19 +83,28 @@ def summarise(connection: sa.Connection, job_id: UUID) -> Summary:
         records=count(record_rows, records.WHICH["sound"]),
         flagged=count(record_rows, records.WHICH["flagged"]),
         duplicates=count(record_rows, records.WHICH["duplicates"]),
-        unanswered_parts=count(parts, is_unanswered),
-        unread_pages=count(leaves, is_unread),
+        unanswered_parts=count(parts, _IS_UNANSWERED),
+        unread_pages=count(leaves, _IS_UNREAD),
     )
+    return Summary(counts=counts, gaps=_gaps(connection, job_id))
 
+
+def coverage(connection: sa.Connection, job_id: UUID) -> Coverage:
+    """Ask before fetching the records, or a document that finishes in between would pass for whole."""
+    status = connection.execute(sa.select(jobs.c.status).where(jobs.c.id == job_id)).scalar_one()
+    return Coverage.given(Status(status), _gaps(connection, job_id))
+
+
+def _gaps(connection: sa.Connection, job_id: UUID) -> list[Gap]:
     def listed(table: sa.Table, condition: sa.ColumnElement[bool]) -> list[sa.Row[*tuple[Any, ...]]]:
         rows = table.select().where(table.c.job_id == job_id, condition)
         return list(connection.execute(rows.order_by(table.c.start).limit(MOST_LISTED)))
 
     gaps = [
         Gap(file=leaf.file, first_page=leaf.page, last_page=leaf.page, why=leaf.unread)
-        for leaf in listed(leaves, is_unread)
+        for leaf in listed(leaves, _IS_UNREAD)
     ]
-    for part in listed(parts, is_unanswered):
+    for part in listed(parts, _IS_UNANSWERED):
         first, *_ = within = texts.passage(connection, job_id, Span(part.start, part.stop)).leaves
         gaps.append(Gap(file=first.file, first_page=first.page, last_page=within[-1].page, why=part.fault))
-    return Summary(counts=counts, gaps=gaps)
+    return gaps

@@ -33,3 +33,4 @@ def test_it_uses_the_database_that_is_set(extract, office):
 
     assert done.stdout.splitlines()[1] == "1,lamp oil,,book.txt,1,Entry 1: lamp oil.,", done.stderr
     assert [job["status"] for job in office.every("/jobs", kind="document")] == ["completed"]
+    assert extract("--format", "csv", "--german").stdout.splitlines()[1].startswith("1;lamp oil;;book.txt;")
