@@ -11,6 +11,7 @@ from app.console.office import ROWS
 from app.console.pages import render
 from app.documents import listing, records, routes, schemas, summary
 from app.documents.records import Which
+from app.jobs.admin import control
 
 router = APIRouter()
 
@@ -18,7 +19,10 @@ router = APIRouter()
 @router.get("/documents")
 def documents_page(ctx: Ctx, request: Request, cursor: UUID | None = None) -> HTMLResponse:
     page = listing.list_documents(ctx, ROWS, cursor)
-    return render(request, "documents.html", page=page, has_model=ctx.settings.llm_provider != "none")
+    with ctx.db.statements() as connection:
+        pauses = control.pauses(connection)
+    has_model = ctx.settings.llm_provider != "none"
+    return render(request, "documents.html", page=page, pauses=pauses, has_model=has_model)
 
 
 @router.get("/documents/{job_id}")
@@ -31,6 +35,8 @@ def document_page(
 ) -> HTMLResponse:
     document = routes.show_document(ctx, job_id)
     with ctx.db.statements() as connection:
-        fields = schemas.parse(summary.request(connection, job_id)["schema"]).fields
-        page = records.page(connection, job_id, which, ROWS, cursor)
-    return render(request, "document.html", document=document, fields=fields, which=which, page=page)
+        schema = schemas.parse(summary.request(connection, job_id)["schema"])
+        page, pauses = records.page(connection, job_id, which, ROWS, cursor), control.pauses(connection)
+    return render(
+        request, "document.html", document=document, schema=schema, which=which, page=page, pauses=pauses
+    )

@@ -3,20 +3,17 @@
 from typing import Literal
 from uuid import UUID
 
-import sqlalchemy as sa
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from app.api.context import Ctx
+from app.console import job_subjects
 from app.console.office import ROWS
 from app.console.pages import render
 from app.errors import NotFound
 from app.jobs.admin import control, lanes
-from app.jobs.admin.control import JobView
 from app.jobs.states import Status
-from app.jobs.store.tables import jobs
 from app.privacy import erasure
-from app.replies.tables import replies
 
 router = APIRouter()
 
@@ -33,7 +30,7 @@ def jobs_page(
             request,
             "jobs.html",
             page=page,
-            titles=_titles(connection, page.items),
+            subjects=job_subjects.of(connection, [job.id for job in page.items]),
             kind=kind,
             kinds=ctx.kinds,
             chosen_status=status,
@@ -48,15 +45,13 @@ def jobs_page(
 def job_page(ctx: Ctx, request: Request, job_id: UUID) -> HTMLResponse:
     with ctx.db.statements() as connection:
         job = control.get(connection, job_id)
-        title, remains = _titles(connection, [job])[job.id], erasure.remains_of(connection, job_id)
+        subject, remains = (
+            job_subjects.of(connection, [job_id])[job_id],
+            erasure.remains_of(connection, job_id),
+        )
+        pauses = control.pauses(connection)
     stages = [(at, stage, None) for stage, at in (job.stages or {}).items()]
     timeline = sorted([*((event.at, None, event) for event in job.events), *stages], key=lambda step: step[0])
-    return render(request, "job.html", remains=remains, job=job, title=title, timeline=timeline)
-
-
-def _titles(connection: sa.Connection, these: list[JobView]) -> dict[UUID, str | None]:
-    """What a person knows each job by, where it has a subject or a file name."""
-    payload = jobs.c.payload
-    title = sa.func.coalesce(replies.c.subject, payload["name"].astext, payload["subject"].astext)
-    query = sa.select(jobs.c.id, title).outerjoin(replies).where(jobs.c.id.in_([job.id for job in these]))
-    return {row[0]: row[1] for row in connection.execute(query)}
+    return render(
+        request, "job.html", remains=remains, job=job, subject=subject, pauses=pauses, timeline=timeline
+    )

@@ -16,7 +16,7 @@ def test_the_console_shows_a_pages_words_as_text(office, db, ask, publisher):
         assert "Bees &amp; co" in console.get("/articles").text
         assert "By words" in console.get("/articles", params={"q": "queen"}).text
         assert "Write &lt;blink&gt;" in console.get("/articles/by-url", params={"url": url}).text
-        assert "says why" in console.get("/articles/by-url", params={"url": publisher.serve("/gone")}).text
+        assert "404" in console.get("/articles/by-url", params={"url": publisher.serve("/gone")}).text
         assert "This month: 1 articles" in console.get("/articles/publishers").text
         assert console.put("/api/v1/publishers/127.0.0.1", json={"threshold": "9"}).json()["threshold"] == 9
 
