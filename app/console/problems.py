@@ -16,7 +16,7 @@ _PLAINLY = {
     "missing": _FILL_IN,
     "string_too_short": _FILL_IN,
     "string_too_long": "This is too long. Shorten it.",
-    "too_short": "Choose at least one.",
+    "too_short": _FILL_IN,
     "too_long": "These are too many at once. Choose fewer.",
     "decimal": _AN_AMOUNT,
     "date": _A_DAY,

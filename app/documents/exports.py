@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import islice
-from typing import NamedTuple
 from uuid import UUID
 
 from app.api.paging import MAX_PAGE_SIZE
@@ -20,36 +19,14 @@ from app.documents.schemas import RecordSchema
 from app.documents.summary import Coverage, Gap
 from app.jobs.states import Status
 from app.spreadsheets import Format, Language, Sheet, workbook
+from app.translations import catalogue, marked
 
 _MOST_NAMED = 5  # gaps, since every record repeats them
 # Excel rounds a number to 15 digits, and knows no day before 1900.
 _EXCELS_NUMBERS, _EXCELS_FIRST_YEAR = 10**15, 1900
 
-
-class _Words(NamedTuple):
-    columns: tuple[str, ...]
-    not_read: str
-    incomplete: str
-    unfinished: str
-    page: str
-
-
-_WORDS: dict[Language, _Words] = {
-    "en": _Words(
-        columns=("file", "page", "quote", "problems"),
-        not_read="not_read",
-        incomplete="Not read, so records may be missing:",
-        unfinished="the rest of the document",
-        page="p.",
-    ),
-    "de": _Words(
-        columns=("Datei", "Seite", "Zitat", "Probleme"),
-        not_read="Nicht gelesen",
-        incomplete="Nicht gelesen, daher können Datensätze fehlen:",
-        unfinished="der Rest des Dokuments",
-        page="S.",
-    ),
-}
+_COLUMNS = (marked("file"), marked("page"), marked("quote"), marked("problems"))
+_NOT_READ = marked("not_read")
 
 
 class IncompleteRecord(Record):
@@ -68,9 +45,11 @@ class Source:
 
     def not_read(self, language: Language) -> str:
         """Empty if all was read."""
-        words, gaps = _WORDS[language], self.coverage.gaps
-        unfinished = [] if self.coverage.status is Status.COMPLETED else [words.unfinished]
-        places = [*dict.fromkeys(_place(gap, words) for gap in gaps)]
+        say, gaps = catalogue(language).text, self.coverage.gaps
+        unfinished = (
+            [] if self.coverage.status is Status.COMPLETED else [say(marked("the rest of the document"))]
+        )
+        places = [*dict.fromkeys(_place(gap, language) for gap in gaps)]
         more = ["…"] if len(places) > _MOST_NAMED else []
         return "; ".join([*unfinished, *places[:_MOST_NAMED], *more])
 
@@ -88,9 +67,9 @@ def as_table(
     sources: Sequence[Source], schema: RecordSchema, form: Format, language: Language = "en"
 ) -> Iterator[bytes]:
     """A column for each field. Lists and objects are written as JSON."""
-    words, fields = _WORDS[language], schema.fields
+    say, fields = catalogue(language).text, schema.fields
     missing = [source.not_read(language) for source in sources]
-    ours = [*words.columns, words.not_read] if any(missing) else words.columns
+    ours = [say(name) for name in ((*_COLUMNS, _NOT_READ) if any(missing) else _COLUMNS)]
     heading = [*fields, *(f"source_{name}" if name in fields else name for name in ours)]
     is_verbatim = form is Format.CSV and language == "en"  # Programs read this one.
 
@@ -102,7 +81,8 @@ def as_table(
     rows = (row(one, text) for source, text in zip(sources, missing, strict=True) for one in source.records)
     if form is Format.CSV:
         return form.render(heading, rows, language)
-    warnings = [f"{words.incomplete} {text}" for text in missing if text]
+    lead = say(marked("Not read, so records may be missing:"))
+    warnings = [f"{lead} {text}" for text in missing if text]
     return workbook([Sheet(None, heading, rows, warnings)], language)
 
 
@@ -110,9 +90,10 @@ def _marked(found: Iterator[Record], not_read: str) -> Iterator[Record]:
     return (IncompleteRecord(**dict(record), not_read=not_read) for record in found)
 
 
-def _place(gap: Gap, words: _Words) -> str:
+def _place(gap: Gap, language: Language) -> str:
     pages = "\N{EN DASH}".join(str(page) for page in dict.fromkeys((gap.first_page, gap.last_page)) if page)
-    return f"{gap.file}, {words.page} {pages}" if pages else gap.file
+    page = catalogue(language).text(marked("p."))
+    return f"{gap.file}, {page} {pages}" if pages else gap.file
 
 
 def _cell(value: object, form: Format) -> object:
