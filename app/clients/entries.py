@@ -13,7 +13,7 @@ from app.ledger import announcing, bookings, inquiries
 from app.ledger.bookings import DECISION_UNDONE, UNDONE, Booking, Origin
 from app.ledger.figures import completed, without_stale_parts
 from app.reading.model import Claim, Inquiry, Kind, Money
-from app.reviews import reviews, teaching
+from app.reviews import indexing, reviews, teaching
 
 _FIGURES = {"total", "currency", "principal", "interest", "costs", "payments", "iban", "as_of"}
 
@@ -92,4 +92,6 @@ def _standing(tx: sa.Connection, booking_id: int) -> tuple[Booking, Origin | Non
 
 def _mirrored(tx: sa.Connection, outbox: Outbox, entry: Booking) -> Booking:
     announcing.mirror(tx, outbox, [entry])
+    if entry.job_id:
+        indexing.follow(tx, entry.job_id)
     return entry

@@ -76,6 +76,22 @@ class Facsimile(BaseModel):
             for part in self.parts[1:]
         )
 
+    def excerpt(self, most: int) -> list[list[Piece]]:
+        """The lines with evidence, then those with amounts, then the nearest. An empty one is a gap."""
+        lines = [line for part in self.parts for sheet in part.sheets for line in sheet.lines if line]
+        pieces = [[piece for cell in line for piece in (*cell, Piece(" "))] for line in lines]
+        first = next((at for at, line in enumerate(pieces) if any(one.field for one in line)), 0)
+
+        def rank(at: int) -> tuple[bool, bool, bool, int]:
+            fields = {one.field for one in pieces[at] if one.field}
+            has_an_amount = any(one.amount is not None for one in pieces[at])
+            return not fields & {"total", "kind", "stop"}, not fields, not has_an_amount, abs(at - first)
+
+        shown = set(sorted(range(len(pieces)), key=rank)[:most])
+        return [
+            line if at in shown else [] for at, line in enumerate(pieces) if shown & {at, at - 1} or not at
+        ]
+
     def point_at(self, evidence: Sequence[Evidence]) -> Piece | None:
         """Mark the total's words, which a person may have chosen since, and give the first that shows."""
         for one in sorted(evidence, key=lambda one: one.field != "total")[:1]:

@@ -133,10 +133,11 @@ class ReplyHandler:
             telling.tell(tx, self.outbox, posted, ticket_id)
             batches.wake_file(tx, job)
             attempt.passed("notified")
+            filed = search.filed(tx, posted)
 
             def store() -> None:
                 marking.store(tx, job.id, facsimile)
-                search.record(tx, job, mail, posted.reading)
+                search.record(tx, job, mail, filed)
                 posting.propose_details(tx, job.id, instruments_found)
                 if is_kept:
                     originals.forget(tx, job)

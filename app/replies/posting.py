@@ -69,8 +69,12 @@ def post(
 
     earlier = bookings.standing(entries)
     is_overruled = any(entry.booked_by is None and entry not in earlier for entry in entries)
-    if is_overruled and not (review and earlier):  # a person has corrected or undone it in the client's file
-        return Posted(origin, review.reading if review else reading.model_copy(update=_SETTLED))
+    is_asked_for = review is not None and review.is_asked_for
+    if is_overruled:  # a person has corrected or undone it in the client's file
+        if review is None or is_asked_for:
+            return Posted(origin, reading.model_copy(update=_SETTLED))
+        if not earlier:
+            return Posted(origin, review.reading)
     if earlier and not _books_the_same(reading, earlier):
         reading = doubted(reading, Doubt.READ_DIFFERENTLY)
 
@@ -82,7 +86,8 @@ def post(
         reading = trial.held(reading)
 
     is_new = reading.decision is Decision.BOOK and not earlier
-    locked = locked if is_new else {}
+    # What lacks only confidence is confirmed with one key, and so must pass these checks too.
+    locked = locked if is_new or (reading.passes_checks and not earlier) else {}
     # Whoever has sold a claim is owed nothing, and may well say so.
     if locked and amendments.has_handed_over(reading.sender, sales):
         reading = doubted(reading, Doubt.FORMER_HOLDER)
@@ -99,6 +104,9 @@ def post(
     if is_new and reading.layout_id and not layouts.hold(tx, reading.layout_id):  # removed meanwhile
         reading = doubted(reading, Doubt.LOW_CONFIDENCE)
 
+    if is_asked_for and is_new and not all(compared.values()):
+        reading = doubted(reading, Doubt.REOPENED)
+
     if reading.decision is Decision.REVIEW:
         if spot_check:
             reviews.withdraw(tx, spot_check.id)
@@ -107,7 +115,9 @@ def post(
         tasks.follow(tx, origin.job_id, reading)
         return Posted(origin, reading)
 
-    if review:
+    if is_asked_for:
+        tasks.follow(tx, origin.job_id, reading)
+    elif review:
         reviews.withdraw(tx, review.id)
     wanted = [(one, reading.kind_of(claims[one.id]), claims[one.id]) for one in locked.values()]
     booked = [

@@ -11,7 +11,7 @@ from app.reading.doubts import Doubt
 from app.reading.model import Reading
 from app.replies.accept import KIND
 from app.replies.facsimile import Facsimile
-from app.reviews import reviews
+from app.reviews import indexing, reviews
 from app.reviews.reviews import Review
 
 
@@ -34,3 +34,15 @@ def reopen(tx: sa.Connection, job_id: UUID, shown: Facsimile | None) -> Review:
         job_id, "", reading.dated or ((shown and shown.date) or job.created_at).date(), job.created_at
     )
     return reviews.get(tx, reviews.add(tx, origin, reading, asked_because=Doubt.REOPENED))[0]
+
+
+def cancel(tx: sa.Connection, job_id: UUID) -> None:
+    """The reply is as it was before someone asked. With no review, there is nothing to do."""
+    if not (review := reviews.for_job(tx, job_id, lock=True)):
+        return
+    if review.resolved_at:
+        raise Conflict("Someone has decided this reply meanwhile. Load the page again to see how.")
+    if not review.may_be_cancelled:
+        raise Conflict("This reply waits for another reason than that someone asked. Decide it on the desk.")
+    reviews.withdraw(tx, review.id)
+    indexing.follow(tx, job_id)

@@ -47,6 +47,13 @@ def reopen_reply(ctx: Ctx, job_id: UUID) -> Review:
         return reopening.reopen(tx, job_id, shown)
 
 
+@router.delete("/replies/{job_id}/review", status_code=204)
+def cancel_review(ctx: Ctx, job_id: UUID) -> None:
+    """Drop a review that someone asked for. What the reply has booked stays as it is."""
+    with ctx.db.transaction() as tx:
+        reopening.cancel(tx, job_id)
+
+
 @router.get("/replies/{job_id}/letters")
 def list_letters(ctx: Ctx, job_id: UUID) -> contents.Contents:
     """Of a file that holds several, as each stands now."""

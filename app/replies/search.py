@@ -1,10 +1,5 @@
-"""Find a reply by any word or reference in it, whatever became of it.
+"""Find a reply by any word or reference in it, or by the client and figures that it is filed under."""
 
-Text and query are cut into words here and not by PostgreSQL, whose parser keeps an address or a file number
-whole and knows no two spellings of an umlaut.
-"""
-
-import re
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from itertools import islice
@@ -20,38 +15,30 @@ from app.db import as_json_array, storable
 from app.formats.model import Mail
 from app.jobs.store.leases import Job
 from app.jobs.store.tables import jobs
-from app.reading.model import Decision, Kind, Reading
-from app.reading.text.words import fold
+from app.ledger import inquiries
+from app.reading.doubts import is_only_a_guess
+from app.reading.model import Kind, Money
 from app.replies.accept import KIND
+from app.replies.posting import Posted
 from app.replies.tables import PERIOD_DIGITS, TAGS, Outcome, replies
+from app.reviews import indexing, search_words, standing
+from app.reviews.indexing import Filed
 
 # Together they stay within the megabyte that a tsvector may hold.
 MOST_WORDS = 20_000
-_WORD_BYTES = 40
 _SHOWN_CHARACTERS = 200
 _RECENT = 2000
 _FEW = 2000
 
-_WORD = re.compile(r"[^\W\d_]+|\d+")
-_SPACED_NUMBER = re.compile(r"(?<!\d)\d+(?: \d+)+")  # not from each digit, which is quadratic
-
 _WRITTEN = sa.text("""
     INSERT INTO replies (job_id, received_at, outcome, kind, sender, subject, excerpt, words)
-    SELECT :job_id, :received_at, coalesce((
-        SELECT 'decided' FROM reviews
-        WHERE job_id = :job_id AND resolved_at IS NOT NULL AND CAST(:outcome AS text) <> 'waiting'
-    ), :outcome), :kind, :sender, :subject, :excerpt,
+    SELECT :job_id, :received_at, :outcome, :kind, :sender, :subject, :excerpt,
     array_to_tsvector(ARRAY(SELECT json_array_elements_text(CAST(:words AS json))))
     ON CONFLICT (job_id) DO UPDATE
     SET (outcome, kind, sender, subject, excerpt, words) = (
         excluded.outcome, excluded.kind, excluded.sender, excluded.subject, excluded.excerpt, excluded.words
     )
 """)
-_OUTCOMES = {
-    Decision.REVIEW: Outcome.WAITING,
-    Decision.BOOK: Outcome.BOOKED,
-    Decision.IGNORE: Outcome.IGNORED,
-}
 
 
 class Search(BaseModel):
@@ -62,6 +49,17 @@ class Search(BaseModel):
     cursor: UUID | None = None
 
 
+class About(BaseModel):
+    """One inquiry that a reply answers."""
+
+    inquiry_id: str
+    client_name: str
+    creditor_name: str
+    total: Money | None
+    currency: str | None
+    is_booked: bool = Field(description="Otherwise a total is only proposed.")
+
+
 class Found(BaseModel):
     job_id: UUID
     received_at: datetime
@@ -70,25 +68,35 @@ class Found(BaseModel):
     sender: str
     subject: str
     excerpt: str
+    about: list[About] = Field([], description="As it stands now. A mere guess at the inquiry is left out.")
 
 
-def record(tx: sa.Connection, job: Job, mail: Mail, reading: Reading) -> None:
+_STORED = [name for name in Found.model_fields if name in replies.c]
+
+
+def filed(tx: sa.Connection, posted: Posted) -> Filed:
+    """For `record`, which runs in a pipeline and so can read nothing."""
+    if posted.booked:
+        return indexing.just_booked(posted.reading.kind, posted.booked)
+    return indexing.filed(tx, standing.with_reading(tx, posted.origin.job_id, posted.reading))
+
+
+def record(tx: sa.Connection, job: Job, mail: Mail, filed: Filed) -> None:
     """Call it in the transaction that posts the reading, and after that."""
     name = job.payload.get("name", "")
     own_words = mail.body.text or next((file.text for file in mail.attachments if file.pages), "")
-    texts = [mail.subject, name, mail.sender, mail.sender_name]
-    texts += [*(claim.inquiry_id or "" for claim in reading.claims), mail.body.text]
+    texts = [mail.subject, name, mail.sender, mail.sender_name, mail.body.text]
     texts += [*(f"{file.name}\n{file.text}" for file in mail.attachments), mail.quoted]
-    words = dict.fromkeys(word for text in texts for word in _words(storable(text)))
+    words = dict.fromkeys(word for text in texts for word in search_words.own(storable(text)))
     row = {
         "job_id": job.id,
         "received_at": job.created_at,
-        "outcome": _OUTCOMES[reading.decision].value,
-        "kind": reading.kind.value,
+        "outcome": filed.outcome,
+        "kind": filed.kind,
         "sender": _shown(mail.sender),
         "subject": _shown(mail.subject or name),
         "excerpt": _shown(own_words),
-        "words": as_json_array(islice(words, MOST_WORDS)),
+        "words": as_json_array([*islice(words, MOST_WORDS), *filed.words]),
     }
     tx.execute(_WRITTEN, row)
 
@@ -97,34 +105,9 @@ def _shown(text: str) -> str:
     return " ".join(storable(text[: 10 * _SHOWN_CHARACTERS]).split())[:_SHOWN_CHARACTERS]
 
 
-def _words(text: str) -> Iterator[str]:
-    """A reference or an amount counts in its pieces and whole, so its punctuation does not matter."""
-    folded = fold(text)
-    for chunk in dict.fromkeys([*folded.split(), *_SPACED_NUMBER.findall(folded)]):
-        pieces = _WORD.findall(chunk)
-        yield from map(_cut, pieces)
-        if len(pieces) > 1:
-            yield _cut("".join(pieces))
-
-
-def _cut(word: str) -> str:
-    return word.encode()[:_WORD_BYTES].decode(errors="ignore")
-
-
-def _tsquery(typed: str) -> str:
-    """Only letters and digits get through, so nothing that is typed acts as an operator."""
-    terms = []
-    for chunk in fold(typed).split():
-        if pieces := _WORD.findall(chunk):
-            star = ":*" if chunk.endswith("*") else ""
-            apart = " & ".join(f"'{_cut(piece)}'" for piece in pieces)
-            terms.append(f"('{_cut(''.join(pieces))}'{star} | {apart}{star})")
-    return " & ".join(terms)
-
-
 def has_any(phrases: Iterable[str]) -> sa.ColumnElement[bool]:
     """True of a reply that has all the words of one of these phrases."""
-    terms = " | ".join(f"({terms})" for terms in map(_tsquery, phrases) if terms)
+    terms = " | ".join(f"({terms})" for terms in map(search_words.tsquery, phrases) if terms)
     return replies.c.words.bool_op("@@")(sa.cast(terms, TSQUERY)) if terms else sa.false()
 
 
@@ -132,7 +115,7 @@ def find(tx: sa.Connection, search: Search) -> Page[Found]:
     """Newest first. It needs a transaction."""
 
     def newest(rows: sa.FromClause, *conditions: sa.ColumnElement[bool]) -> list[Found]:
-        query = sa.select(*(rows.c[name] for name in Found.model_fields)).where(*conditions)
+        query = sa.select(*(rows.c[name] for name in _STORED)).where(*conditions)
         query = query.order_by(rows.c.job_id.desc()).limit(search.limit + 1)
         return [Found(**row) for row in tx.execute(query).mappings()]
 
@@ -141,9 +124,9 @@ def find(tx: sa.Connection, search: Search) -> Page[Found]:
     filters = [replies.c[name] == _spelt(value.value) for name, value in chosen.items() if value]
     filters += [replies.c.job_id < search.cursor] if search.cursor else []
     if not search.q.strip():
-        return _page(newest(replies, *filters), search)
-    if not (terms := _tsquery(search.q)):
-        return _page([], search)
+        return _page(tx, newest(replies, *filters), search)
+    if not (terms := search_words.tsquery(search.q, or_filed=True)):
+        return _page(tx, [], search)
 
     # The planner cannot know whether words occur together, and a wrong guess reads every reply. Common words
     # fill a page from the recent ones; for all others the index is asked.
@@ -153,7 +136,7 @@ def find(tx: sa.Connection, search: Search) -> Page[Found]:
     if len(found) <= search.limit and tx.scalar(sa.select(sa.func.count()).select_from(recent)) == _RECENT:
         job_ids = list(islice(_matches(tx, wanted, search), search.limit + 1))
         found = newest(replies, replies.c.job_id.in_(job_ids))
-    return _page(found, search)
+    return _page(tx, found, search)
 
 
 def _matches(tx: sa.Connection, wanted: sa.ColumnElement[Any], search: Search) -> Iterator[UUID]:
@@ -183,7 +166,20 @@ def _spelt(value: str) -> sa.BindParameter[Any]:
     return sa.literal(value, literal_execute=True)
 
 
-def _page(found: list[Found], search: Search) -> Page[Found]:
+def _page(tx: sa.Connection, found: list[Found], search: Search) -> Page[Found]:
+    now = standing.of_replies(tx, [reply.job_id for reply in found])
+    known = inquiries.by_id(tx, {one.inquiry_id or "" for its in now.values() for one in its.reading.claims})
+    for reply in found:
+        if (its := now.get(reply.job_id)) and (its.booked_on or not is_only_a_guess(its.reading)):
+            reply.about = [
+                About(
+                    **claim.model_dump(include={"inquiry_id", "total", "currency"}),
+                    **inquiry.model_dump(include={"client_name", "creditor_name"}),
+                    is_booked=inquiry.id in its.booked_on,
+                )
+                for claim in its.reading.claims
+                if (inquiry := known.get(claim.inquiry_id or ""))
+            ]
     return Page[Found].of(found, search.limit, lambda reply: reply.job_id)
 
 

@@ -21,7 +21,8 @@ PERIOD_DIGITS = 5
 # They are in the index of the words, so that a search reads no row that its filters would drop.
 TAGS = f'ARRAY[outcome, kind, "left"(job_id::text, {PERIOD_DIGITS})]'
 
-# The trigger `replies_follow_reviews` keeps `outcome` and `kind` in step with a person's decision.
+# The trigger `replies_follow_reviews` keeps `outcome` and `kind` in step with a person's decision,
+# and `app.reviews.indexing` with a correction in the file.
 replies = sa.Table(
     "replies",
     metadata,

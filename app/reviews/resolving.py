@@ -15,7 +15,7 @@ from app.ledger import announcing, bookings, inquiries, references, tables
 from app.ledger.figures import completed, without_stale_parts
 from app.reading.doubts import Doubt, about_whom
 from app.reading.model import BOOKABLE, Claim, Decision, Inquiry, Kind, Reading
-from app.reviews import reviews, teaching, trial
+from app.reviews import indexing, reviews, teaching, trial
 from app.reviews.reviews import Review
 from app.translations import marked
 
@@ -33,10 +33,24 @@ class Resolution(BaseModel):
     seen_at: AwareDatetime | None = Field(
         None, description="When the inquiries were looked at. One that is another client's by now is refused."
     )
+    version: str | None = Field(None, description="That of the review as it was seen. Any other is refused.")
+
+
+class Undoing(BaseModel):
+    """The decision or postponement that is meant, by its time in the review. Any other is refused."""
+
+    resolved_at: AwareDatetime | None = None
+    postponed_until: AwareDatetime | None = None
+
+    def means(self, review: Review) -> bool:
+        if review.resolved_at or self.resolved_at:
+            return self.resolved_at == review.resolved_at
+        return self.postponed_until == review.postponed_until
 
 
 def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Resolution, by: str) -> Review:
     review, origin = reviews.open_one(tx, review_id)
+    refuse_if_changed(review, resolution.version)
     if review.is_spot_check and resolution.decision == "ignore" and not resolution.withdraw:
         reviews.withdraw(tx, review_id)
         return review
@@ -76,12 +90,22 @@ def resolve(tx: sa.Connection, outbox: Outbox, review_id: UUID, resolution: Reso
         inquiry = known[str(claims[0].inquiry_id)]
         references.keep(tx, inquiry, origin.job_id, reading.references)
         teaching.booked_on_one(tx, review, claims[0], inquiry, by, earlier.get(inquiry.id))
+    indexing.follow(tx, review.job_id)
     return closed
 
 
-def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str) -> Review:
+def refuse_if_changed(review: Review, seen: str | None) -> None:
+    if seen not in (None, review.version):
+        raise BadInput(
+            "This reply has been corrected or read again since you opened it. Load the page again."
+        )
+
+
+def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str, only: Undoing | None = None) -> Review:
     """Open the review again, as if it had been neither resolved nor postponed."""
     review, _ = reviews.get(tx, review_id, lock=True)
+    if only and only.model_fields_set and not only.means(review):
+        raise Conflict("Nothing was undone: someone has undone that decision already, or made another.")
     if review.resolved_at:
         entries = bookings.made_with_decision(tx, review.job_id, review.resolved_at)
         inquiries.lock(tx, [entry.inquiry_id for entry in entries])
@@ -94,7 +118,9 @@ def undo(tx: sa.Connection, outbox: Outbox, review_id: UUID, by: str) -> Review:
         teaching.undone(tx, review_id)
     elif not review.postponed_until:
         raise Conflict("This review is open, so there is nothing to undo.")
-    return reviews.reopen(tx, review_id)
+    reopened = reviews.reopen(tx, review_id)
+    indexing.follow(tx, review.job_id)
+    return reopened
 
 
 def _in_the_place_of(proposed: list[Claim], claim: Claim) -> Claim:

@@ -1,12 +1,15 @@
-"""Replies that wait for a person. What a review proposes is its job's result."""
+"""Replies that wait for a person. What a review proposes is its job's result, unless a person has corrected
+the booking since.
+"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
+from hashlib import sha256
 from typing import Any, Literal
 from uuid import UUID
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 from uuid_utils.compat import uuid7
 
 from app.api.paging import Page
@@ -19,6 +22,7 @@ from app.ledger.bookings import Origin
 from app.ledger.tables import reviews
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Kind, Reading
+from app.reviews import standing
 
 ReviewStatus = Literal["open", "postponed", "resolved", "spot_check"]
 
@@ -39,6 +43,14 @@ class Review(BaseModel):
     resolved_at: datetime | None
     postponed_until: datetime | None
     is_spot_check: bool = Field(False, description="The reply is booked, and was drawn to be checked.")
+    is_asked_for: bool = Field(False, description="Someone asked for it, and so no later reading drops it.")
+    may_be_cancelled: bool = Field(False, description="The reply waits for no other reason.")
+
+    @computed_field(description="Changes with the proposal and its doubts.")  # type: ignore[prop-decorator]
+    @property
+    def version(self) -> str:
+        shown = self.reading.model_dump_json(include={"kind", "claims", "doubts"})
+        return sha256(shown.encode()).hexdigest()[:16]
 
     @property
     def is_open_spot_check(self) -> bool:
@@ -47,9 +59,27 @@ class Review(BaseModel):
 
 def _review(row: Mapping[Any, Any]) -> Review:
     reading = Reading(**row["result"])
-    if reading.decision is not Decision.REVIEW and not row["is_spot_check"]:
+    was_settled = reading.decision is not Decision.REVIEW and not row["is_spot_check"]
+    if was_settled:
         reading = doubted(reading, Doubt[(row["asked_because"] or Doubt.REOPENED.code).upper()])
-    return Review(**row, reading=reading)
+    is_asked_for = Doubt.REOPENED.code in (row["asked_because"], *reading.doubts)
+    may_be_cancelled = is_asked_for and was_settled and not row["resolved_at"]
+    return Review(**row, reading=reading, is_asked_for=is_asked_for, may_be_cancelled=may_be_cancelled)
+
+
+def _fetch(tx: sa.Connection, query: sa.Executable) -> list[Review]:
+    return _with_corrections(tx, [_review(row) for row in tx.execute(query).mappings()])
+
+
+def _with_corrections(tx: sa.Connection, found: list[Review]) -> list[Review]:
+    """To propose the figure that was read would bring it back over a person's correction."""
+    waiting = {review.job_id: review for review in found if not review.resolved_at}
+    for job_id, entries in standing.entries_of(tx, waiting).items() if waiting else ():
+        if standing.has_a_persons_word(entries):
+            read = waiting[job_id].reading
+            corrected = standing.as_booked(read, entries)
+            waiting[job_id].reading = corrected.model_copy(update={"decision": read.decision})
+    return found
 
 
 def add(
@@ -137,8 +167,12 @@ def open_one(tx: sa.Connection, review_id: UUID) -> tuple[Review, Origin]:
 def for_job(tx: sa.Connection, job_id: UUID, *, lock: bool = False) -> Review | None:
     if lock:
         _lock(tx, reviews.c.job_id == job_id)
-    row = tx.execute(_OF_A_JOB, {"job_id": job_id}).mappings().first()
-    return _review(row) if row else None
+    return next(iter(_fetch(tx, _REVIEWS.where(reviews.c.job_id == job_id))), None)
+
+
+def by_id(tx: sa.Connection, ids: Collection[UUID]) -> list[Review]:
+    """Oldest first."""
+    return _fetch(tx, _REVIEWS.where(reviews.c.id.in_(ids)).order_by(reviews.c.id))
 
 
 def _lock(tx: sa.Connection, which: sa.ColumnElement[bool]) -> None:
@@ -147,7 +181,7 @@ def _lock(tx: sa.Connection, which: sa.ColumnElement[bool]) -> None:
 
 
 def locked_for_job(tx: sa.Connection, job_id: UUID) -> Iterator[Review]:
-    """One or none, for the pipeline of the job's own worker."""
+    """One or none, for the pipeline of the job's own worker. It has the reading as that was stored."""
     return (_review(row) for row in _OF_A_JOB_LOCKED.send(tx, job_id=job_id))
 
 
@@ -157,10 +191,11 @@ def get(tx: sa.Connection, review_id: UUID, *, lock: bool = False) -> tuple[Revi
     row = tx.execute(_REVIEWS.where(reviews.c.id == review_id)).mappings().first()
     if row is None:
         raise NotFound(f"There is no review {review_id}. A later reading may have settled its reply.")
-    return _review(row), Origin(row["job_id"], row["message_id"], row["dated"], row["received_at"])
+    [review] = _with_corrections(tx, [_review(row)])
+    return review, Origin(row["job_id"], row["message_id"], row["dated"], row["received_at"])
 
 
-def _with(status: ReviewStatus) -> sa.ColumnElement[bool]:
+def with_status(status: ReviewStatus) -> sa.ColumnElement[bool]:
     if status == "resolved":
         return reviews.c.resolved_at.is_not(None)
     # No postponing hides a deadline.
@@ -173,12 +208,12 @@ def _with(status: ReviewStatus) -> sa.ColumnElement[bool]:
 
 
 def count(tx: sa.Connection, status: ReviewStatus) -> int:
-    return tx.execute(sa.select(sa.func.count()).select_from(reviews).where(_with(status))).scalar_one()
+    return tx.execute(sa.select(sa.func.count()).select_from(reviews).where(with_status(status))).scalar_one()
 
 
 def count_urgent(tx: sa.Connection) -> int:
     """Those whose task is still open."""
-    waits = _with("open") & urgent_letters.has_task(reviews.c.job_id, is_open=True)
+    waits = with_status("open") & urgent_letters.has_task(reviews.c.job_id, is_open=True)
     return tx.execute(sa.select(sa.func.count()).select_from(reviews).where(waits)).scalar_one()
 
 
@@ -187,7 +222,7 @@ def page(tx: sa.Connection, status: ReviewStatus, limit: int, cursor: UUID | Non
 
     A letter keeps its place when its task is closed, so that a cursor keeps its meaning.
     """
-    query = _REVIEWS.where(_with(status)).limit(limit + 1)
+    query = _REVIEWS.where(with_status(status)).limit(limit + 1)
     later = reviews.c.id > cursor if cursor else sa.true()
     if status == "resolved":
         queries = [query.where(reviews.c.id < cursor if cursor else sa.true()).order_by(reviews.c.id.desc())]
@@ -195,14 +230,14 @@ def page(tx: sa.Connection, status: ReviewStatus, limit: int, cursor: UUID | Non
         queries = [query.where(~_IS_URGENT, later).order_by(reviews.c.id)]
     else:
         queries = [query.where(one).order_by(reviews.c.id) for one in (_IS_URGENT & later, ~_IS_URGENT)]
-    found = [_review(row) for one in queries for row in tx.execute(one).mappings()]
+    found = [review for one in queries for review in _fetch(tx, one)]
     return Page[Review].of(found, limit, lambda review: review.id)
 
 
 def following(tx: sa.Connection, status: ReviewStatus, after: UUID | None) -> UUID | None:
     """The next for the desk. An urgent letter comes first, unless the person is only leafing through."""
-    if after and not _is(tx, after, _with(status)):
-        urgent = sa.select(reviews.c.id).where(_with("open"), _IS_URGENT).order_by(reviews.c.id)
+    if after and not _is(tx, after, with_status(status)):
+        urgent = sa.select(reviews.c.id).where(with_status("open"), _IS_URGENT).order_by(reviews.c.id)
         if first := tx.scalar(urgent.limit(1)):
             return UUID(str(first))
     waiting = page(tx, status, 1, after).items or page(tx, status, 1).items

@@ -9,10 +9,11 @@ from app.api.auth import Caller
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
 from app.deliveries.outbox import Outbox
-from app.reviews import layouts, learning, resolving, reviews, trial
+from app.reviews import layouts, learning, nearly_sure, resolving, reviews, trial
 from app.reviews.layouts import LearnedLayout
 from app.reviews.learning import Fact
-from app.reviews.resolving import Resolution
+from app.reviews.nearly_sure import Confirmation
+from app.reviews.resolving import Resolution, Undoing
 from app.reviews.reviews import Review, ReviewStatus
 from app.reviews.trial import TrialReport
 
@@ -41,6 +42,13 @@ def resolve_review(ctx: Ctx, by: Caller, review_id: UUID, resolution: Resolution
         return resolving.resolve(tx, Outbox(ctx.settings), review_id, resolution, by)
 
 
+@router.post("/reviews/{review_id}/confirm")
+def confirm_review(ctx: Ctx, by: Caller, review_id: UUID, seen: Confirmation) -> Review:
+    """Book a proposal that lacked only confidence, if it is unchanged and still passes every check."""
+    with ctx.queueing() as tx:
+        return nearly_sure.confirm(tx, Outbox(ctx.settings), review_id, seen, by)
+
+
 @router.post("/reviews/{review_id}/postpone")
 def postpone_review(
     ctx: Ctx, review_id: UUID, hours: Annotated[float, Query(gt=0, le=24 * 90)] = 24
@@ -51,10 +59,10 @@ def postpone_review(
 
 
 @router.post("/reviews/{review_id}/undo")
-def undo_review(ctx: Ctx, by: Caller, review_id: UUID) -> Review:
+def undo_review(ctx: Ctx, by: Caller, review_id: UUID, only: Undoing | None = None) -> Review:
     """Open it again. What the decision booked is withdrawn, and what it taught is forgotten."""
     with ctx.queueing() as tx:
-        return resolving.undo(tx, Outbox(ctx.settings), review_id, by)
+        return resolving.undo(tx, Outbox(ctx.settings), review_id, by, only)
 
 
 @router.get("/learned")

@@ -18,8 +18,9 @@ from app.intake import identity, signatures
 from app.reading import reader
 from app.reading.matching.keys import inquiry_keys, mail_keys
 from app.reading.model import Inquiry, Reading
-from app.replies import marking, search
+from app.replies import marking
 from app.replies.accept import Source
+from app.reviews import search_words
 from app.settings import Settings
 from app.zendesk import as_mail, messages, payloads
 from tests.formats import builders as build
@@ -56,7 +57,7 @@ def reply(data):
         raise faults[0]
     Reading.model_validate_json(reading.model_dump_json())
     marking.files_for(mail, reading, None)
-    _storable(*search._words(mail.body.text))
+    _storable(*search_words.own(mail.body.text))
 
 
 def words(data):
