@@ -17,12 +17,14 @@ from app.console.pages import render
 from app.errors import NotFound
 from app.jobs.admin import control
 from app.ledger import bookings, inquiries, tasks
-from app.ledger.bookings import Booking
 from app.reading.model import ANSWERS_TO_AN_OFFER, BOOKABLE, Claim, Decision, Evidence, Kind, Reading
 from app.replies import facsimile, regrouping, stored
 from app.replies.accept import KIND
-from app.reviews import layouts, learning, reviews, trial
+from app.reviews import layouts, learning, nearly_sure, reviews, standing, trial
 from app.reviews.reviews import ReviewStatus
+
+QUICK_ROWS = 20
+QUICK_LINES = 10  # of each letter
 
 router = APIRouter()
 
@@ -49,6 +51,7 @@ def queue(
             ),
             tasks=tasks.of_urgent_letters(connection, [review.job_id for review in page.items]),
             urgent_waiting=reviews.count_urgent(connection),
+            nearly_sure=nearly_sure.count_nearly_sure(connection, ctx.settings),
             trial=trial.report(connection) if ctx.settings.trial_mode else None,
         )
 
@@ -62,6 +65,29 @@ def next_review(
     return RedirectResponse(f"/reviews/{waiting}" if waiting else "/reviews", 303)
 
 
+@router.get("/reviews/quick")
+def quick(request: Request, ctx: Ctx, cursor: UUID | None = None) -> HTMLResponse:
+    with ctx.db.statements() as connection:
+        seen_at = connection.scalar(sa.select(sa.func.now()))
+        page = nearly_sure.page(connection, ctx.settings, QUICK_ROWS, cursor)
+        named = {claim.inquiry_id or "" for review in page.items for claim in review.reading.claims}
+        known, urgent_waiting = inquiries.by_id(connection, named), reviews.count_urgent(connection)
+    excerpts = {
+        review.id: shown.excerpt(QUICK_LINES)
+        for review in page.items
+        if (shown := facsimile.load(ctx.db, review.job_id))
+    }
+    return render(
+        request,
+        "quick.html",
+        page=page,
+        excerpts=excerpts,
+        inquiries=known,
+        seen_at=seen_at,
+        urgent_waiting=urgent_waiting,
+    )
+
+
 @router.get("/reviews/{review_id}")
 def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
     with ctx.db.statements() as connection:
@@ -69,7 +95,8 @@ def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
         status: ReviewStatus = "spot_check" if review.is_spot_check else "open"
         waiting, urgent_waiting = reviews.count(connection, status), reviews.count_urgent(connection)
         seen_at = connection.scalar(sa.select(sa.func.now()))
-        is_booked = bool(bookings.standing(bookings.for_job(connection, review.job_id)))
+        booked = bookings.standing(bookings.for_job(connection, review.job_id))
+        booked_on = inquiries.by_id(connection, {entry.inquiry_id for entry in booked})
     if review.resolution:
         return reply(request, ctx, review.job_id)
     stops = [one for claim in review.reading.claims for one in claim.evidence if one.field == "stop"]
@@ -81,7 +108,8 @@ def desk(request: Request, ctx: Ctx, review_id: UUID) -> HTMLResponse:
         waiting=waiting,
         urgent_waiting=urgent_waiting,
         next_url=f"/reviews/next?after={review.id}&status={status}",
-        is_booked=is_booked,
+        booked=booked,
+        booked_on=booked_on,
         seen_at=seen_at,
         claims=review.reading.claims or [Claim()],
         kinds=list(Kind),
@@ -101,29 +129,21 @@ def reply(request: Request, ctx: Ctx, job_id: UUID, booking: int | None = None) 
     if job.result.get("letters"):
         return letters(request, ctx, job_id)
     reading = (review.resolution or review.reading) if review else Reading(**job.result)
-    standing = bookings.standing(entries)
+    booked = bookings.standing(entries)
     if entries and reading.decision is Decision.BOOK:
-        reading = _as_it_stands(reading, standing)
+        reading = standing.as_booked(reading, entries)
     shown = _beside_its_original(
         ctx, job_id, reading, next((one.evidence for one in entries if one.id == booking), ())
     )
-    corrections = {one.inquiry_id: one for one in standing if one.is_a_correction}
+    corrections = {one.inquiry_id: one for one in booked if one.is_a_correction}
     more: dict[str, Any] = {
         "corrections": corrections,
-        "is_withdrawn": bool(entries and not standing),
-        "is_history": any(one.is_history for one in standing),
+        "is_withdrawn": bool(entries and not booked),
+        "is_history": any(one.is_history for one in booked),
+        "is_booked": bool(booked),
         "linked": sorted(linked),
     }
     return render(request, "reply.html", job=job, review=review, **shown, **more)
-
-
-def _as_it_stands(reading: Reading, standing: Sequence[Booking]) -> Reading:
-    """A person may have corrected or withdrawn its bookings in the client's file."""
-    booked = [Claim(**one.model_dump(include=set(Claim.model_fields))) for one in standing]
-    others = [one for one in reading.claims if reading.kind_of(one) not in BOOKABLE]
-    kind = booked[0].kind if len(booked) == 1 and not others else reading.kind
-    decision = Decision.BOOK if booked else Decision.IGNORE
-    return reading.model_copy(update={"claims": [*booked, *others], "kind": kind, "decision": decision})
 
 
 @router.get("/learned")

@@ -56,6 +56,7 @@ def test_a_review_is_resolved_by_keyboard_the_next_reply_books_itself_and_undo_f
     assert office.balances() == {"Q-1": ("390.00", 2)}
 
     expect(page.get_by_role("button", name="Undo")).to_be_visible()
+    page.once("dialog", lambda dialog: dialog.accept())
     page.keyboard.press("u")
 
     page.wait_for_selector("#proposal[data-ready]")

@@ -2,8 +2,12 @@
 
 import { NOT_AN_AMOUNT, call, goTo, parseAmount, toast } from "./console.js";
 import { isPlainKey, isTyping } from "./keys.js";
+import { forget, remember } from "./undo.js";
 
 const SYMBOLS = { "€": "EUR", "£": "GBP", $: "USD" };
+const BALANCES = ["claim_statement", "no_claim"];
+const ANSWERS = ["settlement_accepted", "settlement_declined"];
+const SIGNS = { principal: 1, interest: 1, costs: 1, payments: -1 };
 const form = document.getElementById("proposal");
 const amounts = [...document.querySelectorAll("[data-amount]")];
 const claims = () => [...form.querySelectorAll(".claim")];
@@ -11,6 +15,9 @@ const money = new Intl.NumberFormat(document.documentElement.lang, { minimumFrac
 const kind = (claim) => claim.querySelector("[name=kind]");
 const isBooked = (claim) => "books" in kind(claim).selectedOptions[0].dataset;
 const statesBalance = (claim) => kind(claim).value === "claim_statement";
+const chosen = (claim) => claim.querySelector(".choice :checked");
+const currency = (claim) => claim.querySelector("[name=currency]").value.trim().toUpperCase() || chosen(claim)?.dataset.currency;
+const amountIn = (field) => parseAmount(field.value, currency(field.closest(".claim")));
 const books = () => claims().some(isBooked);
 let activeField = form.querySelector("[name=total]");
 let activeClaim = claims()[0];
@@ -44,28 +51,53 @@ function refuse(field, message) {
 
 /** The claim as the API takes it, or undefined once the person has been told what is missing. */
 function collect(claim) {
-  const inquiry = claim.querySelector(":checked");
+  const inquiry = chosen(claim);
   if (!isBooked(claim)) return { inquiry_id: inquiry?.value, kind: kind(claim).value };
   if (!inquiry) return refuse(claim.querySelector("[type=search]"), form.dataset.choose);
   const result = { inquiry_id: inquiry.value, kind: kind(claim).value, evidence: [] };
   for (const field of statesBalance(claim) ? claim.querySelectorAll(".figures input") : []) {
     const typed = field.value.trim();
+    if (field.validity.badInput) return refuse(field, form.dataset.halfADate); // its value is empty then
     if (!typed && field.name !== "total") continue;
-    result[field.name] = "money" in field.dataset ? parseAmount(typed) : typed;
+    result[field.name] = "money" in field.dataset ? amountIn(field) : typed;
     if (!result[field.name]) return refuse(field, NOT_AN_AMOUNT);
     if (field.dataset.evidence) result.evidence.push(...JSON.parse(field.dataset.evidence));
   }
   return result;
 }
 
-async function decide(action, body, message) {
+/** Asks where the parts do not make up the total. A letter may well state a part or two and no principal. */
+function acceptsItsSum(claim, figures) {
+  const parts = Object.keys(SIGNS).filter((name) => figures[name]);
+  const isEdited = (field) => field.value !== field.defaultValue;
+  const cents = (name) => Math.round(100 * figures[name]);
+  const sum = parts.reduce((soFar, name) => soFar + SIGNS[name] * cents(name), 0);
+  if (sum === cents("total") || !(figures.principal || parts.some((name) => isEdited(claim.querySelector(`[name=${name}]`))))) return true;
+  return confirm(form.dataset.otherSum.replace("{sum}", money.format(sum / 100)).replace("{total}", money.format(figures.total)));
+}
+
+/** Asks where a booking of this reply would go with nothing of its sort in its place on the same inquiry. */
+function acceptsWithdrawals(collected) {
+  const isReplaced = ({ dataset }) =>
+    collected.some(({ inquiry_id, kind }) => inquiry_id === dataset.stands && ("isABalance" in dataset ? BALANCES : ANSWERS).includes(kind));
+  const going = [...form.querySelectorAll("[data-stands]")].filter((entry) => !isReplaced(entry));
+  return !going.length || confirm([form.dataset.withdraws, ...going.map((entry) => entry.textContent)].join("\n"));
+}
+
+function inShort(claim) {
+  const client = chosen(claim).closest(".choice").querySelector("[data-show=client_name]").textContent;
+  const total = statesBalance(claim) && `${money.format(amountIn(claim.querySelector("[name=total]")))} ${currency(claim)}`;
+  return `${client}: ${total || kind(claim).selectedOptions[0].text}`;
+}
+
+async function decide(action, body, message, booked) {
   if (form.ariaBusy === "true") return;
-  const { review, taken, next, withdraws } = form.dataset;
-  if (body?.withdraw && withdraws && !confirm(withdraws)) return;
   form.ariaBusy = "true";
-  if (await call("POST", `/api/v1/reviews/${review}/${action}`, body, { 404: taken, 409: taken })) {
-    if (message === form.dataset.left) delete sessionStorage.decided;
-    else sessionStorage.decided = review;
+  const { review, version, taken, next } = form.dataset;
+  const answer = await call("POST", `/api/v1/reviews/${review}/${action}`, body && { ...body, version }, { 404: taken, 409: taken });
+  if (answer) {
+    if (message === form.dataset.left) forget();
+    else remember(answer, booked);
     goTo(next, message);
   } else form.ariaBusy = "false";
 }
@@ -110,7 +142,7 @@ document.getElementById("add").addEventListener("click", addClaim);
 document.getElementById("postpone")?.addEventListener("click", () => decide("postpone", undefined, form.dataset.postponed));
 document.getElementById("leave")?.addEventListener("click", () => decide("resolve", { decision: "ignore" }, form.dataset.left));
 document.getElementById("ignore").addEventListener("click", () => {
-  decide("resolve", { decision: "ignore", kind: "unrelated", claims: [], withdraw: true }, form.dataset.closed);
+  if (acceptsWithdrawals([])) decide("resolve", { decision: "ignore", kind: "unrelated", claims: [], withdraw: true }, form.dataset.closed);
 });
 
 async function suggestClients({ target: field }) {
@@ -127,18 +159,21 @@ document.getElementById("new-debt").addEventListener("click", () => {
   dialog.querySelector("[name=client]").addEventListener("input", suggestClients);
   dialog.querySelector("#no-debt").addEventListener("click", () => dialog.close());
   dialog.addEventListener("keydown", (event) => event.stopPropagation()); // the desk's shortcuts rest meanwhile
+  dialog.addEventListener("submit", forget); // U must not then undo the decision before this one
   dialog.addEventListener("close", () => dialog.remove());
   document.body.appendChild(dialog).showModal();
 });
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
+  if (form.ariaBusy === "true") return;
   const collected = claims().map(collect);
   if (collected.includes(undefined)) return;
   const leading = claims().find(statesBalance) ?? claims().find(isBooked) ?? claims()[0];
   const resolution = { decision: books() ? "book" : "ignore", kind: kind(leading).value, claims: collected, withdraw: !books(), seen_at: form.dataset.seen };
-  const totals = collected.filter(({ total }) => total).map(({ total, currency = "" }) => `${money.format(total)} ${currency} · `);
-  decide("resolve", resolution, books() ? totals.join("") + form.dataset.booked : form.dataset.closed);
+  if (!claims().every((claim, at) => acceptsItsSum(claim, collected[at])) || !acceptsWithdrawals(collected)) return;
+  const booked = claims().filter(isBooked).map(inShort);
+  decide("resolve", resolution, books() ? [...booked, form.dataset.booked].join(" · ") : form.dataset.closed, booked);
 });
 
 form.addEventListener("click", ({ target }) => {
@@ -163,13 +198,17 @@ form.addEventListener("input", ({ target }) => {
 });
 
 form.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-money]") && parseAmount(target.value)) target.value = money.format(parseAmount(target.value));
+  if (target.matches("[data-money]") && amountIn(target)) target.value = money.format(amountIn(target));
   if (target.type === "radio") target.closest(".claim").querySelector("[name=currency]").value ||= target.dataset.currency;
   refresh();
 });
 
 const shortcuts = {
-  t: () => activeClaim.querySelector("[name=total]").select(),
+  t: () => {
+    kind(activeClaim).value = "claim_statement"; // only a balance shows a total
+    refresh();
+    activeClaim.querySelector("[name=total]").select();
+  },
   k: () => kind(activeClaim).focus(),
   "/": () => activeClaim.querySelector("[type=search]").select(),
   a: ({ shiftKey }) => {
@@ -191,7 +230,7 @@ document.addEventListener("keydown", async (event) => {
     first.focus();
     return first.click();
   }
-  if (key === "Enter" && !target.matches("a, button, summary")) {
+  if (key === "Enter" && !target.matches("a, button, summary") && (target.form ?? form) === form) {
     event.preventDefault();
     return form.requestSubmit();
   }
