@@ -20,7 +20,7 @@ def _flag(name: str) -> sa.Column[bool]:
 
 
 def uuid_key() -> sa.Column[object]:
-    return sa.Column("id", sa.Uuid, primary_key=True, server_default=sa.func.gen_randomuuid_key())
+    return sa.Column("id", sa.Uuid, primary_key=True, server_default=sa.func.gen_random_uuid())
 
 
 def part_of(name: str, target: str, *, primary_key: bool = False, index: bool = True) -> sa.Column[object]:
