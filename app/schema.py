@@ -1,6 +1,7 @@
 """Every table, gathered for Alembic."""
 
 import app.api.accounts.tables
+import app.api.answers
 import app.articles.tables
 import app.deliveries.tables
 import app.documents.tables

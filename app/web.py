@@ -11,7 +11,7 @@ from fastapi import Depends, FastAPI
 from starlette.concurrency import run_in_threadpool
 
 from app import kinds
-from app.api import characters, description, errors
+from app.api import characters, description, errors, idempotency
 from app.api.accounts import routes as accounts
 from app.api.auditing import AuditOutcome
 from app.api.auth import caller
@@ -79,6 +79,7 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.context = ctx
+    idempotency.install(app)
     app.add_middleware(BodyLimit)
     app.add_middleware(StalledUploads)
     app.add_middleware(AuditOutcome)
@@ -108,9 +109,8 @@ def create_app(
         usage.router,
         accounts.router,
     ):
-        app.include_router(
-            router, prefix="/api/v1", dependencies=[Depends(caller), Depends(characters.refuse_broken)]
-        )
+        guards = [Depends(caller), Depends(characters.refuse_broken), Depends(idempotency.at_most_once)]
+        app.include_router(router, prefix="/api/v1", dependencies=guards)
     site.install(app)
     description.install(app)
     return app

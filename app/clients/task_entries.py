@@ -7,6 +7,7 @@ from uuid import UUID
 import sqlalchemy as sa
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
+from app.api import answers
 from app.clients import register
 from app.clients.fields import Day, Text
 from app.deliveries import task_alert
@@ -92,6 +93,7 @@ def remove(tx: sa.Connection, task_id: UUID) -> None:
     if register.hold_on(tx, task.client):
         raise Conflict("This task belongs to a file that is held. Release the hold first.")
     tasks.delete(tx, _row.id == task_id)
+    answers.forget(tx)
 
 
 def _refuse_what_cannot_change(task: Task, changes: TaskChanges) -> None:

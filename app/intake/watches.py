@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from app.api import answers
 from app.clients import filing
 from app.deliveries.outbox import Outbox
 from app.intake.watcher import Round, Watch, Watcher
@@ -32,10 +33,11 @@ def wanted(settings: Settings) -> list[Watch]:
 
 
 def _keep_up(settings: Settings, round_: Round) -> None:
-    """One watch for both, since each watch has database connections of its own."""
+    """One watch for all three, since each watch has database connections of its own."""
     if alerting.remind(round_.db, Outbox(settings), stopping=round_.stopping):
         round_.wake()
     _file_leftovers(round_)
+    answers.expire(round_.db)
 
 
 def _file_leftovers(round_: Round) -> None:

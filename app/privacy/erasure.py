@@ -6,6 +6,7 @@ from uuid import UUID
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
+from app.api import answers
 from app.api.accounts import audit
 from app.api.accounts.tables import audit_entries
 from app.clients import creditors, mentions, register
@@ -109,6 +110,7 @@ def _erase(tx: sa.Connection, out: Outbox, client: str, dry_run: bool) -> Erasur
     if report.mongodb_queued:
         mongodb.queue_erasure(tx, ids, max(entry.id for entry in entries), is_under_way=is_under_way)
     _unname_in_the_audit_log(tx, client, ids)
+    answers.forget(tx)
     return report
 
 
@@ -151,6 +153,7 @@ def erase_job(tx: sa.Connection, job_id: UUID) -> Remains:
     else:
         removal.remove(tx, [job_id])
     removal.remove_deliveries(tx, [job_id])
+    answers.forget(tx)
     return remains
 
 
