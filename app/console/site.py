@@ -23,6 +23,7 @@ from app.console import (
     problems,
     signin,
     tasks,
+    uploads,
 )
 from app.console.language import language_of
 from app.console.pages import render
@@ -38,6 +39,7 @@ PAGES: list[APIRouter] = [
     articles.router,
     desk.router,
     batches.router,
+    uploads.router,
 ]
 
 

@@ -9,10 +9,12 @@ from typing import IO
 
 from app.db import Database, storable
 from app.errors import BadInput
+from app.importing import inquiry_list
 from app.intake import identity
 from app.replies.accept import Receipt, Source, accept
 
 NAME_CHARACTERS = 200
+_TABLES = (".csv", ".tsv", ".txt", ".json", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def accept_file(db: Database, file: IO[bytes], name: str) -> Receipt:
@@ -23,6 +25,22 @@ def accept_file(db: Database, file: IO[bytes], name: str) -> Receipt:
         return accept(db, Source.MAIL, file, key=identity.mail_key(file))
     name = _one_line(re.split(r"[/\\]", name)[-1])[-NAME_CHARACTERS:] or "letter"
     return accept(db, Source.LETTER, file, key=identity.letter_key(file), name=name)
+
+
+def is_like_the_inquiry_list(file: IO[bytes], name: str) -> bool:
+    """It could be imported, and names creditors, which a creditor's own table has no need to.
+
+    An agency's may, and so a person has the last word.
+    """
+    if not name.lower().endswith(_TABLES) or identity.is_mail(file):
+        return False
+    file.seek(0)
+    try:
+        with inquiry_list.opened(file) as rows:
+            found = rows.layout.columns.keys()
+    except BadInput:
+        return False
+    return "id" in found and not found.isdisjoint({"creditor_name", "creditor_email"})
 
 
 def accept_stand_in(db: Database, *, what: str, why: str, where: str, mark: str) -> Receipt:

@@ -12,11 +12,11 @@ def test_an_uploaded_scan_leads_to_its_letters(page, office):
     page.goto("/upload")
     scan = {"name": "post.pdf", "mimeType": "application/pdf", "buffer": pdf(letter(1), EVICTION)}
     page.locator("#letters input").set_input_files(scan)
-    expect(page.locator("#letters tbody a")).to_have_attribute("href", re.compile("/jobs/"))
+    expect(page.locator("#letters li a")).to_have_attribute("href", re.compile("/jobs/"))
 
     worked(office, office.every("/jobs", kind="reply")[-1]["id"])
 
-    expect(page.locator("#letters tbody")).to_contain_text("2 of 2 letters read")
+    expect(page.locator("#letters li")).to_contain_text("2 of 2 letters read")
     page.get_by_role("link", name="post.pdf").click()
     expect(page.locator("tbody tr")).to_contain_text(["Imke Sandvoss", "Urgent"])
 

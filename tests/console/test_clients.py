@@ -26,7 +26,7 @@ def test_from_the_inquiry_list_through_replies_to_a_schedule_whose_sums_are_righ
         a_balance(a_debt(5, client=BRUNO), "EUR 8,000.00"),
     ]
     page.locator("#letters input").set_input_files([a_file(f"{n}.eml", mail) for n, mail in enumerate(mails)])
-    expect(page.locator("#letters tr")).to_contain_text(["Booked"] * 5, timeout=30_000)
+    expect(page.locator("#letters li")).to_contain_text(["Booked"] * 5, timeout=30_000)
 
     page.get_by_role("link", name="Clients").click()
     page.get_by_role("link", name="Imke Sandvoss").click()

@@ -190,8 +190,8 @@ def test_each_uploaded_letter_shows_what_became_of_it(page, office, complaints):
     page.locator("#letters input").set_input_files([a_file(*letter) for letter in letters.items()])
 
     fates = [f"{MARKUP}.eml", "handed in before", "Ignored", "The file is empty"]
-    expect(page.locator("#letters tr")).to_contain_text(fates, timeout=30_000)
-    expect(page.locator("#letters tr").first).to_contain_text("Booked", timeout=30_000)
+    expect(page.locator("#letters li")).to_contain_text(fates, timeout=30_000)
+    expect(page.locator("#letters li").first).to_contain_text("Booked", timeout=30_000)
     assert "422" in complaints.pop()
 
 

@@ -1,4 +1,4 @@
-// Drafting letters, choosing which to release, and the terms of a plan.
+// Drafting letters, choosing which to release, and the fields that depend on a choice.
 
 import { call, goTo, toast } from "./console.js";
 
@@ -7,7 +7,7 @@ document.addEventListener("submit", async ({ target: form }) => {
   if (!form.dataset.draft || form.ariaBusy === "true") return;
   const { debt_ids, ...wanted } = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
   form.ariaBusy = "true";
-  const drafted = await call("POST", form.dataset.draft, { ...wanted, ...(debt_ids && { debt_ids: [debt_ids] }) });
+  const drafted = await call("POST", form.dataset.draft, { ...wanted, ...(debt_ids && { debt_ids: [debt_ids] }) }, {}, form);
   form.ariaBusy = "false";
   if (!drafted) return;
   if (!drafted.items.length && !drafted.stopped.length) return form.closest(".draft") ? goTo(null, form.dataset.none) : toast(form.dataset.none);
@@ -36,13 +36,14 @@ if (ticked) {
   countTicked();
 }
 
-const terms = document.getElementById("terms");
-function showTheTypesFields() {
-  for (const label of terms.querySelectorAll("[data-unless]")) {
-    label.hidden = label.control.disabled = label.dataset.unless === terms.elements.type.value;
-  }
-}
-if (terms) {
-  terms.elements.type.addEventListener("change", showTheTypesFields);
-  showTheTypesFields();
+// A label with data-unless="a b" is put away while its form's data-chooses field has one of those values,
+// so that nothing can be typed that would not count.
+for (const choice of document.querySelectorAll("[data-chooses]")) {
+  const showItsFields = () => {
+    for (const label of choice.form.querySelectorAll("[data-unless]")) {
+      label.hidden = label.control.disabled = label.dataset.unless.split(" ").includes(choice.value);
+    }
+  };
+  choice.addEventListener("change", showItsFields);
+  showItsFields();
 }

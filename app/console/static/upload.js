@@ -1,72 +1,105 @@
-// Letters are sent one by one and followed until they are read. The list is previewed, and then stored.
+// Letters are sent one by one and followed until they are settled. The list is previewed, and then stored.
 
-import { call, toast } from "./console.js";
+import { ask } from "./console.js";
+import { say } from "./words.js";
 
-const OPEN = ["queued", "scheduled", "processing"];
-const POLLED_AT_ONCE = 10;
+const FOLLOWED_AT_ONCE = 10;
+const TURN_MS = 1000;
+const WAITING_EVERY_MS = 3000;
 const SHOWN_REFUSALS = 1000;
 
 const byId = (id) => document.getElementById(id);
 
-/** Why the last call failed. It moves from the toast to where it belongs. */
-function takeFault() {
-  const fault = byId("toast").textContent;
-  toast("");
-  return fault;
-}
-
 // Letters
 
 const unsent = [];
-const unread = [];
-const fate = (name) => byId("fates").content.querySelector(`[data-fate=${name}]`).cloneNode(true);
-const show = (row, name) => row.cells[1].replaceChildren(fate(name));
+const followed = [];
 
-async function send({ file, row }) {
-  const receipt = await call("POST", `/api/v1/replies?${new URLSearchParams({ name: file.name })}`, file);
-  show(row, receipt ? "queued" : "refused");
-  if (!receipt) return row.querySelector("p").append(takeFault());
-  if (!receipt.job_id) {
-    show(row, "refused");
-    return row.querySelector("p").append(fate("removed"));
+const copyOf = (name) => byId("words").content.querySelector(`[data-name=${name}]`).cloneNode(true);
+
+function show(row, state, ...remark) {
+  row.dataset.state = state;
+  row.querySelector(".fate").replaceChildren(copyOf(state));
+  row.querySelector(".remark").replaceChildren(...remark);
+}
+
+/** A remark whose buttons do `actions`, in their order. */
+function offering(name, ...actions) {
+  const remark = copyOf(name);
+  remark.querySelectorAll("button").forEach((button, index) => button.addEventListener("click", actions[index]));
+  return remark;
+}
+
+async function send(letter) {
+  const { file, row, isALetter } = letter;
+  const query = new URLSearchParams({ name: file.name, unless_list: !isALetter });
+  const { content: receipt, fault, isUnsure } = await ask("POST", `/api/v1/replies?${query}`, file);
+  if (isUnsure) return show(row, "unsure", offering("again", () => enqueue(letter)));
+  if (!receipt) return show(row, "refused", fault);
+  if (receipt.status === "inquiry_list") {
+    const asList = () => preview(file, row);
+    return show(row, "undecided", offering("which", asList, () => enqueue({ ...letter, isALetter: true })));
   }
-  if (receipt.status === "duplicate") row.querySelector("p").append(fate("duplicate"));
+  if (!receipt.job_id) return show(row, "refused", copyOf("removed"));
+  show(row, "received", ...(receipt.status === "duplicate" ? [copyOf("duplicate")] : []));
   row.querySelector("a").href = `/jobs/${receipt.job_id}`;
-  unread.push({ row, id: receipt.job_id });
+  followed.push({ row, id: receipt.job_id, follow: "read" });
 }
 
-function showProgress(row, { done, total, unit }) {
-  const words = fate(unit).textContent.replace("{done}", done).replace("{total}", total);
-  row.querySelector("p:last-child").textContent = words;
+async function enqueue(letter) {
+  show(letter.row, "sending");
+  if (unsent.push(letter) > 1) return;
+  for (; unsent.length; unsent.shift()) await send(unsent[0]);
 }
+
+function showFate(letter, fate) {
+  const { link, follow } = fate.dataset;
+  const name = letter.row.querySelector("a");
+  link ? (name.href = link) : name.removeAttribute("href");
+  for (const part of fate.children) {
+    const shown = letter.row.querySelector(`.${part.classList[0]}`);
+    if (!shown.isEqualNode(part)) shown.replaceWith(part.cloneNode(true));
+  }
+  letter.follow = follow;
+}
+
+// A letter that waits may be decided at any time, by a colleague or by a new list.
+const isDue = ({ follow, askedAt = 0 }) =>
+  follow === "read" || (follow === "waits" && !document.hidden && Date.now() - askedAt > WAITING_EVERY_MS);
 
 async function follow() {
-  for (const letter of unread.splice(0, POLLED_AT_ONCE)) {
-    const job = await call("GET", `/api/v1/jobs/${letter.id}`);
-    if (!job || OPEN.includes(job.status)) unread.push(letter);
-    if (!job) continue;
-    const decision = OPEN.includes(job.status) ? undefined : job.result?.decision;
-    if (job.progress) showProgress(letter.row, job.progress);
-    show(letter.row, decision ?? job.status);
-    if (decision) letter.row.querySelector("a").href = `/mail/${letter.id}`;
+  const due = followed.filter(isDue).sort((one, other) => (one.askedAt ?? 0) - (other.askedAt ?? 0)).slice(0, FOLLOWED_AT_ONCE);
+  if (!due.length) return;
+  for (const letter of due) letter.askedAt = Date.now();
+  const query = new URLSearchParams(due.map(({ id }) => ["job", id]));
+  // Nobody asked for this request, so it must not keep the session alive.
+  const answer = await fetch(`/upload/fates?${query}`, { redirect: "manual", headers: { "X-Background": "1" } });
+  if (answer.type === "opaqueredirect") {
+    followed.length = 0; // signed out
+    return location.reload();
   }
-  setTimeout(follow, 1000);
+  const fates = new DOMParser().parseFromString(await answer.text(), "text/html");
+  if (answer.ok) for (const letter of due) showFate(letter, fates.querySelector(`[data-job="${letter.id}"]`));
 }
 
-byId("letters").addEventListener("change", async ({ target: input }) => {
-  const isSending = unsent.length > 0;
+async function keepFollowing() {
+  await follow().catch(() => {}); // the next turn tries again
+  setTimeout(keepFollowing, TURN_MS);
+}
+
+byId("letters").addEventListener("change", ({ target: input }) => {
   for (const file of input.files) {
     const row = byId("letter").content.firstElementChild.cloneNode(true);
     row.querySelector("a").textContent = file.name;
-    show(row, "sending");
-    byId("letters").querySelector("tbody").append(row);
-    unsent.push({ file, row });
+    byId("letters").querySelector("ul").append(row);
+    enqueue({ file, row });
   }
   input.value = "";
-  for (; !isSending && unsent.length; unsent.shift()) await send(unsent[0]);
 });
-addEventListener("beforeunload", (event) => unsent.length && event.preventDefault());
-follow();
+addEventListener("beforeunload", (event) => {
+  if (unsent.length || document.querySelector("[data-state=undecided], [data-state=unsure]")) event.preventDefault();
+});
+keepFollowing();
 
 // The inquiry list
 
@@ -74,6 +107,7 @@ const form = byId("list").querySelector("form");
 const columns = form.querySelectorAll("[data-field]");
 const headings = new Set();
 let list;
+let listsRow; // if it was dropped among the letters
 let latest = 0;
 
 function offer(found) {
@@ -133,31 +167,40 @@ async function submit({ store }) {
   query.set("dry_run", !store);
   byId("store").disabled = true;
   form.ariaBusy = "true";
-  const report = await call("POST", `/api/v1/inquiries?${query}`, list);
+  const { content: report, fault, isUnsure } = await ask("POST", `/api/v1/inquiries?${query}`, list);
   if (turn !== latest) return;
+  if (store && report && listsRow) show(listsRow, "imported");
   form.ariaBusy = "false";
-  byId("report").hidden = !report;
+  const mayTryAgain = store && isUnsure;
+  byId("store").disabled = !mayTryAgain;
+  byId("report").hidden = !(report || mayTryAgain);
   byId("fault").hidden = Boolean(report);
   byId("options").hidden = store && Boolean(report);
   if (report) return showReport(report);
-  const fault = (byId("fault").textContent = takeFault());
+  // A preview stores nothing, whatever became of its answer.
+  byId("fault").textContent = isUnsure && !store ? say("offline") : fault;
+  if (mayTryAgain) return void (byId("unstored").hidden = true);
   // A list that is refused as a whole has no report, but the error quotes the headings in question.
   if (fault.includes("=HEADING")) offer([...fault.matchAll(/"([^"]+)"/g)].map(([, heading]) => heading));
   byId("options").open = true;
 }
 
-form.addEventListener("change", ({ target }) => {
-  if (target.files?.length) {
-    list = target.files[0];
-    form.reset(); // so that the same file, corrected, can be chosen again
-    form.querySelector("[data-name]").textContent = list.name;
-    headings.clear();
-    for (const select of columns) {
-      select.length = 2;
-      select.options[0].text = select.options[0].dataset.text;
-    }
+function preview(file, row) {
+  [list, listsRow] = [file, row];
+  form.reset(); // so that the same file, corrected, can be chosen again
+  form.querySelector("[data-name]").textContent = list.name;
+  headings.clear();
+  for (const select of columns) {
+    select.length = 2;
+    select.options[0].text = select.options[0].dataset.text;
   }
-  if (list) submit({ store: false });
+  form.elements.file.focus();
+  submit({ store: false });
+}
+
+form.addEventListener("change", ({ target }) => {
+  if (target.files?.length) preview(target.files[0]);
+  else if (list) submit({ store: false });
 });
 form.addEventListener("submit", (event) => event.preventDefault());
 byId("store").addEventListener("click", () => submit({ store: true }));
