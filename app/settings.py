@@ -40,6 +40,7 @@ class Settings(ReadingSettings):
     api_token: SecretStr | None = None
     session_idle_minutes: float = Field(60, ge=1, le=525_600)
     session_max_hours: float = Field(12, gt=0, le=8760)
+    require_second_factor: bool = False
     zendesk_signature_max_age_seconds: float = Field(86_400, gt=0)
     trial_mode: bool = False
     spot_check_share: float = Field(0.02, ge=0, le=1)

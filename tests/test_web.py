@@ -87,7 +87,7 @@ def test_a_token_reaches_only_what_its_scope_names(office):
     usual = {route for route in closed if "/api/v1/" in route and not FOR_ADMINISTRATORS.fullmatch(route)}
     expected = {
         "read": {route for route in usual if route.startswith("GET")},
-        "write": usual - {"POST /api/v1/account/password"} | {"POST /webhooks/email"},
+        "write": {route for route in usual if "/account/" not in route} | {"POST /webhooks/email"},
         "intake": {
             "POST /webhooks/email",
             "POST /api/v1/replies",

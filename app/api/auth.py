@@ -12,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from app.api import auditing, cookies
 from app.api.accounts import sessions, tokens
 from app.api.accounts.model import Person, Scope, allows
+from app.api.accounts.throttle import Visitor
 from app.api.context import Context, Ctx
 from app.errors import Forbidden, Unauthorized
 
@@ -22,6 +23,14 @@ _NARROWER = {
     ("POST", "/api/v1/documents"): Scope.INTAKE,
     ("POST", "/api/v1/articles"): Scope.INTAKE,
     ("GET", "/metrics"): Scope.METRICS,
+}
+# All that is open to a user who lacks a second factor that the office requires.
+_SETTING_UP = {
+    "/account",
+    "/api/v1/account/password",
+    "/api/v1/account/second-factor",
+    "/api/v1/account/second-factor/confirm",
+    "/sign-out",
 }
 
 bearer = HTTPBearer(auto_error=False, description="A named token, or the value of `API_TOKEN`.")
@@ -45,8 +54,8 @@ def is_same(given: str, expected: str) -> bool:
     return bool(expected) and hmac.compare_digest(given.encode(), expected.encode())
 
 
-def address_of(request: Request) -> str:
-    return request.client.host if request.client else ""
+def visitor_of(request: Request) -> Visitor:
+    return Visitor(request.client.host if request.client else "", cookies.BROWSER.kept_or_new(request))
 
 
 async def token_holder(ctx: Context, credentials: HTTPAuthorizationCredentials | None) -> Identity:
@@ -67,13 +76,19 @@ async def signed_in(ctx: Ctx, request: Request) -> Person:
     """Also kept as `request.state.person`."""
     person: Person | None = getattr(request.state, "person", None)
     if not person and (secret := cookies.SESSION.read(request)):
-        person = await run_in_threadpool(sessions.resume, ctx.db, ctx.settings, secret)
+        # A page that refreshes itself says so, or an unattended screen would stay signed in.
+        is_activity = request.headers.get("x-background") != "1"
+        person = await run_in_threadpool(
+            sessions.resume, ctx.db, ctx.settings, secret, is_activity=is_activity
+        )
     if not person:
         raise Unauthorized("This is for a user who is signed in. Sign in, then try again.")
     request.state.person = person
     given = request.headers.get("x-csrf-token", "")
     if request.method not in SAFE_METHODS and not is_same(given, person.csrf_token):
         raise Forbidden("The X-CSRF-Token header is missing or out of date. Reload the page.")
+    if person.needs_second_factor and request.scope["path"] not in _SETTING_UP:
+        raise Forbidden("Your office requires a second factor. Set it up on your account's page.")
     return person
 
 
@@ -86,7 +101,7 @@ async def _identity(
         person = await signed_in(ctx, request)
         identity = Identity(person.name, person.scopes, is_person=True)
     if request.method not in SAFE_METHODS:
-        await run_in_threadpool(auditing.begin, ctx.db, request, identity.name)
+        await auditing.begin(ctx.db, request, identity.name)
     return identity
 
 

@@ -1,8 +1,12 @@
-"""Cookies that no script can read, and that last until the browser is closed."""
+"""Cookies that no script can read. Without a lifetime, one lasts until the browser is closed."""
 
+import re
 from dataclasses import dataclass
+from datetime import timedelta
 
 from fastapi import Request, Response
+
+from app.api.accounts import hashing, throttle
 
 
 def is_https(request: Request) -> bool:
@@ -14,14 +18,20 @@ def is_https(request: Request) -> bool:
 @dataclass(frozen=True)
 class Cookie:
     name: str
+    lifetime: timedelta | None = None
 
     def read(self, request: Request) -> str:
         return request.cookies.get(self._name_for(request), "")
 
+    def kept_or_new(self, request: Request) -> str:
+        """The secret that the browser holds, or else one to give it."""
+        kept = self.read(request)
+        return kept if re.fullmatch(r"[\w-]{43}", kept, re.ASCII) else hashing.new_secret()
+
     def give(self, request: Request, response: Response, value: str) -> None:
         # Lax, not strict: a link in a note or a mail should open signed in.
-        name = self._name_for(request)
-        response.set_cookie(name, value, httponly=True, samesite="lax", secure=is_https(request))
+        name, seconds = self._name_for(request), int(self.lifetime.total_seconds()) if self.lifetime else None
+        response.set_cookie(name, value, seconds, httponly=True, samesite="lax", secure=is_https(request))
 
     def take_back(self, request: Request, response: Response) -> None:
         response.delete_cookie(self._name_for(request), httponly=True, secure=is_https(request))
@@ -33,3 +43,4 @@ class Cookie:
 
 SESSION = Cookie("sortroom_session")
 SIGN_IN_FORM = Cookie("sortroom_form")
+BROWSER = Cookie("sortroom_browser", throttle.KNOWN_FOR)  # it lets nobody in, and only picks their count

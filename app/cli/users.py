@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.api.accounts.model import Role, Scope
-from app.cli.common import AsJson, err, local_time, print_json, print_table, record, transaction
+from app.cli.common import AsJson, err, local_time, operator, print_json, print_table, record, transaction
 
 if TYPE_CHECKING:
     from app.api.accounts.tokens import Token
@@ -28,9 +28,16 @@ def _print_users(users: "list[User]", as_json: bool) -> None:
         print_json(*users)
         return
     rows = [
-        (u.name, u.role, "disabled" if u.disabled else "active", local_time(u.signed_in_at)) for u in users
+        (
+            u.name,
+            u.role,
+            "disabled" if u.disabled else "active",
+            local_time(u.signed_in_at),
+            "yes" if u.has_second_factor else "no",
+        )
+        for u in users
     ]
-    print_table(["User", "Role", "State", "Last signed in"], rows)
+    print_table(["User", "Role", "State", "Last signed in", "Second factor"], rows)
 
 
 def _print_tokens(tokens: "list[Token]", as_json: bool) -> None:
@@ -41,12 +48,15 @@ def _print_tokens(tokens: "list[Token]", as_json: bool) -> None:
     print_table(["Token", "Scopes", "Last used", "Revoked"], rows)
 
 
-def _change(name: str, action: str, as_json: bool, **changes: Any) -> None:
-    from app.api.accounts import users
+def _change(name: str, action: str, as_json: bool, **wanted: Any) -> None:
+    from app.api.accounts import audit, changes, users
 
     with transaction() as tx:
-        user = users.change(tx, users.named(tx, name).id, **changes)
-        record(tx, action, user.id)
+        before = users.named(tx, name)
+        user = users.change(tx, before.id, **wanted)
+        audit.record(
+            tx, operator(), action, user.id, changes.between({"role": before.role}, {"role": user.role})
+        )
     _print_users([user], as_json)
 
 
@@ -62,13 +72,13 @@ def list_users(as_json: AsJson = False) -> None:
 @users_app.command("add")
 def add_user(name: str, role: Role = Role.CASEWORKER, as_json: AsJson = False) -> None:
     """Add a user. The password is asked for, or read from standard input."""
-    from app.api.accounts import users
+    from app.api.accounts import audit, changes, users
 
     users.checked_name(name)
     password = _ask_for_password()
     with transaction() as tx:
         user = users.add(tx, name, role, password)
-        record(tx, "add_user", user.id)
+        audit.record(tx, operator(), "add_user", user.id, [changes.Change(field="role", new=role)])
     _print_users([user], as_json)
 
 
@@ -76,6 +86,17 @@ def add_user(name: str, role: Role = Role.CASEWORKER, as_json: AsJson = False) -
 def set_password(name: str, as_json: AsJson = False) -> None:
     """Set a new password, which ends the user's sessions and lifts the throttle on their name."""
     _change(name, "set_password", as_json, password=_ask_for_password())
+
+
+@users_app.command()
+def reset_second_factor(name: str, as_json: AsJson = False) -> None:
+    """Remove a user's second factor and recovery codes, and end their sessions. The password stays."""
+    from app.api.accounts import users
+
+    with transaction() as tx:
+        user = users.reset_second_factor(tx, users.named(tx, name).id)
+        record(tx, "reset_second_factor", user.id)
+    _print_users([user], as_json)
 
 
 @users_app.command("role")
@@ -112,11 +133,13 @@ def add_token(
     as_json: AsJson = False,
 ) -> None:
     """Issue a token, and print it this once."""
-    from app.api.accounts import tokens
+    from app.api.accounts import audit, changes, tokens
 
     with transaction() as tx:
         token = tokens.issue(tx, name, scope)
-        record(tx, "add_token", token.id)
+        audit.record(
+            tx, operator(), "add_token", token.id, [changes.Change(field="scopes", new=[*token.scopes])]
+        )
     if as_json:
         print_json(token)
     else:

@@ -3,16 +3,18 @@
 import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.api import auth, cookies
-from app.api.accounts import first_link, hashing, sessions
+from app.api.accounts import first_link, sessions
 from app.api.context import Ctx
 from app.console.pages import render
-from app.errors import TooOften
+from app.errors import TooOften, Unauthorized
 
 PATH = "/sign-in"
 
@@ -32,9 +34,10 @@ Field = Annotated[str, Form()]
 
 
 @router.get(PATH)
-def show_form(ctx: Ctx, request: Request, then: Destination, link: str = "") -> Response:
+def show_form(ctx: Ctx, request: Request, then: Destination, link: str = "", step: str = "") -> Response:
     if not link:
-        return _form(request, then)
+        asks_code = step == "code" and sessions.awaits_code(ctx.db, cookies.SESSION.read(request))
+        return _form(request, then, asks_code=asks_code)
     with ctx.db.transaction() as tx:
         secret = first_link.redeem(tx, link)
     if secret:
@@ -53,20 +56,35 @@ async def sign_in(
     then: Destination,
     name: Field = "",
     password: Field = "",
+    code: Field = "",
     csrf_token: Field = "",
 ) -> Response:
+    """Takes the password, and in a second request the code."""
     is_our_form = request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
     if not (is_our_form and auth.is_same(csrf_token, cookies.SIGN_IN_FORM.read(request))):
         return _form(request, then, 403, "The form was out of date, or cookies are blocked. Try again.")
+    visitor = auth.visitor_of(request)
+    if code:
+        check = partial(sessions.give_code, ctx.db, cookies.SESSION.read(request), code, visitor)
+    else:
+        check = partial(sessions.sign_in, ctx.db, name, password, visitor)
     try:
-        secret = await asyncio.get_running_loop().run_in_executor(
-            _checking, sessions.sign_in, ctx.db, name, password, auth.address_of(request)
-        )
+        started = await asyncio.get_running_loop().run_in_executor(_checking, check)
     except TooOften as error:
-        return _form(request, then, 429, str(error), name)
-    if not secret:
+        return _form(request, then, 429, str(error), name, asks_code=bool(code))
+    except Unauthorized as error:
+        return _form(request, then, 200, str(error))
+    if not started and code:
+        return _form(
+            request, then, 200, "The code is wrong, or was used before. Wait for the next.", asks_code=True
+        )
+    if not started:
         return _form(request, then, 200, "The name or the password is wrong.", name)
-    return _enter(request, then, secret)
+    if started.awaits_code:
+        then = f"{PATH}?{urlencode({'step': 'code', 'next': then}, safe='/')}"
+    onward = _enter(request, then, started.secret)
+    cookies.BROWSER.give(request, onward, visitor.browser)
+    return onward
 
 
 @router.post("/sign-out", status_code=204, dependencies=[Depends(auth.caller), Depends(auth.signed_in)])
@@ -76,11 +94,18 @@ def sign_out(ctx: Ctx, request: Request, response: Response) -> None:
     cookies.SESSION.take_back(request, response)
 
 
-def _form(request: Request, then: str, status: int = 200, fault: str = "", name: str = "") -> Response:
-    # The cookie is kept if there is one, so that a form in another tab goes on working.
-    kept = cookies.SIGN_IN_FORM.read(request)
-    token = kept if re.fullmatch(r"[\w-]{43}", kept, re.ASCII) else hashing.new_secret()
-    page = render(request, "sign_in.html", status=status, then=then, fault=fault, name=name, token=token)
+def _form(
+    request: Request,
+    then: str,
+    status: int = 200,
+    fault: str = "",
+    name: str = "",
+    *,
+    asks_code: bool = False,
+) -> Response:
+    token = cookies.SIGN_IN_FORM.kept_or_new(request)  # so that a form in another tab goes on working
+    shown = {"then": then, "fault": fault, "name": name, "token": token, "asks_code": asks_code}
+    page = render(request, "sign_in.html", status=status, **shown)
     cookies.SIGN_IN_FORM.give(request, page, token)
     return page
 

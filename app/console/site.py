@@ -66,5 +66,7 @@ def explain_problem(request: Request, status: int, detail: str, faults: Faults) 
     if status == 401:
         wanted = f"{quote(request.scope['path'])}?{request.url.query}".removesuffix("?")
         return RedirectResponse(f"{signin.PATH}?{urlencode({'next': wanted}, safe='/')}", 303)
+    if status == 403 and (person := getattr(request.state, "person", None)) and person.needs_second_factor:
+        return RedirectResponse("/account", 303)
     said = "There is no page at this address." if is_astray else for_a_person()["detail"]
     return render(request, "problem.html", status=status, detail=said)

@@ -7,7 +7,15 @@ import pytest
 from playwright.sync_api import expect
 
 from app.console import pages
-from tests.support.people import PASSWORD, add_user, signed_in, stranger, submit
+from tests.support.people import (
+    PASSWORD,
+    add_user,
+    code_of,
+    set_up_second_factor,
+    signed_in,
+    stranger,
+    submit,
+)
 
 
 def test_a_page_leads_to_sign_in_and_back(office, administrator):
@@ -86,6 +94,78 @@ def test_an_administrator_adds_a_user_who_then_chooses_a_password(page, office):
     assert submit(stranger(office), "desk", "one of my very own").status_code == 303
 
 
+def type_password(page, name):
+    page.get_by_label("User name").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+
+
+@pytest.mark.parametrize("more_settings", [{"require_second_factor": True}])
+def test_a_user_sets_up_the_required_second_factor_and_signs_in_with_it(visitor, db, complaints):
+    page = visitor
+    add_user(db, "o'neill")
+    page.goto("/jobs")
+    type_password(page, "O'Neill")
+    expect(page.get_by_text("Set it up to go on")).to_be_visible()
+    page.get_by_label("Your password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("img", name="QR code").locator("svg")).to_be_visible()
+    key = page.locator("#key").inner_text().replace(" ", "")
+    page.keyboard.type("12345\n")
+    expect(page.get_by_text("not the code that the app should show")).to_be_visible()
+    assert "422" in complaints.pop()
+    page.get_by_label("Code that the app shows").fill(code_of(key))
+    page.get_by_role("button", name="Confirm").dblclick()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    assert len(page.locator("#codes").inner_text().split()) == 10
+    page.get_by_role("button", name="I have kept them").click()
+    page.wait_for_url("/")
+    page.get_by_role("button", name="Sign out").click()
+    page.wait_for_url("**/sign-in")
+
+    page.goto("/jobs?status=failed")
+    type_password(page, "o'neill")
+    page.get_by_label("Code from your app").fill(code_of(key, -1))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("was used before")
+    page.get_by_label("Code from your app").fill(code_of(key, 1))
+    page.keyboard.press("Enter")
+
+    page.wait_for_url("/jobs?status=failed")
+
+
+def test_an_administrator_resets_the_second_factor_of_a_user_who_is_at_work(page, office, db):
+    desk = signed_in(office, add_user(db, "o'neill").name)
+    set_up_second_factor(desk)
+    page.on("dialog", lambda question: question.accept())
+    page.goto("/users")
+
+    page.get_by_role("button", name="Reset the second factor").click()
+
+    expect(page.get_by_role("row").filter(has_text="o'neill")).to_contain_text("Not set up")
+    assert desk.get("/api/v1/jobs").status_code == 401
+    assert signed_in(office, "o'neill").get("/api/v1/jobs").status_code == 200
+
+
+def test_a_user_replaces_the_recovery_codes_and_removes_the_second_factor(visitor, office, db):
+    page = visitor
+    _, codes = set_up_second_factor(signed_in(office, add_user(db, "desk").name))
+    page.goto("/account")
+    type_password(page, "desk")
+    page.get_by_label("recovery code").fill(codes[0])
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Recovery codes left: 9")).to_be_visible()
+
+    page.get_by_label("Your password").fill(PASSWORD)
+    page.get_by_role("button", name="Replace the recovery codes").click()
+    page.get_by_role("button", name="I have kept them").click()
+    expect(page.get_by_text("Recovery codes left: 10")).to_be_visible()
+    page.get_by_label("Your password").fill(PASSWORD)
+    page.get_by_role("button", name="Remove the second factor").click()
+
+    expect(page.get_by_text("Not set up")).to_be_visible()
+
+
 def test_a_token_is_shown_once_and_its_revoking_is_in_the_log(page, office):
     page.on("dialog", lambda question: question.accept())
     page.goto("/users")
@@ -102,7 +182,9 @@ def test_a_token_is_shown_once_and_its_revoking_is_in_the_log(page, office):
     assert secret not in page.content()
     assert program.get("/api/v1/claims").status_code == 401
     page.get_by_role("link", name="Audit log").click()
-    expect(page.get_by_role("row").nth(1)).to_contain_text("head.office revoke_token", use_inner_text=True)
+    expect(page.get_by_role("row").nth(1)).to_contain_text(
+        "head.office Revoke a token case system", use_inner_text=True
+    )
 
 
 def test_a_password_stays_out_of_the_address_when_the_script_is_missing(page):

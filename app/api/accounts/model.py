@@ -34,6 +34,8 @@ class Person:
     name: str
     is_administrator: bool
     has_password: bool
+    has_second_factor: bool
+    needs_second_factor: bool  # the office requires one, so all that they may do is set it up
     csrf_token: str = field(repr=False)
 
     @property

@@ -3,16 +3,14 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Body, Depends, Request, Response
+from fastapi import APIRouter, Body, Depends
 from pydantic import BaseModel, Field
 
-from app.api import cookies
-from app.api.accounts import audit, sessions, tokens, users
+from app.api.accounts import audit, own_routes, tokens, users
 from app.api.accounts.model import Role, Scope
-from app.api.auth import SignedIn, address_of, administrator
+from app.api.auth import administrator
 from app.api.context import Ctx
 from app.api.paging import PAGE_SIZE, Limit, Page
-from app.errors import BadInput
 
 router = APIRouter(tags=["access"])
 _managing = APIRouter(dependencies=[Depends(administrator)])
@@ -27,26 +25,6 @@ class NewUser(BaseModel, extra="forbid"):
 class NewToken(BaseModel, extra="forbid"):
     name: str
     scopes: list[Scope]
-
-
-class PasswordChange(BaseModel, extra="forbid"):
-    current: str = Field("", repr=False)
-    password: str = Field(repr=False)
-
-
-@router.post("/account/password")
-def change_own_password(
-    ctx: Ctx, person: SignedIn, change: PasswordChange, request: Request, response: Response
-) -> users.User:
-    """Ends every session of the user, and gives this browser a new one."""
-    if person.has_password and not sessions.is_own_password(
-        ctx.db, person, change.current, address_of(request)
-    ):
-        raise BadInput("The current password is wrong. Type it again.")
-    with ctx.db.transaction() as tx:
-        user = users.change(tx, person.id, password=change.password)
-        cookies.SESSION.give(request, response, sessions.start(tx, person.id))
-    return user
 
 
 @_managing.get("/users")
@@ -72,6 +50,13 @@ def set_password(ctx: Ctx, user_id: UUID, password: Annotated[str, Body(embed=Tr
     """Ends the user's sessions, and lifts the throttle on their name."""
     with ctx.db.transaction() as tx:
         return users.change(tx, user_id, password=password)
+
+
+@_managing.post("/users/{user_id}/second-factor/reset")
+def reset_second_factor(ctx: Ctx, user_id: UUID) -> users.User:
+    """Removes it with its recovery codes, and ends the user's sessions. The password stays."""
+    with ctx.db.transaction() as tx:
+        return users.reset_second_factor(tx, user_id)
 
 
 @_managing.post("/users/{user_id}/disable")
@@ -112,9 +97,10 @@ def list_audit(
     limit: Limit = PAGE_SIZE,
     cursor: audit.Cursor = None,
 ) -> Page[audit.Entry]:
-    """Newest first."""
+    """Newest first. The filters ignore case, and take a user's or a token's name."""
     with ctx.db.statements() as connection:
         return audit.newest(connection, who=who, object_id=object_id, limit=limit, cursor=cursor)
 
 
+router.include_router(own_routes.router)
 router.include_router(_managing)
