@@ -45,6 +45,8 @@ class Settings(ReadingSettings):
     trial_mode: bool = False
     spot_check_share: float = Field(0.02, ge=0, le=1)
     max_upload_mb: int = Field(50, gt=0)
+    show_documents: bool = False
+    show_articles: bool = False
 
     time_zone: str | None = None
     holiday_region: str | None = None

@@ -3,30 +3,28 @@
 from typing import Annotated, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import HTMLResponse
 
+from app.api.auth import administrator
 from app.api.context import Ctx
 from app.console import charts
 from app.console.pages import render
-from app.ledger import tasks
 from app.reading.model import Kind
 from app.replies import overview, search
 from app.replies.accept import KIND
 from app.replies.tables import Outcome
 
 ROWS = 50
-DEADLINES = 5
 
 router = APIRouter()
 
 
-@router.get("/")
+@router.get("/overview", dependencies=[Depends(administrator)])
 def overview_page(ctx: Ctx, request: Request) -> HTMLResponse:
     with ctx.db.statements() as connection:
         office = overview.overview(connection, ctx.settings)
-        urgent = tasks.page(connection, DEADLINES, urgent=True).items
-    return render(request, "overview.html", office=office, urgent=urgent, chart=charts.stacked(office.days))
+    return render(request, "overview.html", office=office, chart=charts.stacked(office.days))
 
 
 @router.get("/mail")

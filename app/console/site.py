@@ -19,10 +19,12 @@ from app.console import (
     documents,
     jobs,
     letters,
+    menu,
     office,
     problems,
     signin,
     tasks,
+    today,
     uploads,
 )
 from app.console.language import language_of
@@ -30,6 +32,7 @@ from app.console.pages import render
 
 PAGES: list[APIRouter] = [
     access.router,
+    today.router,
     office.router,
     clients.router,
     letters.router,
@@ -47,7 +50,7 @@ def install(app: FastAPI) -> None:
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.include_router(signin.router, include_in_schema=False, dependencies=[Depends(_as_a_page)])
     for router in PAGES:
-        guards = [Depends(_as_a_page), Depends(signed_in)]
+        guards = [Depends(_as_a_page), Depends(signed_in), Depends(menu.note_extras)]
         app.include_router(router, include_in_schema=False, dependencies=guards)
 
 

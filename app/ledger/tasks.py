@@ -92,9 +92,9 @@ def _task(row: Mapping[Any, Any]) -> Task:
     return Task(**{**row, "source": source, "kind": kind, "inquiry_id": row["inquiry"] or ""})
 
 
-def find(tx: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Task]:
+def find(tx: sa.Connection, *conditions: sa.ColumnElement[bool], limit: int | None = None) -> list[Task]:
     """The most pressing first."""
-    return [_task(row) for row in tx.execute(_TASKS.where(*conditions)).mappings()]
+    return [_task(row) for row in tx.execute(_TASKS.where(*conditions).limit(limit)).mappings()]
 
 
 def get(tx: sa.Connection, task_id: UUID) -> Task:

@@ -66,7 +66,6 @@ def overview(connection: sa.Connection, settings: Settings) -> Overview:
     open_reviews, oldest = connection.execute(
         waiting.where(reviews.c.resolved_at.is_(None), ~reviews.c.is_spot_check)
     ).one()
-    last_mail = sa.select(jobs.c.created_at).where(jobs.c.kind == KIND, jobs.c.parent_id.is_(None))
     return Overview(
         days=days,
         straight_through=Share(part=totals[Outcome.BOOKED], whole=totals.total() - totals[Outcome.IGNORED]),
@@ -76,8 +75,8 @@ def overview(connection: sa.Connection, settings: Settings) -> Overview:
         open_reviews=open_reviews,
         urgent_tasks=tasks.count(connection, urgent=True),
         oldest_review_at=oldest,
-        last_mail_at=connection.scalar(last_mail.order_by(jobs.c.id.desc()).limit(1)),
-        has_inquiries=connection.scalar(sa.select(inquiries.c.id).limit(1)) is not None,
+        last_mail_at=last_mail_at(connection),
+        has_inquiries=has_inquiries(connection),
         queue=queue(connection),
         paused=control.pauses(connection),
         workers=len(control.live_workers(connection)),
@@ -86,6 +85,15 @@ def overview(connection: sa.Connection, settings: Settings) -> Overview:
         trial=trial.report(connection),
         spot_checks=spot_checks.report(connection),
     )
+
+
+def last_mail_at(connection: sa.Connection) -> datetime | None:
+    arrivals = sa.select(jobs.c.created_at).where(control.matching(KIND, None))
+    return connection.execute(arrivals.order_by(jobs.c.id.desc()).limit(1)).scalar()
+
+
+def has_inquiries(connection: sa.Connection) -> bool:
+    return connection.scalar(sa.select(inquiries.c.id).limit(1)) is not None
 
 
 def queue(connection: sa.Connection, kind: str | None = None) -> dict[Status, int]:

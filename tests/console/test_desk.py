@@ -206,5 +206,5 @@ def test_spot_checks_are_confirmed_or_left_by_a_key_and_withdrawn_only_after_a_q
     expect(page.get_by_text("Nothing waits")).to_be_visible()
     assert ("withdraws" in questions[0], office.balances()["Q-1"][0]) == (True, "200.00")
 
-    page.goto("/")
+    page.goto("/overview")
     expect(page.get_by_text("1 of 2. Very likely between 9.5% and 90.5% of all.")).to_be_visible()

@@ -22,7 +22,7 @@ from tests.support.office import a_mail, a_statement, an_inquiry
 from tests.support.people import add_user, signed_in
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PAGES = ("/", "/mail", "/upload", "/jobs", "/documents")
+PAGES = ("/", "/overview", "/mail", "/upload", "/jobs", "/documents")
 
 
 def an_absence(subject="Automatic reply: away"):
@@ -129,12 +129,12 @@ def test_the_daily_counts_follow_every_change_as_a_fresh_count_would(office, db,
 def test_the_trials_figure_appears_with_the_first_decision(office, console):
     office.ask()
     office.read(a_statement())
-    assert "accepted unchanged" not in console.get("/").raise_for_status().text
+    assert "accepted unchanged" not in console.get("/overview").raise_for_status().text
 
     (review,) = office.every("/reviews")
     office.post(f"/reviews/{review['id']}/resolve", {"decision": "book"})
 
-    assert "1 of 1 that needed no person" in console.get("/").text
+    assert "1 of 1 that needed no person" in console.get("/overview").text
 
 
 def test_bars_are_stacked_to_scale_under_a_round_number():
