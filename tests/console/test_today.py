@@ -149,5 +149,8 @@ def test_on_a_phone_each_figure_stands_under_its_heading_also_in_a_row_that_come
     expect(totals).to_have_text(["1,250.40 EUR", "1,250.40 EUR"])  # The debt and, after a span, the sum.
     assert totals.first.evaluate("(cell) => getComputedStyle(cell, '::before').content") == '"Total"'
 
+    totals.first.evaluate("(cell) => delete cell.dataset.label")  # As a refresh does.
+    expect(totals).to_have_count(2)
+
     page.locator(".debts tbody").evaluate("(body) => (body.insertRow().insertCell().textContent = '3')")
     expect(page.locator("td[data-label='No.']")).to_have_text(["1", "2", "3"])

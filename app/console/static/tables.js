@@ -11,7 +11,9 @@ function label(table) {
     let column = 0;
     for (const cell of row.cells) {
       const namesASum = column === 0 && row.parentElement === table.tFoot;
-      if (headings[column] && cell.colSpan === 1 && !namesASum) cell.dataset.label = headings[column];
+      const heading = cell.colSpan === 1 && !namesASum && headings[column];
+      // Setting it to what it is would call the observer again, for ever.
+      if (heading && cell.dataset.label !== heading) cell.dataset.label = heading;
       cell.toggleAttribute("data-blank", isBlank(cell));
       column += cell.colSpan;
     }
@@ -23,5 +25,7 @@ function labelCells() {
 }
 
 narrow.addEventListener("change", labelCells);
-new MutationObserver(labelCells).observe(document.body, { childList: true, subtree: true });
+// A page that refreshes itself takes away the attributes that the server did not send.
+const changes = { subtree: true, childList: true, characterData: true, attributeFilter: ["data-label", "data-blank"] };
+new MutationObserver(labelCells).observe(document.body, changes);
 labelCells();
