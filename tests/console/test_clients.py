@@ -53,7 +53,7 @@ def test_from_the_inquiry_list_through_replies_to_a_schedule_whose_sums_are_righ
     page.get_by_role("link", name="Creditor schedule").click()
 
     expect(page.locator(".sum")).to_have_text(["2,000.00 EUR", "75.00 GBP"])
-    expect(page.locator("tbody tr").filter(has_text="Halden")).to_contain_text("62.52 %")
+    expect(page.locator("tbody").first.locator("tr").filter(has_text="Halden")).to_contain_text("62.52 %")
     rows = csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig")))
     assert [(row["Total"], row["Currency"]) for row in rows][-2:] == [("2000.00", "EUR"), ("75.00", "GBP")]
 
@@ -77,7 +77,7 @@ def test_a_handover_is_followed_up_and_the_client_is_then_erased(page, office, c
     page.locator("#confirm").click()
     page.locator("#confirm").fill(BRUNO)
     page.keyboard.press("Enter")
-    expect(page.locator("#toast")).to_contain_text("not the client's reference")
+    expect(page.locator(".refusal")).to_contain_text("not the client's reference")
     assert "422" in complaints.pop()
     page.locator("#confirm").fill(IMKE)
     page.keyboard.press("Enter")

@@ -31,7 +31,7 @@ def test_a_client_is_made_without_a_list_and_their_reference_is_then_taken(page,
 
     add("Bruno Käfernburg")
 
-    expect(page.locator("#toast")).to_contain_text("A client has this reference already")
+    expect(page.locator(".refusal")).to_contain_text("A client has this reference already")
     assert "409" in complaints.pop()
     page.reload()
     expect(page.locator("tbody tr")).to_contain_text(["Imke Sandvoss"])

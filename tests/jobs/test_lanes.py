@@ -71,7 +71,7 @@ def test_the_worker_module_declares_each_lanes_actor_with_its_retry_policy(datab
         "scans",
         "smtp",
     )
-    assert len(set(queues.values())) == 8
+    assert len(set(queues.values())) == 9
     assert (policy, retries) == ([15_000, 300_000, True], [True, False, False])
 
 

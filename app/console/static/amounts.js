@@ -12,8 +12,6 @@ const NUMBER = /^(0|[1-9]\d{0,11}|[1-9]\d{0,2}([.,'’\s])\d{3}(?:\2\d{3}){0,2})
 const NEGATIVE = /^\D*[-−–—]\D*\d|\d\s*[-−–—]\D*$|\(.*\d.*\)|\d\s*(cr|h|haben|credit|guthaben)\.?$/i;
 const PARTS = { principal: 1, interest: 1, costs: 1, payments: -1 };
 
-export const NOT_AN_AMOUNT = say("notAnAmount");
-
 export const formatAmount = new Intl.NumberFormat(locale, { minimumFractionDigits: 2 }).format;
 
 /**
@@ -35,7 +33,7 @@ export function amountFault(typed, currency) {
   if (Object.keys(SIGNS).some((other) => parseAmount(typed, other))) {
     return currency ? say("otherCurrency", { currency: currency.toUpperCase() }) : say("noCurrency");
   }
-  return NEGATIVE.test(typed.trim()) ? say("negative") : NOT_AN_AMOUNT;
+  return say(NEGATIVE.test(typed.trim()) ? "negative" : "notAnAmount");
 }
 
 /** Whether parsed `figures` may be booked. If their parts do not make up their total, the person is asked. */

@@ -1,13 +1,12 @@
 // The review screen: pick amounts from the original, choose the inquiry, and decide.
 
-import { NOT_AN_AMOUNT, call, goTo, parseAmount, toast } from "./console.js";
+import { addsUpOrIsConfirmed, amountFault, call, faultOf, goTo, parseAmount, refuse, toast } from "./console.js";
 import { isPlainKey, isTyping } from "./keys.js";
 import { forget, remember } from "./undo.js";
 
 const SYMBOLS = { "€": "EUR", "£": "GBP", $: "USD" };
 const BALANCES = ["claim_statement", "no_claim"];
 const ANSWERS = ["settlement_accepted", "settlement_declined"];
-const SIGNS = { principal: 1, interest: 1, costs: 1, payments: -1 };
 const form = document.getElementById("proposal");
 const amounts = [...document.querySelectorAll("[data-amount]")];
 const claims = () => [...form.querySelectorAll(".claim")];
@@ -44,11 +43,6 @@ function pick(amount) {
   refresh();
 }
 
-function refuse(field, message) {
-  toast(message, { failed: true });
-  field.focus();
-}
-
 /** The claim as the API takes it, or undefined once the person has been told what is missing. */
 function collect(claim) {
   const inquiry = chosen(claim);
@@ -57,10 +51,10 @@ function collect(claim) {
   const result = { inquiry_id: inquiry.value, kind: kind(claim).value, evidence: [] };
   for (const field of statesBalance(claim) ? claim.querySelectorAll(".figures input") : []) {
     const typed = field.value.trim();
-    if (field.validity.badInput) return refuse(field, form.dataset.halfADate); // its value is empty then
+    if (field.type === "date" && faultOf(field)) return refuse(field, faultOf(field));
     if (!typed && field.name !== "total") continue;
     result[field.name] = "money" in field.dataset ? amountIn(field) : typed;
-    if (!result[field.name]) return refuse(field, NOT_AN_AMOUNT);
+    if (!result[field.name]) return refuse(field, amountFault(typed, currency(claim)));
     if (field.dataset.evidence) result.evidence.push(...JSON.parse(field.dataset.evidence));
   }
   return result;
@@ -68,12 +62,9 @@ function collect(claim) {
 
 /** Asks where the parts do not make up the total. A letter may well state a part or two and no principal. */
 function acceptsItsSum(claim, figures) {
-  const parts = Object.keys(SIGNS).filter((name) => figures[name]);
-  const isEdited = (field) => field.value !== field.defaultValue;
-  const cents = (name) => Math.round(100 * figures[name]);
-  const sum = parts.reduce((soFar, name) => soFar + SIGNS[name] * cents(name), 0);
-  if (sum === cents("total") || !(figures.principal || parts.some((name) => isEdited(claim.querySelector(`[name=${name}]`))))) return true;
-  return confirm(form.dataset.otherSum.replace("{sum}", money.format(sum / 100)).replace("{total}", money.format(figures.total)));
+  const isEdited = (field) => field.name !== "total" && field.value !== field.defaultValue;
+  const isMeantToAddUp = figures.principal || [...claim.querySelectorAll("[data-money]")].some(isEdited);
+  return !isMeantToAddUp || addsUpOrIsConfirmed(figures);
 }
 
 /** Asks where a booking of this reply would go with nothing of its sort in its place on the same inquiry. */

@@ -133,6 +133,8 @@ function showNotes({ possible_duplicates: marked, ignored_cells: ignored, dry_ru
   byId("ignored").lastElementChild.textContent = ignored.slice(0, 20).map(({ row, reason }) => `${row}: ${reason}`).join(" ");
 }
 
+const namesAnOption = (message) => message.includes("the option") || message.includes(byId("options").querySelector("summary").textContent.trim());
+
 function showReport(report) {
   const state = report.dry_run ? "preview" : "stored";
   for (const part of form.querySelectorAll("[data-when]")) part.hidden = part.dataset.when !== state;
@@ -156,7 +158,7 @@ function showReport(report) {
     const heading = report.columns[dataset.field];
     options[0].text = heading && options[0].selected ? `✓ ${heading}` : options[0].dataset.text;
   }
-  if (report.refused.some(({ reason }) => reason.includes("the option"))) byId("options").open = true;
+  if (report.refused.some(({ reason }) => namesAnOption(reason))) byId("options").open = true;
   byId("store").disabled = !(report.created + report.updated);
   if (!report.dry_run) form.querySelector("[data-when=stored]").focus();
 }
@@ -181,7 +183,7 @@ async function submit({ store }) {
   byId("fault").textContent = isUnsure && !store ? say("offline") : fault;
   if (mayTryAgain) return void (byId("unstored").hidden = true);
   // A list that is refused as a whole has no report, but the error quotes the headings in question.
-  if (fault.includes("=HEADING")) offer([...fault.matchAll(/"([^"]+)"/g)].map(([, heading]) => heading));
+  if (namesAnOption(fault)) offer([...fault.matchAll(/"([^"]+)"/g)].map(([, heading]) => heading));
   byId("options").open = true;
 }
 

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from rapidfuzz.distance import Hamming
 
 from app.formats.model import Mail
-from app.reading.matching import codes, keys, references, strangers
+from app.reading.matching import codes, keys, references, spelling, strangers
 from app.reading.matching.signals import ACCOUNT, ANSWERED, Fit, Signal
 from app.reading.model import Inquiry, Taught
 from app.reading.text.letter import SUBJECT
@@ -51,7 +51,9 @@ class _Text:
         """The surname and a given name together, in either order, with one slip of the pen at most."""
         *given, surname = keys.name_in_order(inquiry.client_name) or [""]
         pairs = [pair for name in given for pair in ((name, surname), (surname, name))]
-        return any(keys.is_alike(near, other) for one, other in pairs for near in self._beside.get(one, ()))
+        return any(
+            spelling.is_alike(near, other) for one, other in pairs for near in self._beside.get(one, ())
+        )
 
     def has_given_name(self, inquiry: Inquiry) -> bool:
         """Without a slip, as one letter is all that parts a son's name from a daughter's."""
@@ -114,7 +116,7 @@ class Clues:
         return _Text("\n\n".join(one.text for one in self._passages if one.document != SUBJECT))
 
     def _has_code(self, code: str) -> bool:
-        return code in self._codes or any(codes.is_misread_as(code, one) for one in self._scanned_codes)
+        return code in self._codes or any(spelling.is_misread_as(code, one) for one in self._scanned_codes)
 
     def _has_learned_reference(self, inquiry: Inquiry) -> bool:
         """Not if another of the same form stands there too: one customer number may cover two files."""
@@ -154,7 +156,7 @@ class Clues:
         labelled = [keys.name_words(" ".join(words)) for words in self._words_after(Grammar.CLIENT)]
         labelled = [words for words in labelled if len(words) > 1]
         return bool(labelled) and not any(
-            keys.is_alike(word, name) for word in self.own.words for name in names
+            spelling.is_alike(word, name) for word in self.own.words for name in names
         )
 
     def _names_someone_else(self, names: Sequence[str]) -> bool:

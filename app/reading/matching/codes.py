@@ -8,11 +8,8 @@ import re
 import secrets
 from collections.abc import Iterator
 
-from rapidfuzz.distance import Levenshtein
-
 _LETTERS = "CDFHKMNPRTWXZ"
 _GROUPS, _GROUP = 3, 4
-_MOST_SLIPS = 2
 _OURS = re.compile(rf"<(SR(?:-[{_LETTERS}]{{{_GROUP}}}){{{_GROUPS}}})@", re.I)
 _GAP = r"[^a-z0-9]{1,4}"
 _WRITTEN = re.compile(
@@ -48,7 +45,3 @@ def found_in(text: str) -> set[str]:
 def _written(text: str) -> Iterator[str]:
     yield from map("".join, _WRITTEN.findall(text))
     yield from _RUN_TOGETHER.findall(text)
-
-
-def is_misread_as(code: str, scanned: str) -> bool:
-    return Levenshtein.distance(code, scanned, score_cutoff=_MOST_SLIPS) <= _MOST_SLIPS

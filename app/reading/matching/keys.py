@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations, permutations
 
-from rapidfuzz.distance import DamerauLevenshtein
-
 from app.formats.model import Mail
 from app.reading.matching import codes
 from app.reading.model import Inquiry
@@ -173,11 +171,6 @@ def _as_it_sounds(word: str) -> str:
     if _NOT_A_NAME.fullmatch(word):
         return ""
     return _SOUNDS_ALIKE.sub("", _SPELLING.sub(lambda letters: _SPELT_ALIKE[letters[0]], word))
-
-
-def is_alike(word: str, name: str) -> bool:
-    """With one slip of the pen at most, and none in a short name."""
-    return word == name or (len(name) > 4 and DamerauLevenshtein.distance(word, name, score_cutoff=1) <= 1)
 
 
 def name_in_order(name: str) -> list[str]:

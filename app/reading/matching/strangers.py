@@ -7,7 +7,7 @@ ours about any client. So only the sender's own sentences count.
 import re
 from collections.abc import Iterator, Sequence
 
-from app.reading.matching import keys
+from app.reading.matching import keys, spelling
 from app.reading.model import Inquiry
 from app.reading.text import message
 from app.reading.text.letter import SUBJECT
@@ -37,7 +37,7 @@ def are_named(passages: Sequence[Passage], inquiry: Inquiry) -> bool:
     *given, surname = client = keys.name_in_order(inquiry.client_name)
     said = list(message.of(passages))
     words = {word for one in said for word in keys.name_words(one.text.replace("'s", "").replace("’s", ""))}
-    has_the_surname = any(keys.is_alike(word, surname) for word in words)
+    has_the_surname = any(spelling.is_alike(word, surname) for word in words)
     # Without a slip in the given name, as one letter is all that parts a son's from a daughter's.
     if has_the_surname and not words.isdisjoint(given):
         return False
@@ -47,7 +47,7 @@ def are_named(passages: Sequence[Passage], inquiry: Inquiry) -> bool:
     firm = keys.name_words(f"{inquiry.creditor_name} {inquiry.representative}")
 
     def is_a_strangers(name: list[str]) -> bool:
-        is_the_clients = all(any(keys.is_alike(word, one) for one in client) for word in name)
+        is_the_clients = all(any(spelling.is_alike(word, one) for one in client) for word in name)
         return not (is_the_clients or name[0] in firm or name[-1] in given)
 
     names = (keys.name_words(name) for one in (*subject, *said) for name in _names_in(one.text))
