@@ -53,7 +53,7 @@ def test_from_the_inquiry_list_through_replies_to_a_schedule_whose_sums_are_righ
     page.get_by_role("link", name="Creditor schedule").click()
 
     expect(page.locator(".sum")).to_have_text(["2,000.00 EUR", "75.00 GBP"])
-    expect(page.locator("tbody").first.locator("tr").filter(has_text="Halden")).to_contain_text("62.52 %")
+    expect(page.locator(".paper tbody tr").filter(has_text="Halden")).to_contain_text("62.52 %")
     rows = csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig")))
     assert [(row["Total"], row["Currency"]) for row in rows][-2:] == [("2000.00", "EUR"), ("75.00", "GBP")]
 
