@@ -12,7 +12,7 @@ from tests.support.processes import ROOT
 
 OPEN = {"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /sign-in", "POST /sign-in", "GET /static"}
 FOR_ADMINISTRATORS = re.compile(
-    r"\w+ (/api/v1)?/(users|tokens|audit)\b.*|GET /metrics|PUT /api/v1/publishers/.*"
+    r"\w+ (/api/v1)?/(users|tokens|audit)\b.*|GET /(metrics|overview)|PUT /api/v1/publishers/.*"
     r"|POST /api/v1/(jobs/retry|jobs/[^/]+/(cancel|reschedule)|kinds/.*|retention)"
     r"|\w+ /api/v1/(clients|jobs)/.*/erasure|DELETE /api/v1/(clients/.*/hold|(jobs|tasks)/.*)"
     r"|GET /clients/(erase/.*|stationery)|(PUT|DELETE) /api/v1/(letter-templates/.*|letterhead)"

@@ -96,7 +96,7 @@ def add(tx: sa.Connection, new: NewClient) -> Person:
         insert(clients).values(client=new.reference, entered=sorted(given), **given).on_conflict_do_nothing()
     )
     if (added := tx.execute(row.returning(clients)).mappings().first()) is None:
-        raise Conflict("A client has this reference already. Open that file, or choose another.")
+        raise Conflict("reference: A client has this reference already. Open that file, or choose another.")
     return Person(**added)
 
 

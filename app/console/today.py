@@ -18,7 +18,7 @@ from app.letters import store
 from app.letters.model import State
 from app.replies import overview
 from app.replies.accept import KIND
-from app.reviews import reviews
+from app.reviews import nearly_sure, reviews
 
 LISTED = 10
 # Each has to be found, so counting them all would take as long as exporting them.
@@ -40,6 +40,7 @@ def today_page(ctx: Ctx, request: Request, person: SignedIn) -> HTMLResponse:
             to_do=tasks.find(connection, _is_for(person.name, today), limit=LISTED + 1),
             open_tasks=tasks.count(connection),
             reviews=reviews.count(connection, "open"),
+            nearly_sure=nearly_sure.count_nearly_sure(connection, settings),
             spot_checks=reviews.count(connection, "spot_check"),
             reminders=reminders.page(
                 connection, settings.reminder_after_days, COUNTED_REMINDERS, zone=settings.zone

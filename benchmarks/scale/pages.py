@@ -26,8 +26,10 @@ APART = {
     f"/api/v1/clients/{{client:path}}/{action}" for action in ("schedule", "data", "erasure", "mentions")
 }
 APART.add("/clients/mentions/{client:path}")
-# The seed has no file of several letters.
-APART |= {"/api/v1/replies/{job_id}/letters", "/mail/{job_id}/letters"}
+# The seed has no file of several letters, no letter of our own, no authority and no plan.
+APART |= {"/api/v1/replies/{job_id}/letters", "/mail/{job_id}/letters", "/clients/letter/{letter_id}"}
+APART |= {f"/api/v1/letters/{rest}" for rest in ("print", "{letter_id}", "{letter_id}/copy")}
+APART |= {f"/api/v1/clients/{{client:path}}/{part}" for part in ("authority", "plan")}
 
 Query = dict[str, object]
 
@@ -120,6 +122,7 @@ def _cases(stage: Stage) -> tuple[dict[str, object], dict[str, list[Query]]]:
         "/llm/calls": _crossed(_each("job_id", waiting, document), deep("llm_calls")),
         "/llm/usage": _crossed(_each("days", 366)),
         "/audit": audit,
+        "/upload/fates": _each("job", waiting),
     }
 
 

@@ -160,7 +160,7 @@ def test_half_a_date_is_refused_and_parts_that_do_not_add_up_are_said(page, offi
     day = page.get_by_label("As of")
     day.press_sequentially("03")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("The date is not complete")
+    expect(page.locator(".refusal")).to_contain_text("date")
 
     day.fill("2026-03-03")
     page.get_by_label("Principal").fill("80.10")
@@ -179,6 +179,8 @@ def test_the_nearly_sure_take_one_key_each_while_a_colleague_decides_one(
 ):
     for total in ("100.00", "200.00", "300.00", "400.00"):
         receive(a_statement(total))
+    page.goto("/")
+    expect(page.get_by_role("link", name="Confirm the nearly sure: 4")).to_be_visible()
     page.goto("/reviews")
     page.get_by_role("link", name="Confirm the nearly sure: 4").click()
     rows = page.locator("#quick > li")

@@ -86,7 +86,7 @@ def test_an_amount_is_clicked_in_the_original_or_typed_in_either_form(page, offi
         total.blur()
         expect(total).to_have_value(unclear)
     total.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("Type an amount")
+    expect(page.locator(".refusal")).to_contain_text("Type an amount")
     page.get_by_role("button", name="EUR 1,200.00").click()
     page.keyboard.press("Enter")
 

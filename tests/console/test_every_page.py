@@ -12,7 +12,7 @@ import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from fastapi.routing import iter_route_contexts
 
-from app.console.language import COOKIE
+from app.api.language import COOKIE
 from tests.articles.site import Site, a_digest
 from tests.console import full_office
 from tests.documents import books
@@ -53,7 +53,8 @@ def more_settings(smtp):
 def routes(office):
     every = iter_route_contexts(office.client.app.routes)
     gets = (route for route in every if "GET" in (route.methods or ()))
-    return sorted({route.path for route in gets if route.endpoint.__module__.startswith("app.console.")})
+    own = {route.path for route in gets if route.endpoint.__module__.startswith("app.console.")}
+    return sorted(own - {"/upload/fates"})  # a part of the upload page
 
 
 @pytest.fixture

@@ -199,7 +199,7 @@ def test_a_list_is_stored_only_after_its_preview_and_its_columns_can_be_settled(
     page.goto("/upload")
     rows = b"id;Debtor;Klient;Balance\nQ-1;Imke Sandvoss;x;1.234\nQ-2;;x;\n"
     page.locator("#list [type=file]").set_input_files(a_file("list.csv", rows))
-    expect(page.get_by_role("alert")).to_contain_text("could both be")
+    expect(page.get_by_role("alert")).to_contain_text("could hold the same thing")
     assert "422" in complaints.pop()
 
     page.locator("[data-field=client_name]").select_option(label="Debtor")

@@ -72,7 +72,7 @@ def test_it_counts_the_reviews_reminders_drafts_and_letters_to_print(office, smt
     case.release(case.draft()[:2])
 
     assert texts(clerk, ".pile strong") == ["1", "4", "3", "2"]
-    assert texts(clerk, "#reviews a[href='/reviews/quick']") == ["Confirm the nearly sure ones"]
+    assert texts(clerk, "#reviews a[href='/reviews/quick']") == []  # none of them is nearly sure
 
 
 def test_a_list_that_is_cut_short_says_so(office, clerk, monkeypatch):
