@@ -71,6 +71,8 @@ def _conclude(db: Database, call: _Call, status: int, answer: bytes) -> None:
         with db.statements() as connection:
             changed = _changes(connection, call, made) if status < 400 else ()
             audit.conclude(connection, call.entry_id, status, made, changed)
+            if call.request.scope["route"].name == "erase_client" and call.object_id:
+                audit.unname_a_repeat(connection, call.entry_id, call.object_id)
     except SQLAlchemyError as error:  # the change is made, and the caller must hear so
         log.warning("audit entry left without its outcome", entry_id=call.entry_id, error=describe(error))
 

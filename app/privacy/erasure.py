@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 
 from app.api import answers
 from app.api.accounts import audit
-from app.api.accounts.tables import audit_entries
 from app.clients import creditors, mentions, register
 from app.clients.redacting import Redactor
 from app.db import despite_contention
@@ -109,7 +108,7 @@ def _erase(tx: sa.Connection, out: Outbox, client: str, dry_run: bool) -> Erasur
     is_under_way = _erase_deliveries(tx, ids)
     if report.mongodb_queued:
         mongodb.queue_erasure(tx, ids, max(entry.id for entry in entries), is_under_way=is_under_way)
-    _unname_in_the_audit_log(tx, client, ids)
+    audit.unname(tx, client, ids)
     answers.forget(tx)
     return report
 
@@ -247,12 +246,3 @@ def _erase_deliveries(tx: sa.Connection, ids: Collection[str]) -> bool:
     """Whether a worker was in the middle of one."""
     gone = jobs.delete().where(_passing_on(ids)).returning(jobs.c.status)
     return Status.PROCESSING in tx.scalars(gone).all()
-
-
-def _unname_in_the_audit_log(tx: sa.Connection, client: str, inquiry_ids: Sequence[str]) -> None:
-    """Who opened and who erased the file stays on record, under a code."""
-    code = "erased:" + sa.func.left(
-        sa.func.encode(sa.func.fingerprint(f"client:{client}"), "hex"), 16, type_=sa.Text
-    )
-    about_them = audit.about_a_client(client, inquiry_ids)
-    tx.execute(audit_entries.update().where(about_them).values(object_id=code))

@@ -72,6 +72,7 @@ class Doubt(Enum):
     CHANGED_IBAN = "The IBAN is not the one that this creditor gave before. Confirm it by another route."
     UNDATED = "The letter has no date, and may be older than the balance that stands. Give it one."
     MAY_BE_A_COPY = "This may be a copy of a letter whose figure a person has changed since."
+    IS_A_COPY = "This looks like a copy of a letter that is booked already. If it is, ignore it."
     FORMER_HOLDER = "The sender has handed this claim over, so the figure may not be what is owed."
     ORIGINAL_REMOVED = "The mail also concerned a client who was erased. Decide by the quotes, or ask again."
     REOPENED = "Someone asked for this mail to be checked. What was booked stands until a person decides."

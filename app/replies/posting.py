@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from app.db import storable
 from app.db.pipelines import pipelined
-from app.ledger import amendments, bookings, inquiries, references, tasks
+from app.ledger import amendments, bookings, inquiries, references, tasks, urgent_letters
 from app.ledger.bookings import Booking, Origin
 from app.reading.doubts import Doubt, doubted
 from app.reading.model import Decision, Inquiry, ReadBy, Reading
@@ -71,6 +71,8 @@ def post(
     is_overruled = any(entry.booked_by is None and entry not in earlier for entry in entries)
     is_asked_for = review is not None and review.is_asked_for
     if is_overruled:  # a person has corrected or undone it in the client's file
+        if reading.urgent:
+            urgent_letters.follow(tx, origin.job_id, reading)
         if review is None or is_asked_for:
             return Posted(origin, reading.model_copy(update=_SETTLED))
         if not earlier:
@@ -100,6 +102,8 @@ def post(
     }
     for doubt in {one for one in compared.values() if isinstance(one, Doubt)}:
         reading = doubted(reading, doubt)
+    if reading.passes_checks and reading.decision is Decision.REVIEW and any(compared.values()):
+        reading = doubted(reading, Doubt.IS_A_COPY)
 
     if is_new and reading.layout_id and not layouts.hold(tx, reading.layout_id):  # removed meanwhile
         reading = doubted(reading, Doubt.LOW_CONFIDENCE)

@@ -30,6 +30,8 @@ def _is_nearly_sure(settings: Settings) -> sa.ColumnElement[bool]:
     """Of a job."""
     return sa.and_(
         jobs.c.result.contains({"decision": Decision.REVIEW, "passes_checks": True}),
+        # A reader that suspects more, such as a legal step, gives that as its doubt instead.
+        jobs.c.result["doubts"].contained_by([Doubt.LOW_CONFIDENCE.code]),
         jobs.c.result["confidence"].as_float() >= settings.booking_confidence - MARGIN,
     )
 
@@ -61,6 +63,8 @@ def confirm(tx: sa.Connection, outbox: Outbox, review_id: UUID, seen: Confirmati
         raise BadInput("This reply waits for more than a confirmation. Decide it on the desk.")
     if doubt := _doubt_from_the_books(tx, review.reading):
         raise BadInput(doubt.value)
+    if _has_newer_entries(tx, review):
+        raise BadInput("Something else has been booked on this debt since. Compare the two on the desk.")
     return resolving.resolve(tx, outbox, review_id, Resolution(decision="book", seen_at=seen.seen_at), by)
 
 
@@ -73,3 +77,12 @@ def _doubt_from_the_books(tx: sa.Connection, reading: Reading) -> Doubt | None:
     if any(known != iban for one, iban in ibans.items() if iban for known in bookings.last_iban(tx, one)):
         return Doubt.CHANGED_IBAN
     return None
+
+
+def _has_newer_entries(tx: sa.Connection, review: Review) -> bool:
+    """The reply was never compared with those, and may be a copy of one, or older."""
+    return any(
+        entry.booked_at > review.created_at
+        for claim in review.reading.claims
+        for entry in bookings.of_the_debt(tx, claim.inquiry_id or "", but=review.job_id)
+    )

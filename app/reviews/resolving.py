@@ -159,13 +159,14 @@ def _checked(proposed: list[Claim], known: dict[str, Inquiry]) -> list[Claim]:
     """Those that are booked. Beside them, a mail may ask or counter for another inquiry."""
     if not proposed:
         raise BadInput("claims: give one claim for each inquiry that the mail answers.")
-    claims = [(claim.kind, claim) for claim in proposed if claim.kind and claim.kind in BOOKABLE]
+    claims = [(at, one.kind, one) for at, one in enumerate(proposed) if one.kind and one.kind in BOOKABLE]
     if not claims:
         kind = proposed[0].kind
         raise BadInput(f"kind: a {kind} books nothing. Choose one of {', '.join(BOOKABLE)}, or ignore it.")
-    ids = {claim.inquiry_id or "" for _, claim in claims}
+    ids = {claim.inquiry_id or "" for _, _, claim in claims}
     if len(ids) < len(claims):
         raise BadInput("claims: an inquiry is chosen twice. Choose another, or remove that account.")
     if ids - known.keys():
         raise BadInput("claims.inquiry_id: there is no such inquiry. Import it first, or choose another.")
-    return [completed(kind, claim, known[str(claim.inquiry_id)], at="claims.") for kind, claim in claims]
+    path = "claims.{}." if len(proposed) > 1 else "claims."
+    return [completed(kind, one, known[str(one.inquiry_id)], at=path.format(at)) for at, kind, one in claims]

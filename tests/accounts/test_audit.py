@@ -139,3 +139,14 @@ def test_old_entries_get_the_changes_that_can_still_be_known(new_database):
         [],
         [{"field": "scopes", "new": ["intake"]}],
     ]
+
+
+def test_a_repeated_erasure_does_not_bring_the_reference_back(office):
+    office.post("/clients", {"reference": "AZ-77", "name": "Imke Sandvoss"})
+    for _ in range(2):
+        office.request("POST", "/clients/AZ-77/erasure", json={"confirm": "AZ-77"})
+
+    log = office.every("/audit")
+
+    assert [one["object_id"][:7] for one in log if one["action"] == "erase_client"] == ["erased:"] * 2
+    assert "AZ-77" not in repr(log)

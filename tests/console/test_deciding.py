@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import wait_for_focus
+from tests.support.browser import lose_the_next_answer, wait_for_focus
 from tests.support.office import a_mail, a_statement, an_inquiry
 from tests.support.people import PASSWORD, add_user, signed_in
 from tests.support.waiting import until
@@ -177,8 +177,9 @@ def test_half_a_date_is_refused_and_parts_that_do_not_add_up_are_said(page, offi
 def test_the_nearly_sure_take_one_key_each_while_a_colleague_decides_one(
     page, office, receive, colleague, complaints
 ):
-    for total in ("100.00", "200.00", "300.00", "400.00"):
-        receive(a_statement(total))
+    office.ask(an_inquiry(3))
+    for total, number in (("100.00", 1), ("200.00", 1), ("300.00", 1), ("400.00", 3)):
+        receive(a_statement(total, number))
     page.goto("/")
     expect(page.get_by_role("link", name="Confirm the nearly sure: 4")).to_be_visible()
     page.goto("/reviews")
@@ -195,7 +196,24 @@ def test_the_nearly_sure_take_one_key_each_while_a_colleague_decides_one(
     page.keyboard.type("nn\n")
 
     expect(rows.last.get_by_text("Booked")).to_be_visible()
-    assert ("409" in complaints.pop(), office.balances()) == (True, {"Q-1": ("400.00", 2)})
+    assert "409" in complaints.pop()
+    assert office.balances() == {"Q-1": ("100.00", 1), "Q-3": ("400.00", 1)}
     assert "400.00" in answering(page, pressing(page, "u"), yes=True)
     page.wait_for_selector("#proposal[data-ready]")
-    assert office.balances()["Q-1"][0] == "100.00"
+    assert [one for one, (total, _) in office.balances().items() if total] == ["Q-1"]
+
+
+@pytest.mark.parametrize("more_settings", NEVER_SURE)
+def test_a_confirmation_whose_answer_is_lost_is_not_called_refused(page, office, receive, complaints):
+    receive(a_statement("100.00"))
+    page.goto("/reviews/quick")
+    wait_for_focus(page.locator("#quick button"))
+    lose_the_next_answer(page, "**/confirm")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("may or may not have been saved")
+    assert "ERR_FAILED" in complaints.pop()
+
+    page.keyboard.press("Enter")
+
+    expect(page.locator("#quick").get_by_text("Booked")).to_be_visible()
+    assert office.balances() == {"Q-1": ("100.00", 1)}

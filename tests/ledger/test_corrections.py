@@ -1,8 +1,9 @@
 """A reply after a person has had a hand in it: Correct, Undo, Read again, and what the search then knows."""
 
 import pytest
+import sqlalchemy as sa
 
-from tests.support.office import a_mail, a_statement, an_inquiry
+from tests.support.office import a_mail, a_statement, an_inquiry, statement_text
 
 
 @pytest.fixture(autouse=True)
@@ -137,3 +138,29 @@ def test_a_confirmed_spot_check_stays_booked_when_it_is_read_again(office, booke
     read_again(office, booked)
 
     assert found(office)[0][0] == "booked"
+
+
+def test_a_corrected_reply_that_is_read_again_opens_the_deadline_that_was_missed(office, db):
+    job_id = office.read(a_mail("Notice of Enforcement\n\n" + statement_text("100.00")))["id"]
+    decide(office, office.every("/reviews")[0], "Q-1", "100.00")
+    with db.transaction() as tx:  # as a version that knew no deadlines has booked it
+        tx.execute(
+            sa.text("DELETE FROM tasks; DELETE FROM reviews; SET LOCAL session_replication_role = replica")
+        )
+        tx.execute(sa.text("UPDATE bookings SET booked_by = NULL"))
+    change_in_the_file(office, "correct", total="90.00")
+
+    read_again(office, job_id)
+
+    assert [task["urgent"] for task in office.every("/tasks")] == ["enforcement"]
+    assert office.balances()["Q-1"][0] == "90.00"
+
+
+def test_a_refusal_says_which_of_several_accounts_it_means(office):
+    office.read(a_mail("Please ring us."))
+    claims = [{"inquiry_id": "Q-1", "total": "1"}, {"inquiry_id": "Q-2", "total": "2", "iban": "DE00 1234"}]
+    decision = {"decision": "book", "kind": "claim_statement", "claims": claims}
+
+    refused = office.request("POST", f"/reviews/{office.every('/reviews')[0]['id']}/resolve", json=decision)
+
+    assert refused.json()["detail"].startswith("claims.1.iban: ")

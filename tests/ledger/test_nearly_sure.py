@@ -1,4 +1,5 @@
 import pytest
+import sqlalchemy as sa
 
 from app.replies.facsimile import Facsimile, Part, Piece, Sheet
 from app.reviews import nearly_sure
@@ -54,6 +55,36 @@ def test_one_key_books_no_changed_iban(office, count):
     assert "IBAN" in confirm(office, second).json()["detail"]
     assert "changed_iban" in office.read(asking_for(IBANS[1], "300.00"))["result"]["doubts"]
     assert (count(), office.balances()) == (1, {"Q-1": ("100.00", 1)})
+
+
+def test_one_key_books_no_letter_that_was_never_compared_with_the_balance(office, count):
+    office.receive(a_statement("100.00"))
+    office.read(a_statement("900.00"))
+    older, newer = office.every("/reviews")
+    assert confirm(office, newer).status_code == 200
+
+    assert "booked on this debt since" in confirm(office, older).json()["detail"]
+    assert office.balances() == {"Q-1": ("900.00", 1)}
+
+
+def test_a_copy_of_a_booked_letter_is_not_nearly_sure(office, count):
+    mail = a_statement("100.00")
+    office.read(mail)
+    confirm(office, office.every("/reviews")[0]).raise_for_status()
+
+    copy = office.read(b"X-Forwarded-By: gateway\r\n" + mail + b"\r\nChecked for viruses.\r\n")
+
+    assert (copy["result"]["doubts"], count()) == (["low_confidence", "is_a_copy"], 0)
+
+
+def test_a_suspected_legal_step_is_not_nearly_sure(office, db, count):
+    office.read(a_statement("100.00"))
+    assert count() == 1
+
+    with db.transaction() as tx:
+        tx.execute(sa.text("""UPDATE jobs SET result = result || '{"doubts": ["legal_step"]}'"""))
+
+    assert count() == 0
 
 
 def test_an_excerpt_of_a_long_letter_keeps_the_evidence_and_other_amounts_and_shows_its_gaps():

@@ -80,6 +80,23 @@ def about_a_client(client: str, inquiry_ids: Collection[str]) -> sa.ColumnElemen
     return entries.c.object_id.in_([client, *inquiry_ids]) & entries.c.action.not_in(_ON_NUMBERED_THINGS)
 
 
+def unname(tx: sa.Connection, client: str, inquiry_ids: Collection[str]) -> None:
+    """Who opened and who erased the file stays on record, under a code."""
+    tx.execute(entries.update().where(about_a_client(client, inquiry_ids)).values(object_id=_code(client)))
+
+
+def unname_a_repeat(tx: sa.Connection, entry_id: int, client: str) -> None:
+    """A second request to erase someone must not bring their reference back."""
+    earlier = entries.alias()
+    was_erased = sa.exists().where(earlier.c.object_id == _code(client))
+    tx.execute(entries.update().where(entries.c.id == entry_id, was_erased).values(object_id=_code(client)))
+
+
+def _code(client: str) -> sa.ColumnElement[str]:
+    digest = sa.func.encode(sa.func.fingerprint(f"client:{storable(client)}"), "hex")
+    return "erased:" + sa.func.left(digest, 16, type_=sa.Text)
+
+
 def _names_by_id(tx: sa.Connection, table: sa.Table) -> dict[str, str]:
     """Neither a user nor a token is ever renamed or deleted, so this serves the oldest entry too."""
     return {str(row.id): row.name for row in tx.execute(sa.select(table.c.id, table.c.name))}

@@ -27,7 +27,9 @@ def digest(secret: str) -> bytes:
 
 def hash_password(password: str) -> str:
     if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
-        raise BadInput(f"A password needs {MIN_PASSWORD} to {MAX_PASSWORD} characters. Try a few words.")
+        raise BadInput(
+            f"password: A password needs {MIN_PASSWORD} to {MAX_PASSWORD} characters. Try a few words."
+        )
     return _hashing.submit(_argon2.hash, _as_bytes(password)).result()
 
 

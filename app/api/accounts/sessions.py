@@ -82,7 +82,7 @@ def require_own_password(db: Database, person: Person, password: str) -> None:
     with db.statements() as connection:
         stored = connection.scalar(sa.select(users.c.password_hash).where(users.c.id == person.id))
     if not hashing.is_password(password, stored):
-        raise BadInput("The current password is wrong. Type it again.")
+        raise BadInput("current: The current password is wrong. Type it again.")
     throttle.forgive(db, counts)
 
 

@@ -38,9 +38,9 @@ def folded(name: str) -> str:
 
 def checked_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w .'@+-]{0,63}", name := folded(name)):
-        raise BadInput("A name has up to 64 letters, digits, spaces and . ' @ + - _. Choose another.")
+        raise BadInput("name: A name has up to 64 letters, digits, spaces and . ' @ + - _. Choose another.")
     if name in _RESERVED:
-        raise BadInput("Sortroom uses this name itself. Choose another.")
+        raise BadInput("name: Sortroom uses this name itself. Choose another.")
     return name
 
 
@@ -48,7 +48,7 @@ def add(tx: sa.Connection, name: str, role: Role, password: str | None) -> User:
     stored = None if password is None else hashing.hash_password(password)
     new = insert(users).values(name=checked_name(name), role=role, password_hash=stored)
     if not (user_id := tx.scalar(new.on_conflict_do_nothing().returning(users.c.id))):
-        raise Conflict("This name is taken. Choose another.")
+        raise Conflict("name: This name is taken. Choose another.")
     return get(tx, user_id)
 
 

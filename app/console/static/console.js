@@ -49,9 +49,10 @@ function keyFor(change) {
 
 /**
  * Call the API and show nothing. It gives `{content}`, or else `{fault, status, fields, isUnsure}`.
- * With `isUnsure`, a change may have been made all the same.
+ * With `isUnsure`, a change may have been made all the same. A route that `knowsRepeats` by itself
+ * is then run again by the next try.
  */
-export async function ask(method, url, body) {
+export async function ask(method, url, body, { knowsRepeats = false } = {}) {
   const headers = { "X-CSRF-Token": document.querySelector("meta[name=csrf-token]").content };
   const change = method === "GET" ? undefined : nameOf(method, url, body);
   const wasTried = unsettled.has(change);
@@ -70,6 +71,7 @@ export async function ask(method, url, body) {
   }
   if (status === 401) goTo(null, wasTried && say("unknown"));
   const outcome = answer?.headers.get("Idempotency-Outcome");
+  if (knowsRepeats && (outcome === "unknown" || status >= 500)) unsettled.delete(change);
   if (outcome === "unknown" || outcome === "done") return { fault: say(outcome), isUnsure: true };
   if (!content?.detail) return { fault: say(change ? "lost" : "offline"), isUnsure: Boolean(change) };
   return { fault: content.detail, status, fields: content.fields, isUnsure: Boolean(change) && status >= 500 };

@@ -1,6 +1,6 @@
 // The list of nearly sure proposals. A row stays in its place once it is settled, so nothing moves under a key.
 
-import { call, toast } from "./console.js";
+import { ask, toast } from "./console.js";
 import { isPlainKey } from "./keys.js";
 import { remember } from "./undo.js";
 
@@ -21,7 +21,9 @@ async function book(row) {
   row.ariaBusy = "true";
   const { review, version } = row.dataset;
   const { seen, taken, booked } = list.dataset;
-  const answer = await call("POST", `/api/v1/reviews/${review}/confirm`, { version, seen_at: seen }, { 404: taken, 409: taken });
+  const { content: answer, fault, status, isUnsure } = await ask("POST", `/api/v1/reviews/${review}/confirm`, { version, seen_at: seen });
+  if (!answer) toast([404, 409].includes(status) ? taken : fault, { failed: true, stays: isUnsure });
+  if (isUnsure) return void (row.ariaBusy = "false"); // it may be booked, which the same button finds out
   if (answer) {
     const lines = [...row.querySelectorAll("[data-in-short]")].map(({ dataset }) => dataset.inShort);
     remember(answer, lines);

@@ -33,7 +33,7 @@ function offering(name, ...actions) {
 async function send(letter) {
   const { file, row, isALetter } = letter;
   const query = new URLSearchParams({ name: file.name, unless_list: !isALetter });
-  const { content: receipt, fault, isUnsure } = await ask("POST", `/api/v1/replies?${query}`, file);
+  const { content: receipt, fault, isUnsure } = await ask("POST", `/api/v1/replies?${query}`, file, { knowsRepeats: true });
   if (isUnsure) return show(row, "unsure", offering("again", () => enqueue(letter)));
   if (!receipt) return show(row, "refused", fault);
   if (receipt.status === "inquiry_list") {
