@@ -32,8 +32,7 @@ def confirm(office, review, **changes):
 
 def test_only_open_proposals_that_pass_every_check_and_are_close_count(office, count, monkeypatch):
     for mail in (a_statement("1.00"), a_statement("2.00"), a_statement(more="The balance is EUR 5.00.")):
-        office.receive(mail)
-    office.work()
+        office.read(mail)
     first, second, doubtful = office.every("/reviews")
     office.post(f"/reviews/{first['id']}/postpone")
 
@@ -47,7 +46,7 @@ def test_one_key_books_no_changed_iban(office, count):
     def asking_for(iban, total):
         return a_statement(total, more=f"Please pay to IBAN {iban}.")
 
-    office.receive(asking_for(IBANS[0], "100.00"))
+    office.read(asking_for(IBANS[0], "100.00"))
     office.read(asking_for(IBANS[1], "200.00"))
     first, second = office.every("/reviews")
     assert (count(), confirm(office, first).status_code) == (2, 200)
@@ -58,7 +57,7 @@ def test_one_key_books_no_changed_iban(office, count):
 
 
 def test_one_key_books_no_letter_that_was_never_compared_with_the_balance(office, count):
-    office.receive(a_statement("100.00"))
+    office.read(a_statement("100.00"))
     office.read(a_statement("900.00"))
     older, newer = office.every("/reviews")
     assert confirm(office, newer).status_code == 200

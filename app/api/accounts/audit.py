@@ -81,8 +81,9 @@ def about_a_client(client: str, inquiry_ids: Collection[str]) -> sa.ColumnElemen
 
 
 def unname(tx: sa.Connection, client: str, inquiry_ids: Collection[str]) -> None:
-    """Who opened and who erased the file stays on record, under a code."""
-    tx.execute(entries.update().where(about_a_client(client, inquiry_ids)).values(object_id=_code(client)))
+    """Who opened and who erased the file stays on record, under a code. What they changed in it does not."""
+    about_them = entries.update().where(about_a_client(client, inquiry_ids))
+    tx.execute(about_them.values(object_id=_code(client), changes=_as_json(())))
 
 
 def unname_a_repeat(tx: sa.Connection, entry_id: int, client: str) -> None:
