@@ -13,7 +13,7 @@ from app.jobs.shutdown import Shutdown
 from app.local import stack
 from tests.support.apps import an_app
 from tests.support.extra_servers import need
-from tests.support.office import working
+from tests.support.office import an_inquiry, working
 from tests.support.people import ADMINISTRATOR, PASSWORD, add_user, signed_in
 from tests.support.waiting import until
 
@@ -97,3 +97,15 @@ def page(visitor, administrator):
     visitor.keyboard.press("Enter")
     visitor.wait_for_url(lambda url: "/sign-in" not in url)
     return visitor
+
+
+@pytest.fixture
+def receive(office, site):
+    office.ask(an_inquiry(), an_inquiry(2, client_name="Olaf Brandhorst"))
+
+    def receive(mail):
+        job_id = office.receive(mail)
+        until(lambda: office.job(job_id)["result"])
+        return job_id
+
+    return receive

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from tests.support.browser import lose_the_next_answer, wait_for_focus
 from tests.support.office import a_mail, a_statement, an_inquiry
 from tests.support.people import PASSWORD, add_user, signed_in
-from tests.support.waiting import until
 
 NEVER_SURE = [{"poll_interval_seconds": 0.1, "booking_confidence": 1}]
 
@@ -16,18 +15,6 @@ NEVER_SURE = [{"poll_interval_seconds": 0.1, "booking_confidence": 1}]
 @pytest.fixture
 def more_settings():
     return {"poll_interval_seconds": 0.1}
-
-
-@pytest.fixture
-def receive(office, site):
-    office.ask(an_inquiry(), an_inquiry(2, client_name="Olaf Brandhorst"))
-
-    def receive(mail):
-        job_id = office.receive(mail)
-        until(lambda: office.job(job_id)["result"])
-        return job_id
-
-    return receive
 
 
 @pytest.fixture

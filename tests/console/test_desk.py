@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 
 from tests.support.browser import wait_for_focus
 from tests.support.office import a_mail, a_statement, an_inquiry
-from tests.support.waiting import until
 
 
 def from_the_agency(total, reference="HR-55120"):
@@ -22,17 +21,6 @@ def more_settings():
     return {"poll_interval_seconds": 0.1}
 
 
-@pytest.fixture
-def receive(office, site):
-    office.ask(an_inquiry(), an_inquiry(2, client_name="Olaf Brandhorst"))
-
-    def receive(mail):
-        job_id = office.receive(mail)
-        return until(lambda: office.job(job_id)["result"])
-
-    return receive
-
-
 def open_the_oldest(page):
     page.goto("/reviews")
     wait_for_focus(page.get_by_role("link", name="Start with the oldest"))
@@ -41,7 +29,7 @@ def open_the_oldest(page):
 
 
 def test_a_review_is_resolved_by_keyboard_the_next_reply_books_itself_and_undo_forgets(page, office, receive):
-    assert receive(from_the_agency("410.00"))["doubts"] == ["no_inquiry"]
+    assert office.job(receive(from_the_agency("410.00")))["result"]["doubts"] == ["no_inquiry"]
     open_the_oldest(page)
     expect(page.locator(".evidence.total").first).to_contain_text("total balance")
 
@@ -52,7 +40,7 @@ def test_a_review_is_resolved_by_keyboard_the_next_reply_books_itself_and_undo_f
 
     expect(page.get_by_text("Nothing waits")).to_be_visible()
     assert office.balances() == {"Q-1": ("410.00", 1)}
-    assert receive(from_the_agency("390.00"))["decision"] == "book"
+    assert office.job(receive(from_the_agency("390.00")))["result"]["decision"] == "book"
     assert office.balances() == {"Q-1": ("390.00", 2)}
 
     expect(page.get_by_role("button", name="Undo")).to_be_visible()
@@ -62,7 +50,7 @@ def test_a_review_is_resolved_by_keyboard_the_next_reply_books_itself_and_undo_f
     page.wait_for_selector("#proposal[data-ready]")
     assert [entry["kind"] for entry in office.get("/claims/Q-1/bookings")].count(None) == 1
     assert office.every("/learned") == []
-    assert receive(from_the_agency("370.00"))["doubts"] == ["no_inquiry"]
+    assert office.job(receive(from_the_agency("370.00")))["result"]["doubts"] == ["no_inquiry"]
 
 
 def test_an_amount_is_clicked_in_the_original_or_typed_in_either_form(page, office, receive):

@@ -4,7 +4,7 @@ import { addsUpOrIsConfirmed, amountFault, formatAmount, parseAmount } from "./a
 import { clearRefusals, faultOf, place, refuse } from "./refusals.js";
 import { locale, say } from "./words.js";
 
-export { addsUpOrIsConfirmed, amountFault, parseAmount } from "./amounts.js";
+export { addsUpOrIsConfirmed, amountFault, formatAmount, parseAmount } from "./amounts.js";
 export { faultOf, refuse } from "./refusals.js";
 
 const DOUBLE_CLICK_MS = 1000;

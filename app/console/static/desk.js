@@ -1,6 +1,6 @@
 // The review screen: pick amounts from the original, choose the inquiry, and decide.
 
-import { addsUpOrIsConfirmed, amountFault, call, faultOf, goTo, parseAmount, refuse, toast } from "./console.js";
+import { addsUpOrIsConfirmed, amountFault, call, faultOf, formatAmount, goTo, parseAmount, refuse, toast } from "./console.js";
 import { isPlainKey, isTyping } from "./keys.js";
 import { forget, remember } from "./undo.js";
 
@@ -10,7 +10,6 @@ const ANSWERS = ["settlement_accepted", "settlement_declined"];
 const form = document.getElementById("proposal");
 const amounts = [...document.querySelectorAll("[data-amount]")];
 const claims = () => [...form.querySelectorAll(".claim")];
-const money = new Intl.NumberFormat(document.documentElement.lang, { minimumFractionDigits: 2 });
 const kind = (claim) => claim.querySelector("[name=kind]");
 const isBooked = (claim) => "books" in kind(claim).selectedOptions[0].dataset;
 const statesBalance = (claim) => kind(claim).value === "claim_statement";
@@ -34,7 +33,7 @@ function refresh() {
 function pick(amount) {
   kind(activeClaim).value = "claim_statement";
   const { source, attachment, page } = amount.closest(".sheet").dataset;
-  activeField.value = money.format(amount.dataset.amount);
+  activeField.value = formatAmount(amount.dataset.amount);
   const evidence = { field: activeField.name, source, page: Number(page) || null, quote: amount.dataset.quote.trim() };
   activeField.dataset.evidence = JSON.stringify([{ ...evidence, attachment: attachment ? Number(attachment) : null }]);
   if (amount.dataset.currency.length === 3) activeClaim.querySelector("[name=currency]").value = amount.dataset.currency;
@@ -77,7 +76,7 @@ function acceptsWithdrawals(collected) {
 
 function inShort(claim) {
   const client = chosen(claim).closest(".choice").querySelector("[data-show=client_name]").textContent;
-  const total = statesBalance(claim) && `${money.format(amountIn(claim.querySelector("[name=total]")))} ${currency(claim)}`;
+  const total = statesBalance(claim) && `${formatAmount(amountIn(claim.querySelector("[name=total]")))} ${currency(claim)}`;
   return `${client}: ${total || kind(claim).selectedOptions[0].text}`;
 }
 
@@ -103,7 +102,7 @@ async function search(field) {
   const listed = (id) => [...choices.querySelectorAll("input")].find((input) => input.value === id);
   for (const inquiry of found.filter(({ id }) => !listed(id))) {
     const choice = document.getElementById("found").content.firstElementChild.cloneNode(true);
-    const shown = { ...inquiry, amount: inquiry.amount && `${money.format(inquiry.amount)} ${inquiry.currency}` };
+    const shown = { ...inquiry, amount: inquiry.amount && `${formatAmount(inquiry.amount)} ${inquiry.currency}` };
     choice.classList.add("found");
     choice.querySelectorAll("[data-show]").forEach((place) => (place.textContent = shown[place.dataset.show]));
     Object.assign(choice.querySelector("input"), { name: `inquiry-${claim.dataset.group}`, value: inquiry.id });
@@ -189,7 +188,7 @@ form.addEventListener("input", ({ target }) => {
 });
 
 form.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-money]") && amountIn(target)) target.value = money.format(amountIn(target));
+  if (target.matches("[data-money]") && amountIn(target)) target.value = formatAmount(amountIn(target));
   if (target.type === "radio") target.closest(".claim").querySelector("[name=currency]").value ||= target.dataset.currency;
   refresh();
 });
